@@ -1,0 +1,26 @@
+PYTHON ?= python3
+KERNELS := $(wildcard lodestar/kernels/*.pyx lodestar/kernels/*.pxd lodestar/kernels/*.h)
+
+.PHONY: gate test lint install
+
+gate: install
+	.venv/bin/lodestar gate
+
+test: install
+	.venv/bin/pytest -q
+
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/cython-lint lodestar/kernels/*.pyx lodestar/kernels/*.pxd
+	.venv/bin/mypy
+
+install: .venv/installed
+
+.venv/bin/uv:
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet uv
+
+.venv/installed: pyproject.toml setup.py $(KERNELS) | .venv/bin/uv
+	.venv/bin/uv pip install --quiet --python .venv --reinstall-package lodestar-tokenizers --editable '.[dev]'
+	touch $@

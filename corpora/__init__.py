@@ -1,0 +1,1 @@
+"""Inputs for the gate: cases, generator settings and suites."""

@@ -1,0 +1,1 @@
+"""Holds any tokenizer to a pinned reference. Its interface is the `lodestar` command."""

@@ -1,0 +1,1 @@
+"""The `lodestar` command: one module per subcommand."""

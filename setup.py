@@ -1,0 +1,60 @@
+"""Compiles the kernels. LODESTAR_CHECKED=1 builds them with bounds checks and sanitizers."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+KERNELS = Path("lodestar/kernels")
+CHECKED = os.environ.get("LODESTAR_CHECKED") == "1"
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+
+if sys.platform == "win32":
+    compile_flags = ["/O2"]
+else:
+    # Fused multiply-adds would round scores differently from one processor to the next.
+    compile_flags = ["-ffp-contract=off", *(["-O1", "-g", *SANITIZERS] if CHECKED else ["-O2", "-g0"])]
+
+extensions = [
+    Extension(
+        f"lodestar.kernels.{source.stem}",
+        [source.as_posix()],
+        include_dirs=[KERNELS.as_posix()],
+        depends=[(KERNELS / "primitives.h").as_posix()],
+        extra_compile_args=compile_flags,
+        extra_link_args=SANITIZERS,
+    )
+    for source in sorted(KERNELS.glob("*.pyx"))
+]
+
+setup(
+    packages=[
+        *find_packages(include=["lodestar", "lodestar.*"]),
+        *find_packages("harness"),
+        "lodestar_corpora",
+        "lodestar_fixtures",
+    ],
+    package_dir={
+        "lodestar": "lodestar",
+        "lodestar_harness": "harness/lodestar_harness",
+        "lodestar_corpora": "corpora",
+        "lodestar_fixtures": "fixtures",
+    },
+    package_data={"": ["**/*"]},
+    exclude_package_data={"": ["*.pyc", "*.so", "*.pyd", "*.pyx", "*.pxd", "*.h"]},
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/checked" if CHECKED else "build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
