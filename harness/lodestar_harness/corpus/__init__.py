@@ -1,0 +1,1 @@
+"""Inputs: suites, cases and seeded generators."""

@@ -1,0 +1,161 @@
+"""YAML as typed data, without YAML's surprises.
+
+An unquoted scalar is a number, `true`, `false` or `null` only where JSON would read it so, and text
+otherwise: `no` is the word. Where text is wanted, `1.10` is an error that asks for quotes.
+"""
+
+import difflib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from lodestar_harness.errors import CannotRunError
+
+T = TypeVar("T")
+
+MAX_BYTES = 64 << 20
+MAX_DEPTH = 64
+# What aliases may repeat, in characters and values.
+MAX_EXPANSION = 16 << 20
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+# YAML 1.1 takes these for line ends, and folds them even inside quotes.
+_FOLDED = re.compile("[\x85\u2028\u2029]")
+
+
+class _Document:
+    """Builds plain values from parser events, and remembers the line of each."""
+
+    def __init__(self, path: Path, events: Iterator[Any]) -> None:
+        self.path = path
+        self.lines: dict[str, int] = {}
+        self._events = events
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._size = 0
+        self._expansion = 0
+
+    def read(self) -> Any:
+        next(self._events)
+        if isinstance(next(self._events), yaml.StreamEndEvent):
+            raise CannotRunError(f"{self.path} is empty.")
+        value = self._value(next(self._events), "$", 0)
+        next(self._events)
+        if not isinstance(event := next(self._events), yaml.StreamEndEvent):
+            raise self._error(event, "a second document starts here. Keep one document in a file.")
+        return value
+
+    def _error(self, event: Any, problem: str) -> CannotRunError:
+        return CannotRunError(f"{self.path}, line {event.start_mark.line + 1}: {problem}")
+
+    def _value(self, event: Any, place: str, depth: int) -> Any:
+        self.lines.setdefault(place, event.start_mark.line + 1)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        if event.tag is not None:
+            raise self._error(event, f"the tag {event.tag} is not read. If it is text, put it in quotes.")
+        if depth > MAX_DEPTH:
+            raise self._error(event, f"nested more than {MAX_DEPTH} deep. Flatten it.")
+        before = self._size
+        self._size += 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = self._scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
+                value.append(self._value(item, f"{place}[{len(value)}]", depth + 1))
+        else:
+            value = self._mapping(place, depth)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - before
+        return value
+
+    def _scalar(self, event: Any) -> Any:
+        self._size += len(event.value)
+        if event.style:
+            return event.value
+        if event.anchor and not event.value:
+            raise self._error(event, f"&{event.anchor} anchors nothing. If it is text, put it in quotes.")
+        if not event.value:
+            return None
+        return msgspec.json.decode(event.value) if _LITERAL.fullmatch(event.value) else event.value
+
+    def _mapping(self, place: str, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._error(key, "a key must be text. If the whole value is text, put it in quotes.")
+            if key.value in mapping:
+                raise self._error(key, f"the key `{key.value}` is given twice. Keep one.")
+            self._size += len(key.value)
+            self.lines[inner := f"{place}.{key.value[:80]}"] = key.start_mark.line + 1
+            mapping[key.value] = self._value(next(self._events), inner, depth + 1)
+        return mapping
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(event, f"*{event.anchor} names no anchor. If it is text, put it in quotes.")
+        value, size = self._anchors[event.anchor]
+        self._size += size
+        self._expansion += size
+        if self._expansion > MAX_EXPANSION:
+            raise self._error(event, f"aliases expand to more than {MAX_EXPANSION:,} characters. Use fewer.")
+        return value
+
+
+def _keys(schema: Any) -> set[str]:
+    _, components = msgspec.json.schema_components([schema])
+    return {key for component in components.values() for key in component.get("properties", ())}
+
+
+def _explain(error: msgspec.ValidationError, schema: Any, document: _Document) -> CannotRunError:
+    problem, _, place = str(error).partition(" - at `")
+    place = place.removesuffix("`") or "$"
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        place = f"{place}.{unknown[1]}"
+        close = difflib.get_close_matches(unknown[1].lower(), _keys(schema) - {unknown[1]}, 1)
+        problem = f"unknown key `{unknown[1]}`. " + (f"Did you mean `{close[0]}`?" if close else "Remove it.")
+    elif problem.startswith("Expected `str") and ", got" in problem:
+        problem = f"{problem} at {place}. If it is text, put it in quotes."
+    else:
+        problem = f"{problem} (at {place})."
+    line = f", line {document.lines[place]}" if place in document.lines else ""
+    return CannotRunError(f"{document.path}{line}: {problem}")
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise CannotRunError(f"{path} is larger than {MAX_BYTES >> 20} MiB. Split it.")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CannotRunError(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from None
+    if folded := _FOLDED.search(text):
+        line = text.count("\n", 0, folded.start()) + 1
+        raise CannotRunError(
+            f"{path}, line {line}: YAML would turn U+{ord(folded[0]):04X} into a line end. "
+            f"Write it as \\u{ord(folded[0]):04x} inside double quotes."
+        )
+    return text
+
+
+def read_yaml(path: Path, schema: type[T]) -> T:
+    """The file's one document as `schema`, whose structs should forbid unknown fields."""
+    document = _Document(path, yaml.parse(_read_text(path), _LOADER))
+    try:
+        return msgspec.convert(document.read(), schema)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise CannotRunError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+    except yaml.reader.ReaderError as error:
+        raise CannotRunError(
+            f"{path}, position {error.position}: {error.reason}. Write it as an escape inside double quotes."
+        ) from None
+    except msgspec.ValidationError as error:
+        raise _explain(error, schema, document) from None

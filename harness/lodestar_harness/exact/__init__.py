@@ -1,0 +1,1 @@
+"""The exact suite: outputs frozen from an oracle, and their replay."""
