@@ -1,0 +1,52 @@
+"""Writes the pinned Unicode tables, or with --check exits 1 if any would change.
+
+The work is done by unicode_probes.py, in an environment that uv makes for it. That holds the pinned
+`tokenizers` and two packages of Unicode data, so the running Python's own tables play no part.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from lodestar_harness.files import write_atomically
+
+ROOT = Path(__file__).resolve().parent.parent
+# Unicode 17.0, which the oracle's grapheme clusters follow, and the newest version, which peers may follow.
+UNICODE_DATA = ["regex==2025.11.3", "unicodedata2==18.0.0"]
+
+
+def probe() -> dict[str, list[list[int]]]:
+    """Each table's rows, by its path in the project."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    oracle = next(pin for pin in extras["oracles"] if pin.startswith("tokenizers=="))
+    packages = [f"--with={pin}" for pin in (oracle, *UNICODE_DATA)]
+    command = [find_uv_bin(), "run", "--quiet", "--no-project", "--isolated", *packages]
+    output = subprocess.check_output([*command, "python", ROOT / "tools/unicode_probes.py"])
+    return json.loads(output)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing")
+    check = parser.parse_args().check
+    tables = probe()
+    moved = 0
+    for name, rows in tables.items():
+        path = ROOT / name
+        text = "[\n" + ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows) + "\n]\n"
+        if not path.exists() or path.read_text("ascii") != text:
+            moved += 1
+            print("differs:" if check else "wrote:", name)
+            if not check:
+                write_atomically(path, text)
+    print(f"{len(tables) - moved} of {len(tables)} tables unchanged")
+    return int(check and moved > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
