@@ -1,0 +1,49 @@
+"""A tokenizer under test or an oracle, behind one interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Self
+
+from .drivers.base import Driver
+from .protocol import Model, Offer, Outcome, Request
+
+
+class Candidate(ABC):
+    name: str  # as the user gave it
+    offer: Offer  # may narrow with each model loaded
+
+    @property
+    def label(self) -> str:
+        return f"{self.offer.name} {self.offer.version}".strip()
+
+    @abstractmethod
+    def load(self, model: Model) -> Outcome:
+        """Makes `model` the current one. The outcome is empty, or a failure."""
+
+    @abstractmethod
+    def run(self, requests: Iterable[Request]) -> list[Outcome]:
+        """One outcome for each request, whatever the tokenizer does."""
+
+    def close(self) -> None:  # noqa: B027
+        """Ends any process that the candidate started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class InProcess(Candidate):
+    """Fast, but a crash or a hang takes the harness with it."""
+
+    def __init__(self, name: str, driver: Driver) -> None:
+        self.name, self.offer, self._driver = name, driver.offer, driver
+
+    def load(self, model: Model) -> Outcome:
+        outcome = self._driver.answer({**model, "op": "load"})
+        self.offer = self._driver.offer
+        return outcome
+
+    def run(self, requests: Iterable[Request]) -> list[Outcome]:
+        return [self._driver.answer(request) for request in requests]

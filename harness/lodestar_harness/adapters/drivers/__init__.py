@@ -1,0 +1,1 @@
+"""One driver per library: the only code in the harness that calls a tokenizer."""

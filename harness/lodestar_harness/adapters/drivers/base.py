@@ -1,0 +1,109 @@
+"""Turns requests into calls, and whatever the calls do into outcomes."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..protocol import FIELDS, Model, Offer, Outcome, Request, failure
+
+
+class Driver:
+    """A subclass sets `offer` and has a method for each operation in it, from Request to Outcome."""
+
+    offer: Offer
+    tokenizer: Any = None
+
+    def open(self, model: Model) -> Any:
+        """The library's tokenizer for `model`. May narrow `offer` to what it can do with that model."""
+        raise NotImplementedError
+
+    def load(self, model: Model) -> Outcome:
+        self.tokenizer = None
+        self.tokenizer = self.open(model)
+        return {}
+
+    def answer(self, request: Request) -> Outcome:
+        try:
+            outcome: Outcome = getattr(self, request["op"])(request)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A Rust panic is no Exception.
+            return failure(self.failure_kind(error), f"{type(error).__name__}: {error}")
+        return outcome
+
+    def failure_kind(self, error: BaseException) -> str:
+        return "error" if isinstance(error, Exception) else "panic"
+
+    def fields_of(self, encoding: Any, request: Request) -> Outcome:
+        wanted = request.get("fields", FIELDS)
+        return _plain(encoding, [field for field in self.offer.fields if field in wanted])
+
+
+def _plain(encoding: Any, fields: Sequence[str]) -> Outcome:
+    outcome: Outcome = {}
+    for field in fields:
+        values = getattr(encoding, field)
+        if field == "overflowing":
+            outcome[field] = [_plain(window, fields) for window in values]
+        elif field == "offsets":
+            outcome[field] = [list(span) for span in plain_list(values)]
+        else:
+            outcome[field] = plain_list(values)
+    return outcome
+
+
+def plain_list(values: Any) -> list[Any]:
+    """A list of Python values, from any sequence or array."""
+    return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def counted(samples: Iterable[Iterable[int]]) -> Outcome:
+    counts = Counter(map(tuple, samples))
+    return {"counts": [[list(ids), count] for ids, count in sorted(counts.items())]}
+
+
+class EncodingDriver(Driver):
+    """Drives any object with the methods of a `tokenizers` 0.x Tokenizer, or the offered part of them."""
+
+    def load(self, model: Model) -> Outcome:
+        super().load(model)
+        self._stored = {
+            setting: getattr(self.tokenizer, setting, None)
+            for setting in ("truncation", "padding")
+            if setting in self.offer.options
+        }
+        self._current = dict(self._stored)
+        return {}
+
+    def configure(self, request: Request) -> None:
+        """Applies the request's settings, and the file's own where it gives none."""
+        for setting, stored in self._stored.items():
+            wanted = request.get(setting, stored)
+            if wanted != self._current[setting]:
+                if wanted is None:
+                    getattr(self.tokenizer, f"no_{setting}")()
+                else:
+                    getattr(self.tokenizer, f"enable_{setting}")(**wanted)
+                self._current[setting] = wanted
+        if "encode_special_tokens" in self.offer.options:
+            self.split_special_tokens(request.get("encode_special_tokens", False))
+
+    def split_special_tokens(self, split: bool) -> None:
+        if self.tokenizer.encode_special_tokens != split:
+            self.tokenizer.encode_special_tokens = split
+
+    def encoding(self, request: Request) -> Any:
+        options = {"add_special_tokens": request.get("add_special_tokens", True)}
+        if request.get("pair") is not None:
+            options["pair"] = request["pair"]
+        if isinstance(request["text"], list):
+            options["is_pretokenized"] = True
+        return self.tokenizer.encode(request["text"], **options)
+
+    def encode(self, request: Request) -> Outcome:
+        self.configure(request)
+        return self.fields_of(self.encoding(request), request)
+
+    def decode(self, request: Request) -> Outcome:
+        skip = request.get("skip_special_tokens", True)
+        return {"text": self.tokenizer.decode(request["ids"], skip_special_tokens=skip)}

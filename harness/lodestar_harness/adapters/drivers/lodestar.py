@@ -1,0 +1,74 @@
+"""Lodestar's own tokenizer, driven like any other."""
+
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import pairwise
+from typing import Any
+
+import lodestar
+
+from ..protocol import (
+    FIELDS,
+    FORMATS,
+    OPERATIONS,
+    OPTIONS,
+    PROCESSES,
+    Model,
+    Offer,
+    Outcome,
+    Request,
+    failure,
+)
+from .base import EncodingDriver, counted
+
+_EVERYTHING = Offer(
+    "lodestar", version("lodestar-tokenizers"), FORMATS, OPERATIONS, FIELDS, OPTIONS, PROCESSES, seeded=True
+)
+# The references of these formats have no other fields to compare.
+_FIELDS = {"sentencepiece": ("ids", "tokens", "offsets"), "tiktoken": ("ids",)}
+
+
+class Lodestar(EncodingDriver):
+    offer = _EVERYTHING
+
+    def open(self, model: Model) -> Any:
+        self.offer = replace(_EVERYTHING, fields=_FIELDS.get(model["format"], FIELDS))
+        if model["format"] == "tiktoken":
+            return lodestar.Tokenizer.from_tiktoken(
+                model["path"], pattern=model["pattern"], special_tokens=model.get("special_tokens")
+            )
+        return lodestar.Tokenizer.from_file(model["path"], lowercase=model.get("lowercase"))
+
+    def failure_kind(self, error: BaseException) -> str:
+        # Lodestar promises typed errors, so any other is a defect even where the oracle fails too.
+        return "error" if isinstance(error, lodestar.LodestarError) else "crash"
+
+    def encoding(self, request: Request) -> Any:
+        self._last = super().encoding(request)
+        return self._last
+
+    def encode(self, request: Request) -> Outcome:
+        outcome = super().encode(request)
+        text = request["text"]
+        if isinstance(text, str) and request.get("pair") is None and not any(self._current.values()):
+            # The bulk path takes another route through the kernels: the one without offsets.
+            special = request.get("add_special_tokens", True)
+            bulk = self.tokenizer.encode_ids([text], add_special_tokens=special, threads=1).ids.tolist()
+            if bulk != self._last.ids:
+                return failure("inconsistent", f"encode gives {self._last.ids}, and encode_ids gives {bulk}")
+        return outcome
+
+    def scores(self, request: Request) -> Outcome:
+        return {"scores": [self.tokenizer.score(piece) for piece in request["ids"]]}
+
+    def nbest(self, request: Request) -> Outcome:
+        best = self.tokenizer.nbest(request["text"], request["n"])
+        return {"paths": [list(ids) for ids, _ in best], "scores": [score for _, score in best]}
+
+    def sample(self, request: Request) -> Outcome:
+        self.configure({"truncation": None, "padding": None})
+        settings = {key: request[key] for key in ("dropout", "process", "alpha", "nbest") if key in request}
+        sampler = lodestar.Sampler(self.tokenizer, seed=request.get("seed", 0), **settings)
+        batch = sampler.encode_ids([request["text"]] * request["n"], add_special_tokens=False)
+        ids = batch.ids.tolist()
+        return counted(ids[start:end] for start, end in pairwise(batch.starts.tolist()))

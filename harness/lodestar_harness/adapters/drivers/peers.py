@@ -1,0 +1,147 @@
+"""Libraries that say they read the same files. Each is called as its own documentation shows."""
+
+import json
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ..protocol import FIELDS, Model, Offer, Outcome, Request
+from .base import Driver, EncodingDriver
+
+
+def _offer(name: str, **abilities: Any) -> Offer:
+    return Offer(name, version(name), operations=("encode", "decode"), **abilities)
+
+
+class Gigatoken(Driver):
+    """Through `as_hf()`, its drop-in for the Hugging Face interface."""
+
+    def __init__(self) -> None:
+        self.offer = _offer("gigatoken", options=("add_special_tokens", "skip_special_tokens"))
+
+    def open(self, model: Model) -> Any:
+        from gigatoken import Tokenizer
+
+        return Tokenizer.from_json(Path(model["path"]).read_bytes()).as_hf()
+
+    def encode(self, request: Request) -> Outcome:
+        special = request.get("add_special_tokens", True)
+        return {"ids": self.tokenizer.encode(request["text"], add_special_tokens=special)}
+
+    def decode(self, request: Request) -> Outcome:
+        return {"text": self.tokenizer.decode(request["ids"], request.get("skip_special_tokens", True))}
+
+
+class Fastokens(EncodingDriver):
+    def __init__(self) -> None:
+        self.offer = _offer(
+            "fastokens",
+            fields=("ids", "attention_mask"),
+            options=(
+                "add_special_tokens",
+                "encode_special_tokens",
+                "skip_special_tokens",
+                "truncation",
+                "padding",
+            ),
+        )
+
+    def open(self, model: Model) -> Any:
+        from fastokens import Tokenizer
+
+        return Tokenizer.from_file(model["path"])
+
+    def split_special_tokens(self, split: bool) -> None:
+        self._split = split
+
+    def encoding(self, request: Request) -> Any:
+        special = request.get("add_special_tokens", True)
+        return self.tokenizer.encode(
+            request["text"], add_special_tokens=special, split_special_tokens=self._split
+        )
+
+
+class Tokie(EncodingDriver):
+    """Its offsets count bytes of the normalized text, and it pads only batches: neither is compared."""
+
+    def __init__(self) -> None:
+        self.offer = _offer(
+            "tokie", fields=("ids", "type_ids"), options=("add_special_tokens", "pair", "truncation")
+        )
+
+    def open(self, model: Model) -> Any:
+        from tokie import Tokenizer
+
+        return Tokenizer.from_json(model["path"])
+
+    def encoding(self, request: Request) -> Any:
+        return self.tokenizer(request["text"], request.get("pair"), request.get("add_special_tokens", True))
+
+    def decode(self, request: Request) -> Outcome:
+        text = self.tokenizer.decode(request["ids"])
+        if text is None:  # Its documented answer to invalid UTF-8.
+            text = self.tokenizer.decode_bytes(request["ids"]).decode(errors="replace")
+        return {"text": text}
+
+
+class Kitoken(Driver):
+    """It cannot add a template, so `add_special_tokens` is offered only for models that have none."""
+
+    def __init__(self) -> None:
+        self.offer = _offer("kitoken", formats=("tokenizer.json", "sentencepiece"))
+
+    def open(self, model: Model) -> Any:
+        from kitoken import Kitoken
+
+        # `sentencepiece` reads the text of a control token as ordinary text, and decodes its id to nothing.
+        self._specials = model["format"] == "tokenizer.json"
+        if self._specials:
+            processor = json.loads(Path(model["path"]).read_bytes()).get("post_processor")
+            plain = processor is None or processor.get("type") == "ByteLevel"
+            self.offer = replace(self.offer, options=("add_special_tokens",) if plain else ())
+            return Kitoken.from_tokenizers_file(model["path"])
+        self.offer = replace(self.offer, options=("add_special_tokens", "skip_special_tokens"))
+        return Kitoken.from_sentencepiece_file(model["path"])
+
+    def encode(self, request: Request) -> Outcome:
+        return {"ids": self.tokenizer.encode(request["text"], self._specials)}
+
+    def decode(self, request: Request) -> Outcome:
+        return {"text": self.tokenizer.decode(request["ids"], self._specials).decode(errors="replace")}
+
+
+class Transformers(Driver):
+    """`AutoTokenizer` on the model's folder, whose configuration may rebuild the pipeline."""
+
+    def __init__(self) -> None:
+        self.offer = _offer(
+            "transformers",
+            fields=tuple(field for field in FIELDS if field != "overflowing"),
+            options=("add_special_tokens", "encode_special_tokens", "skip_special_tokens", "pair"),
+        )
+
+    def open(self, model: Model) -> Any:
+        from transformers import AutoTokenizer, PreTrainedTokenizerFast
+
+        file = Path(model["path"])
+        configured = any(file.with_name(name).exists() for name in ("tokenizer_config.json", "config.json"))
+        if file.name == "tokenizer.json" and configured:
+            return AutoTokenizer.from_pretrained(file.parent, local_files_only=True, trust_remote_code=False)
+        return PreTrainedTokenizerFast(tokenizer_file=str(file))
+
+    def encode(self, request: Request) -> Outcome:
+        # As a batch of one, since a single call takes an empty second text for none.
+        pair = request.get("pair")
+        batch = self.tokenizer(
+            [request["text"]],
+            None if pair is None else [pair],
+            add_special_tokens=request.get("add_special_tokens", True),
+            split_special_tokens=request.get("encode_special_tokens", False),
+            verbose=False,
+        )
+        return self.fields_of(batch.encodings[0], request)
+
+    def decode(self, request: Request) -> Outcome:
+        skip = request.get("skip_special_tokens", True)
+        return {"text": self.tokenizer.decode(request["ids"], skip_special_tokens=skip)}

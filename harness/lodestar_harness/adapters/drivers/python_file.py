@@ -1,0 +1,105 @@
+"""A user's Python file. What it offers is read from the object that its `load` returns."""
+
+import inspect
+import runpy
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..protocol import FIELDS, OPERATIONS, OPTIONS, Model, Offer, Outcome, Request
+from .base import EncodingDriver, counted, plain_list
+
+_METHODS = {"encode": "encode", "decode": "decode", "scores": "score", "nbest": "nbest", "sample": "sample"}
+
+
+class PythonFile(EncodingDriver):
+    def __init__(self, path: Path) -> None:
+        sys.path.insert(0, str(path.parent))
+        names = runpy.run_path(str(path), run_name="lodestar_candidate")
+        if not callable(names.get("load")):
+            sys.exit(f"{path.name} defines no function load(path)")
+        self._load = names["load"]
+        self.offer = Offer(
+            path.name,
+            str(names.get("VERSION", "")),
+            formats=tuple(names.get("FORMATS", ["tokenizer.json"])),
+            operations=OPERATIONS,
+            fields=FIELDS,
+            options=OPTIONS,
+            processes=tuple(names.get("PROCESSES", ())),
+            seeded=bool(names.get("SEEDED")),
+        )
+
+    def open(self, model: Model) -> Any:
+        settings = {key: model[key] for key in ("lowercase", "pattern", "special_tokens") if key in model}
+        tokenizer = self._load(model["path"], **settings)
+        fields = _fields(tokenizer)
+        truncates = _has(tokenizer, "enable_truncation", "no_truncation")
+        options = {
+            "add_special_tokens": True,
+            "encode_special_tokens": _has(tokenizer, "encode_special_tokens"),
+            "skip_special_tokens": _takes(tokenizer, "decode", "skip_special_tokens"),
+            "pair": _takes(tokenizer, "encode", "pair"),
+            "pretokenized": _takes(tokenizer, "encode", "is_pretokenized"),
+            "truncation": truncates,
+            "stride": truncates and "overflowing" in fields,
+            "padding": _has(tokenizer, "enable_padding", "no_padding"),
+        }
+        self.offer = replace(
+            self.offer,
+            operations=tuple(name for name, method in _METHODS.items() if _has(tokenizer, method)),
+            fields=fields,
+            options=tuple(option for option, offered in options.items() if offered),
+        )
+        return tokenizer
+
+    def fields_of(self, encoding: Any, request: Request) -> Outcome:
+        if hasattr(encoding, "ids"):
+            return super().fields_of(encoding, request)
+        return {"ids": _ids(encoding)}
+
+    def decode(self, request: Request) -> Outcome:
+        if "skip_special_tokens" in self.offer.options:
+            return super().decode(request)
+        return {"text": self.tokenizer.decode(request["ids"])}
+
+    def scores(self, request: Request) -> Outcome:
+        return {"scores": [float(self.tokenizer.score(piece)) for piece in request["ids"]]}
+
+    def nbest(self, request: Request) -> Outcome:
+        best = self.tokenizer.nbest(request["text"], request["n"])
+        return {"paths": [_ids(ids) for ids, _ in best], "scores": [float(score) for _, score in best]}
+
+    def sample(self, request: Request) -> Outcome:
+        keys = ("dropout", "process", "alpha", "nbest", *(["seed"] if self.offer.seeded else []))
+        settings = {key: request[key] for key in keys if key in request}
+        return counted(map(_ids, self.tokenizer.sample(request["text"], request["n"], **settings)))
+
+
+def _ids(result: Any) -> list[int]:
+    return [int(token) for token in plain_list(getattr(result, "ids", result))]
+
+
+def _has(tokenizer: Any, *names: str) -> bool:
+    return all(hasattr(tokenizer, name) for name in names)
+
+
+def _takes(tokenizer: Any, method: str, parameter: str) -> bool:
+    try:
+        return parameter in inspect.signature(getattr(tokenizer, method)).parameters
+    except (AttributeError, ValueError):
+        return False
+
+
+def _fields(tokenizer: Any) -> tuple[str, ...]:
+    """The fields that can be read from a trial encoding. Some libraries have properties that only raise."""
+    fields = ["ids"]
+    with suppress(Exception):
+        trial = tokenizer.encode("", add_special_tokens=False)
+        for field in FIELDS[1:]:
+            with suppress(Exception):
+                if getattr(trial, field) is not None:
+                    fields.append(field)
+    return tuple(fields)

@@ -1,0 +1,97 @@
+"""Hugging Face `tokenizers`, whose interface changed at 1.0."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+
+from ..protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request
+from .base import Driver, EncodingDriver, counted
+
+
+def driver() -> Driver:
+    return Compiled() if hasattr(tokenizers.Tokenizer, "compile") else Classic()
+
+
+class Classic(EncodingDriver):
+    offer = Offer(
+        "tokenizers",
+        version("tokenizers"),
+        formats=("tokenizer.json", "vocab.json", "vocab.txt"),
+        operations=("encode", "decode", "scores", "sample"),
+        fields=FIELDS,
+        options=tuple(
+            option
+            for option in OPTIONS
+            if option != "encode_special_tokens" or hasattr(tokenizers.Tokenizer, option)
+        ),
+        processes=("tokenizers", "unigram")
+        if hasattr(tokenizers.models.Unigram, "alpha")
+        else ("tokenizers",),
+    )
+
+    def open(self, model: Model) -> Any:
+        path = model["path"]
+        self._pieces: list[tuple[str, float]] = []
+        if model["format"] == "vocab.json":
+            return tokenizers.ByteLevelBPETokenizer(path, str(Path(path).with_name("merges.txt")))._tokenizer
+        if model["format"] == "vocab.txt":
+            return tokenizers.BertWordPieceTokenizer(path, lowercase=model["lowercase"])._tokenizer
+        return tokenizers.Tokenizer.from_file(path)
+
+    def scores(self, request: Request) -> Outcome:
+        # Saving is the only way to see the scores as the library parsed them.
+        self._pieces = self._pieces or json.loads(self.tokenizer.to_str())["model"]["vocab"]
+        return {"scores": [self._pieces[piece][1] for piece in request["ids"]]}
+
+    def sample(self, request: Request) -> Outcome:
+        self.configure({"truncation": None, "padding": None})
+        model = self.tokenizer.model
+        if "dropout" in request:
+            settings = {"dropout": request["dropout"]}
+        else:
+            settings = {"alpha": request["alpha"], "nbest_size": request.get("nbest")}
+        before = {name: getattr(model, name) for name in settings}
+        try:
+            for name, value in settings.items():
+                setattr(model, name, value)
+            encode, text = self.tokenizer.encode, request["text"]
+            return counted(encode(text, add_special_tokens=False).ids for _ in range(request["n"]))
+        finally:
+            for name, value in before.items():
+                setattr(model, name, value)
+
+
+class Compiled(Driver):
+    offer = Offer(
+        "tokenizers",
+        version("tokenizers"),
+        operations=("encode", "decode"),
+        fields=("ids", "type_ids", "attention_mask"),
+        options=tuple(option for option in OPTIONS if option not in ("pretokenized", "stride")),
+    )
+
+    def open(self, model: Model) -> Any:
+        return tokenizers.Tokenizer.from_file(model["path"]).compile()
+
+    def encode(self, request: Request) -> Outcome:
+        options: dict[str, Any] = {
+            key: request[key] for key in ("add_special_tokens", "encode_special_tokens") if key in request
+        }
+        for setting, make in (("truncation", tokenizers.Truncation), ("padding", tokenizers.Padding)):
+            if setting in request:
+                wanted = request[setting]
+                options[setting] = (
+                    None
+                    if wanted is None
+                    else make(**{key: wanted[key] for key in wanted.keys() - {"stride"}})
+                )
+        text, pair = request["text"], request.get("pair")
+        return self.fields_of(
+            self.tokenizer.encode(text if pair is None else (text, pair), **options), request
+        )
+
+    def decode(self, request: Request) -> Outcome:
+        return {"text": self.tokenizer.decode(request["ids"], request.get("skip_special_tokens", True))}

@@ -1,0 +1,95 @@
+"""Installs each library apart from Lodestar and from the others, once."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from functools import cache
+from importlib.metadata import requires
+from pathlib import Path
+
+from filelock import FileLock
+from uv import find_uv_bin
+
+from lodestar_harness.errors import CannotRunError
+
+from .libraries import LIBRARIES
+from .protocol import Model
+
+ORACLES_FOLDER = ".venv-oracles"
+# Only a release number: anything looser could name a file, an address or an installer option.
+_LIBRARY = re.compile(r"([a-z]+)(?:==([0-9]+(?:\.[0-9]+)*(?:(?:a|b|rc|\.post|\.dev)[0-9]+)*))?")
+
+
+@cache
+def oracle_pins() -> dict[str, str]:
+    """The versions in the `oracles` extra."""
+    pin = re.compile(r"""([\w-]+)==([^\s;]+)\s*;\s*extra == ["']oracles["']""")
+    matches = map(pin.fullmatch, requires("lodestar-tokenizers") or [])
+    return {match[1]: match[2] for match in matches if match}
+
+
+def oracle_for(model: Model) -> str:
+    """The pinned reference of the model's format."""
+    library = model["format"] if model["format"] in ("sentencepiece", "tiktoken") else "tokenizers"
+    return f"{library}=={oracle_pins()[library]}"
+
+
+def library_and_version(name: str) -> tuple[str, str]:
+    match = _LIBRARY.fullmatch(name.strip().lower())
+    if not match or match[1] not in LIBRARIES:
+        raise CannotRunError(
+            f"{name!r} is not a library with an adapter. Give one of {', '.join(LIBRARIES)}, alone or as "
+            "NAME==VERSION. As a candidate, you can also give lodestar, a Python file or cmd:PROGRAM."
+        )
+    return match[1], match[2] or LIBRARIES[match[1]].version or oracle_pins()[match[1]]
+
+
+def python_for(name: str) -> Path:
+    """The interpreter of the environment that holds a library, built first if need be."""
+    library, version = library_and_version(name)
+    pins = oracle_pins()
+    if pins.get(library) == version:
+        return _environment(Path(ORACLES_FOLDER).absolute(), [f"{key}=={pin}" for key, pin in pins.items()])
+    cache_folder = Path(os.environ.get("LODESTAR_CACHE") or Path.home() / ".cache" / "lodestar").absolute()
+    folder = cache_folder / "environments" / f"{library}-{version}-{sys.implementation.cache_tag}"
+    return _environment(folder, [f"{library}=={version}"])
+
+
+def _environment(folder: Path, requirements: list[str]) -> Path:
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    # Written last, so that a build that was cut short is done again.
+    receipt = folder / "lodestar-receipt.json"
+    contents = json.dumps({"version": 1, "requirements": requirements}).encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lodestar.lock"):
+        if not (python.exists() and receipt.exists() and receipt.read_bytes() == contents):
+            print(f"Installing {' '.join(requirements)} into {folder}", file=sys.stderr)
+            receipt.unlink(missing_ok=True)
+            _uv(folder, "venv", "--allow-existing", "--no-project", "--python", sys.executable, str(folder))
+            _uv(
+                folder,
+                "pip",
+                "install",
+                "--exact",
+                "--reinstall",
+                "--python",
+                str(python),
+                *requirements,
+                "numpy",
+            )
+            receipt.write_bytes(contents)
+    return python
+
+
+def _uv(folder: Path, *arguments: str) -> None:
+    # From the root, so that no uv.toml or pyproject.toml beside a stranger's suite chooses the index.
+    done = subprocess.run(
+        [find_uv_bin(), "--quiet", *arguments], cwd=folder.anchor, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise CannotRunError(
+            f"Cannot build the environment {folder}. Check the version and that the package index can be "
+            f"reached. uv says: {done.stderr.strip()}"
+        )

@@ -1,0 +1,48 @@
+"""From the name that a user gives to a running candidate."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from lodestar_harness.errors import CannotRunError
+
+from .candidate import Candidate, InProcess
+from .environments import library_and_version, python_for
+from .remote import Remote
+
+TIMEOUT = 30.0
+_WORKER = str(Path(__file__).with_name("worker.py"))
+
+
+def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOUT) -> Candidate:
+    """Opens `lodestar`, a library, a Python file or `cmd:PROGRAM`. Only for names that the user typed."""
+    if name == "lodestar":
+        if isolated:
+            return Remote(name, [sys.executable, "-P", _WORKER, name], timeout)
+        from .drivers.lodestar import Lodestar
+
+        return InProcess(name, Lodestar())
+    if name.startswith("cmd:"):
+        return Remote(name, _command(name), timeout)
+    if name.lower().endswith(".py"):
+        if not Path(name).is_file():
+            raise CannotRunError(f"The candidate {name} is not a file. Check the path.")
+        return Remote(name, [sys.executable, "-P", _WORKER, str(Path(name).absolute())], timeout)
+    return open_library(name, timeout=timeout)
+
+
+def open_library(name: str, *, timeout: float = TIMEOUT) -> Candidate:
+    """Opens a library with a built-in adapter and nothing else, so `name` may come from a stranger's file."""
+    library, _ = library_and_version(name)
+    return Remote(name, [str(python_for(name)), "-I", _WORKER, library], timeout)
+
+
+def _command(name: str) -> list[str]:
+    try:
+        words = shlex.split(name.removeprefix("cmd:"), posix=os.name != "nt")
+    except ValueError as error:
+        raise CannotRunError(f"Cannot read the command in {name!r}: {error}.") from None
+    if not words:
+        raise CannotRunError("cmd: needs a program after it, as in 'cmd:node candidate.mjs'.")
+    return words

@@ -1,0 +1,158 @@
+"""A candidate in a process of its own. A crash, hang, flood or noise is the outcome of one request."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from lodestar_harness.errors import CannotRunError
+
+from .candidate import Candidate
+from .process import LONGEST_LINE, Process
+from .protocol import VERSION, Model, Offer, Outcome, Request, failed, failure
+from .replies import flaw, offer_from
+
+_START_SECONDS = 120.0  # at least, for starting and for loading a model
+_MOST_NOISE = 1 << 20
+# A candidate that breaks on everything would take hours, so one batch allows 24 restarts or 3 hangs.
+_PATIENCE = 24
+_HANG_COST = 8
+
+
+class Remote(Candidate):
+    def __init__(self, name: str, command: Sequence[str], timeout: float) -> None:
+        self.name, self._command, self._timeout = name, command, timeout
+        self._model: Model | None = None
+        self._process: Process | None = None
+        self._next_id = 0
+        self._start()
+        self.offer = self._greeting
+
+    def load(self, model: Model) -> Outcome:
+        self._model = None
+        [outcome] = self.run([{**model, "op": "load"}])
+        if failed(outcome):
+            return outcome
+        try:
+            self.offer = offer_from(outcome.get("offer", {}), self._greeting)
+        except ValueError as error:
+            raise CannotRunError(
+                f"{self.name} declares a bad offer: {error}. See docs/candidates.md."
+            ) from None
+        self._model = model
+        return {}
+
+    def run(self, requests: Iterable[Request]) -> list[Outcome]:
+        pending = list(requests)
+        outcomes: list[Outcome] = []
+        patience = _PATIENCE
+        try:
+            while len(outcomes) < len(pending) and patience > 0 and self._ready():
+                outcomes += self._exchange(pending[len(outcomes) :])
+                patience -= _HANG_COST if outcomes[-1].get("failure") == "hang" else 1
+        except BaseException:
+            self.close()
+            raise
+        untried = failure("untried", "not sent, since the candidate kept breaking down on earlier inputs")
+        return outcomes + [untried] * (len(pending) - len(outcomes))
+
+    def close(self) -> None:
+        self._stop()
+
+    def _stop(self) -> str:
+        process, self._process = self._process, None
+        return process.stop() if process else ""
+
+    def _start(self) -> None:
+        try:
+            self._process = process = Process(self._command)
+        except OSError as error:
+            raise CannotRunError(f"Cannot start {self.name}: {error}. Check the program's name.") from None
+        try:
+            self._greeting = _greeting(
+                process, self.name, time.monotonic() + max(self._timeout, _START_SECONDS)
+            )
+        except ValueError as error:
+            raise CannotRunError(
+                f"{self.name} did not start: {error} ({self._stop()}). See docs/candidates.md."
+            ) from None
+        except BaseException:
+            self.close()
+            raise
+
+    def _ready(self) -> bool:
+        """Restarts the program after a breakdown, with the model that it had."""
+        if self._process:
+            return True
+        self._start()
+        return self._model is None or not any(map(failed, self._exchange([{**self._model, "op": "load"}])))
+
+    def _exchange(self, requests: list[Request]) -> Iterator[Outcome]:
+        """The outcomes in order, up to the first that cost the program its life."""
+        assert self._process
+        first, self._next_id = self._next_id, self._next_id + len(requests)
+        lines = [json.dumps({"id": number, **request}) for number, request in enumerate(requests, first)]
+        self._process.send(("\n".join(lines) + "\n").encode())
+        for number, (request, line) in enumerate(zip(requests, lines, strict=True), first):
+            yield self._await(self._process, number, request, self._seconds_for(request, len(line)))
+            if not self._process:
+                return
+
+    def _seconds_for(self, request: Request, size: int) -> float:
+        if request["op"] == "load":
+            return max(self._timeout, _START_SECONDS)
+        repeats: int = request["n"] if request["op"] == "sample" else 1
+        return self._timeout * (1 + size * repeats / 1e6)
+
+    def _await(self, process: Process, number: int, request: Request, seconds: float) -> Outcome:
+        deadline = time.monotonic() + seconds
+        noise, noise_size = b"", 0
+        while line := process.read_line(deadline):
+            reply = None if line.isspace() else _parsed(line)
+            if reply is not None and reply.pop("id", None) == number:
+                if noise:
+                    return failure("noise", f"printed {_shown(noise)}")
+                wrong = flaw(request, reply)
+                return failure("noise", f"{wrong}, in {_shown(line)}") if wrong else reply
+            noise, noise_size = noise or line.strip(), noise_size + len(line)
+            if noise_size > _MOST_NOISE or len(line) == LONGEST_LINE:
+                self._stop()
+                return failure(
+                    "flood", f"printed over {_MOST_NOISE >> 20} MiB, starting with {_shown(noise)}"
+                )
+            if b'"id"' in line:  # It was the reply, spoilt: no other will come.
+                self._stop()
+                return failure("noise", f"printed {_shown(line)} in place of the reply with id {number}")
+        process.wait_for_exit()
+        ending = self._stop()
+        if not process.timed_out:
+            return failure("crash", ending)
+        if noise:
+            return failure("noise", f"printed {_shown(noise)} and no reply")
+        return failure("hang", f"no reply in {seconds:.0f} s")
+
+
+def _greeting(process: Process, name: str, deadline: float) -> Offer:
+    while (line := process.read_line(deadline)).isspace() and time.monotonic() < deadline:
+        pass
+    if not line:
+        process.wait_for_exit()
+        raise ValueError("it sent no greeting in time" if process.timed_out else "it ended")
+    greeting = _parsed(line)
+    if greeting is None or "protocol" not in greeting:
+        raise ValueError(f"its first line, {_shown(line)}, is no greeting")
+    if (version := greeting.pop("protocol")) != VERSION:
+        raise ValueError(f"it speaks protocol {version!r}, and this harness speaks {VERSION}")
+    return offer_from(greeting, Offer(name))
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return message if isinstance(message, dict) else None
+
+
+def _shown(output: bytes) -> str:
+    return repr(output[:200].strip().decode(errors="replace"))

@@ -1,0 +1,62 @@
+"""Checks what a foreign program says, so that nothing after this point meets a shape it does not expect."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+import msgspec
+
+from .protocol import FIELDS, FORMATS, OPERATIONS, OPTIONS, PROCESSES, Offer, Outcome, Request, failed
+
+_ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
+_KNOWN = {
+    "formats": FORMATS,
+    "operations": OPERATIONS,
+    "fields": FIELDS,
+    "options": OPTIONS,
+    "processes": PROCESSES,
+}
+
+
+class _Reply(msgspec.Struct):
+    ids: list[int] = []
+    tokens: list[str] = []
+    offsets: list[tuple[int, int]] = []
+    word_ids: list[int | None] = []
+    type_ids: list[int] = []
+    attention_mask: list[int] = []
+    special_tokens_mask: list[int] = []
+    sequence_ids: list[int | None] = []
+    overflowing: list["_Reply"] = []
+    text: str = ""
+    scores: list[float] = []
+    paths: list[list[int]] = []
+    counts: list[tuple[list[int], int]] = []
+    failure: Literal["error", "panic", "crash", "inconsistent"] = "error"
+    message: str = ""
+
+
+def flaw(request: Request, reply: Outcome) -> str | None:
+    """Why `reply` is no answer to `request`."""
+    try:
+        msgspec.convert(reply, _Reply)
+    except msgspec.ValidationError as error:
+        return str(error)
+    needed = "message" if failed(reply) else _ANSWERS.get(request["op"])
+    if needed is None or needed in reply or (needed == "ids" and needed not in request.get("fields", FIELDS)):
+        return None
+    return f"the reply has no `{needed}`"
+
+
+def offer_from(declared: Any, base: Offer) -> Offer:
+    """`base`, with the entries that the program declares. Raises ValueError for any that is unknown."""
+    known = asdict(base)
+    declared = msgspec.convert(declared, dict[str, Any])
+    if unknown := declared.keys() - known.keys():
+        raise ValueError(f"unknown key {min(unknown)!r}; the keys are {', '.join(known)}")
+    offer = msgspec.convert(known | declared, Offer)
+    for key, allowed in _KNOWN.items():
+        if unknown := set(getattr(offer, key)) - set(allowed):
+            raise ValueError(f"unknown {min(unknown)!r} in {key}; choose from {', '.join(allowed)}")
+    if "ids" not in offer.fields:
+        raise ValueError("fields must include 'ids'")
+    return offer

@@ -1,0 +1,63 @@
+"""Serves one driver over standard input and output: `python worker.py LIBRARY | lodestar | FILE.py`."""
+
+import json
+import os
+import sys
+import threading
+import time
+import types
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+# Lodestar is not installed in a library's environment, so this folder is mounted under a name of its own.
+PACKAGE = "lodestar_worker"
+
+
+def _driver(name: str) -> Any:
+    package = types.ModuleType(PACKAGE)
+    package.__path__ = [str(Path(__file__).parent)]
+    sys.modules[PACKAGE] = package
+    libraries = import_module(f"{PACKAGE}.libraries").LIBRARIES
+    if name == "lodestar":
+        return import_module(f"{PACKAGE}.drivers.lodestar").Lodestar()
+    if name in libraries:
+        module, _, maker = libraries[name].driver.partition(".")
+        return getattr(import_module(f"{PACKAGE}.drivers.{module}"), maker)()
+    return import_module(f"{PACKAGE}.drivers.python_file").PythonFile(Path(name))
+
+
+def _exit_with_parent() -> None:
+    parent = os.getppid()
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _reply(message: dict[str, Any]) -> None:
+    # The leading line break keeps an unfinished print() from spoiling the reply as well.
+    sys.stdout.write(f"\n{json.dumps(message, separators=(',', ':'))}\n")
+    sys.stdout.flush()
+
+
+def serve(name: str) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # What is printed while importing or loading belongs to no input, so it is only a log.
+    with redirect_stdout(sys.stderr):
+        driver = _driver(name)
+    _reply({"protocol": import_module(f"{PACKAGE}.protocol").VERSION, **asdict(driver.offer)})
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        number = request.pop("id")
+        if request["op"] == "load":
+            with redirect_stdout(sys.stderr):
+                outcome = driver.answer(request) or {"offer": asdict(driver.offer)}
+        else:
+            outcome = driver.answer(request)
+        _reply({"id": number, **outcome})
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])
