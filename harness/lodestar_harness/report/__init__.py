@@ -1,0 +1,28 @@
+"""The result of `gate` or `diff`, on the terminal and as JSON, JUnit XML and HTML."""
+
+from pathlib import Path
+
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.files import write_atomically
+
+from .formats import as_html, as_json, as_junit
+from .model import Check, Finding, Report, Section
+from .screen import print_report
+
+__all__ = ["Check", "Finding", "Report", "Section", "publish"]
+
+
+def publish(
+    report: Report, *, json: Path | None = None, junit: Path | None = None, html: Path | None = None
+) -> int:
+    """Prints the report, writes the files asked for, and gives the exit status."""
+    print_report(report)
+    for path, render in ((json, as_json), (junit, as_junit), (html, as_html)):
+        if path:
+            write_atomically(path, render(report))
+    if report.verdict == "nothing compared":
+        raise CannotRunError(
+            "Nothing was compared, and that is never a pass. Choose models and cases that exist and that the "
+            "candidate offers."
+        )
+    return int(report.verdict == "different")

@@ -1,0 +1,71 @@
+"""The report as JSON, JUnit XML and a page."""
+
+import json
+from importlib.resources import files
+from xml.etree import ElementTree
+
+import msgspec
+
+from lodestar_harness.terminal import escape
+
+from . import wording
+from .evidence import command, evidence
+from .model import Check, Report
+
+
+def as_json(report: Report) -> str:
+    data = msgspec.to_builtins(report)
+    for section, plain in zip(report.sections, data["sections"], strict=True):
+        for check, plain_check in zip(section.checks, plain["checks"], strict=True):
+            plain_check["status"] = check.status
+    return json.dumps({**data, "verdict": report.verdict}) + "\n"
+
+
+def as_junit(report: Report) -> str:
+    """XML cannot hold most control characters even as references, so all text is in its escaped form."""
+    root = ElementTree.Element(
+        "testsuites", _totals(list(report.checks())), name=f"lodestar {report.command}"
+    )
+    for section in report.sections:
+        suite = ElementTree.SubElement(root, "testsuite", _totals(section.checks), name=escape(section.name))
+        for check in section.checks:
+            names = {"classname": escape(f"{section.name}.{check.model}"), "name": escape(check.name)}
+            case = ElementTree.SubElement(suite, "testcase", names)
+            summary = wording.check_summary(check)
+            if check.status == "passed":
+                ElementTree.SubElement(case, "system-out").text = f"{summary}\n{_details(check)}"
+            else:
+                kind = "failure" if check.failed else "skipped"
+                ElementTree.SubElement(case, kind, message=summary).text = _details(check)
+        if section.note:
+            ElementTree.SubElement(suite, "system-out").text = "\n".join(
+                map(escape, section.note.splitlines())
+            )
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+
+
+def _totals(checks: list[Check]) -> dict[str, str]:
+    failures = sum(check.failed for check in checks)
+    skipped = sum(check.status != "passed" for check in checks) - failures
+    return {"tests": str(len(checks)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
+
+
+def _details(check: Check) -> str:
+    blocks = ["\n".join([wording.title(each), *wording.finding_lines(each)]) for each in check.findings]
+    if check.not_compared:
+        blocks.append(f"not compared: {wording.not_compared(check.not_compared)}")
+    if check.replay:
+        blocks.append(f"replay: {command(check.replay)}")
+    return "\n\n".join(blocks)
+
+
+def as_html(report: Report) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["visible"] = escape
+    page = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    return page.render(report=report, wording=wording, evidence=evidence, command=command)

@@ -1,0 +1,82 @@
+"""What a run found. `--json` writes exactly this."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from lodestar_harness.adapters.protocol import Outcome, Request
+
+
+class Finding(Struct, kw_only=True):
+    """One input on which the candidate departs from the oracle."""
+
+    field: str
+    request: Request
+    expected: Outcome
+    actual: Outcome
+    replay: list[str]
+    case: str = ""
+    cause: str = ""
+    stage: str = ""
+    code_points: list[int] = []
+    count: int = 1  # of the differing inputs put down to this cause
+    documents: int = 0  # how many of those are the user's own
+    similar: list[Request] = []  # other minimal inputs with this cause
+    pieces: dict[int, str] = {}  # the tokens of ids, for a side that gives none
+    waived: str = ""
+
+
+class Check(Struct, kw_only=True):
+    model: str
+    name: str
+    compared: int = 0
+    differing: int = 0
+    findings: list[Finding] = []
+    not_compared: dict[str, int] = {}
+    failure: str = ""  # fails the check without a finding
+    expected_failure: str = ""
+    skipped: str = ""
+    figures: dict[str, float] = {}
+    note: str = ""
+    replay: list[str] = []  # for a failure that has no finding
+
+    @property
+    def status(self) -> str:
+        unexplained = (
+            any(not finding.waived for finding in self.findings) if self.findings else self.differing
+        )
+        if self.failure or unexplained:
+            return "expected failure" if self.expected_failure else "failed"
+        return "skipped" if self.skipped or not self.compared else "passed"
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "failed"
+
+
+class Section(Struct, kw_only=True):
+    name: str
+    checks: list[Check] = []
+    note: str = ""
+
+    @property
+    def not_compared(self) -> Counter[str]:
+        return sum((Counter(check.not_compared) for check in self.checks), Counter[str]())
+
+
+class Report(Struct, kw_only=True):
+    version: int = 1
+    command: str
+    candidate: str
+    oracle: str
+    sections: list[Section] = []
+
+    def checks(self) -> Iterator[Check]:
+        return (check for section in self.sections for check in section.checks)
+
+    @property
+    def verdict(self) -> str:
+        if any(check.failed for check in self.checks()):
+            return "different"
+        return "equivalent" if any(check.compared for check in self.checks()) else "nothing compared"

@@ -1,0 +1,61 @@
+"""The report on a terminal: what went wrong in full, what passed in brief, the verdict last."""
+
+from collections import defaultdict
+
+from lodestar_harness.terminal import console, escape
+
+from . import wording
+from .evidence import command
+from .model import Check, Report, Section
+
+_STYLES = {"passed": "green", "failed": "bold red", "expected failure": "yellow", "skipped": "yellow"}
+_MOST_FINDINGS = 40
+
+Line = tuple[str, str | None]
+
+
+def print_report(report: Report) -> None:
+    screen = console()
+    for section in report.sections:
+        for text, style in _section_lines(section):
+            screen.print(text, style=style)
+    screen.print(
+        wording.verdict(report), style="bold green" if report.verdict == "equivalent" else "bold red"
+    )
+
+
+def _section_lines(section: Section) -> list[Line]:
+    lines: list[Line] = [(f"{escape(section.name)}: {wording.section_summary(section)}", "bold")]
+    clean: dict[str, list[Check]] = defaultdict(list)
+    notable = []
+    for check in section.checks:
+        (clean[check.model] if check.status == "passed" and not check.findings else notable).append(check)
+    for model, checks in clean.items():
+        if len(checks) == 1:
+            lines.append(_check_line(checks[0]))
+        else:
+            compared = sum(check.compared for check in checks)
+            lines.append(
+                (f"  passed   {escape(model)}: {len(checks)} checks; {compared:,} compared", "green")
+            )
+    room = _MOST_FINDINGS
+    for check in notable:
+        lines.append(_check_line(check))
+        if check.failed and check.replay:
+            lines.append((f"      replay       {command(check.replay)}", None))
+        for finding in check.findings[: max(room, 0)]:
+            lines += [("", None), (f"    {wording.title(finding)}", "yellow" if finding.waived else "red")]
+            lines += [(f"      {line}", None) for line in wording.finding_lines(finding)]
+        lines += [("", None)] * (room > 0 and bool(check.findings))
+        room -= len(check.findings)
+    if room < 0:
+        lines.append((f"  {wording.counted(-room, 'more finding')}: see --html or --json", None))
+    if section.not_compared:
+        lines.append((f"  not compared: {wording.not_compared(section.not_compared)}", "yellow"))
+    lines += [(f"  {escape(line)}", "dim") for line in section.note.splitlines()]
+    return lines
+
+
+def _check_line(check: Check) -> Line:
+    name = escape(f"{check.model}/{check.name}")
+    return f"  {check.status:<8} {name}: {wording.check_summary(check)}", _STYLES[check.status]

@@ -1,0 +1,81 @@
+"""The sentences that all reports share, escaped for display."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from lodestar_harness.terminal import escape
+
+from .evidence import Side, code_point_ranges, command, describe, evidence
+from .model import Check, Finding, Report, Section
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def title(finding: Finding) -> str:
+    named = ": ".join(filter(None, (finding.case, finding.cause))) or f"differs in {finding.field}"
+    return escape(named) + f" ({finding.count:,} inputs)" * (finding.count > 1)
+
+
+def particulars(finding: Finding) -> list[tuple[str, str]]:
+    """What is known of a finding besides its input and its two outputs."""
+    rows = {
+        "likely stage": escape(finding.stage),
+        "code points": code_point_ranges(finding.code_points),
+        "also on": ";  ".join(map(describe, finding.similar)),
+        "your text": counted(finding.documents, "document") if finding.documents else "",
+        "waived": escape(finding.waived),
+        "replay": command(finding.replay),
+    }
+    return [(label, value) for label, value in rows.items() if value]
+
+
+def finding_lines(finding: Finding) -> list[str]:
+    shown = evidence(finding)
+    rows = [
+        ("input", shown.input),
+        ("field", shown.place),
+        *map(_side_row, shown.sides),
+        *particulars(finding),
+    ]
+    return [f"{label:<13}{value}" for label, value in rows]
+
+
+def _side_row(side: Side) -> tuple[str, str]:
+    cells = (f"{cell.value} {cell.piece}".strip() for cell in side.cells)
+    marked = (f"»{text}«" if cell.differs else text for text, cell in zip(cells, side.cells, strict=True))
+    return side.label, side.message or "  ".join(marked)
+
+
+def check_summary(check: Check) -> str:
+    parts = [
+        f"{check.compared:,} compared" if check.compared else "",
+        f"{check.differing:,} different" if check.differing else "",
+        *(f"{name} {value:.3g}" for name, value in check.figures.items()),
+        check.failure,
+        f"expected: {check.expected_failure}" if check.status == "expected failure" else "",
+        check.skipped,
+        check.note,
+    ]
+    return escape("; ".join(filter(None, parts)))
+
+
+def section_summary(section: Section) -> str:
+    statuses = Counter(check.status for check in section.checks)
+    compared = sum(check.compared for check in section.checks)
+    tally = ", ".join(f"{number:,} {status}" for status, number in sorted(statuses.items()))
+    return f"{counted(len(section.checks), 'check')} ({tally or 'none'}); {compared:,} compared"
+
+
+def not_compared(counts: Mapping[str, int]) -> str:
+    return escape(", ".join(f"{name} ({number:,})" for name, number in sorted(counts.items())))
+
+
+def verdict(report: Report) -> str:
+    waived = sum(bool(finding.waived) for check in report.checks() for finding in check.findings)
+    skipped = sum(check.status == "skipped" for check in report.checks())
+    caveats = [f"{counted(waived, 'finding')} waived"] * bool(waived)
+    caveats += [f"{counted(skipped, 'check')} skipped"] * bool(skipped)
+    sentence = f"{report.verdict.upper()}: {report.candidate} against {report.oracle}"
+    return escape(f"{sentence} ({', '.join(caveats)})" if caveats else sentence)
