@@ -17,7 +17,11 @@ def _words(key: bytes) -> Iterator[int]:
 
 
 class Random:
-    """SHAKE-128 in counter mode. `Random(7, "joins")` and `Random(7, "runs")` are independent streams."""
+    """SHAKE-128 in counter mode. `Random(7, "joins")` and `Random(7, "runs")` are independent streams.
+
+    Every draw goes through `below`, and a draw of 0 is the plainest choice, so that a subclass can
+    hand the drawing to Hypothesis and have it shrink.
+    """
 
     def __init__(self, *seed: int | str) -> None:
         self._words = _words("\0".join(map(str, seed)).encode())
@@ -30,15 +34,15 @@ class Random:
         return low + self.below(high - low + 1)
 
     def chance(self, probability: float) -> bool:
-        return next(self._words) < probability * 2**64
+        """The probability counts in whole percent."""
+        return self.below(100) >= 100 - round(100 * probability)
 
     def choice(self, items: Sequence[T]) -> T:
-        return items[next(self._words) * len(items) >> 64]
+        return items[self.below(len(items))]
 
     def choices(self, items: Sequence[T], count: int) -> list[T]:
         """With replacement."""
-        size = len(items)
-        return [items[word * size >> 64] for word in itertools.islice(self._words, count)]
+        return [items[self.below(len(items))] for _ in range(count)]
 
     def sample(self, items: Sequence[T], count: int) -> list[T]:
         """Without replacement, in random order; all of them if there are too few."""

@@ -28,6 +28,10 @@ _LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-
 _FOLDED = re.compile("[\x85\u2028\u2029]")
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 class _Document:
     """Builds plain values from parser events, and remembers the line of each."""
 
@@ -50,10 +54,10 @@ class _Document:
         return value
 
     def _error(self, event: Any, problem: str) -> CannotRunError:
-        return CannotRunError(f"{self.path}, line {event.start_mark.line + 1}: {problem}")
+        return CannotRunError(f"{self.path}, line {_line(event)}: {problem}")
 
     def _value(self, event: Any, place: str, depth: int) -> Any:
-        self.lines.setdefault(place, event.start_mark.line + 1)
+        self.lines.setdefault(place, _line(event))
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         if event.tag is not None:
@@ -92,7 +96,7 @@ class _Document:
             if key.value in mapping:
                 raise self._error(key, f"the key `{key.value}` is given twice. Keep one.")
             self._size += len(key.value)
-            self.lines[inner := f"{place}.{key.value[:80]}"] = key.start_mark.line + 1
+            self.lines[inner := f"{place}.{key.value[:80]}"] = _line(key)
             mapping[key.value] = self._value(next(self._events), inner, depth + 1)
         return mapping
 

@@ -1,0 +1,122 @@
+"""Turns a corpus's cases into the single requests that a tokenizer is asked."""
+
+import copy
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from lodestar_harness.adapters import Model, Request
+from lodestar_harness.corpus.cases import PIPELINES, Case, read_corpus
+from lodestar_harness.corpus.generators import generate
+from lodestar_harness.corpus.lexicon import Lexicon, read_lexicon
+from lodestar_harness.corpus.randomness import Random
+from lodestar_harness.errors import CannotRunError
+
+# A corpus of a few lines can ask for any amount of text.
+MAX_CHARACTERS = 256 << 20
+
+
+class Probe(Struct, frozen=True):
+    id: str
+    """The case's id, followed by `/N` if the case has several inputs."""
+    request: Request
+    variant: str | None = None
+    """The text of a tokenizer.json to load in place of the model."""
+    generated: bool = False
+
+
+def _parent(document: Any, path: str) -> tuple[Any, Any]:
+    """The container that a dotted path ends in, and the key there."""
+    *steps, last = path.split(".")
+    for step in steps:
+        document = document[int(step) if isinstance(document, list) else step]
+    return document, int(last) if isinstance(document, list) else last
+
+
+class Prober:
+    """Makes the probes for one model, which it reads at most once."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return read_lexicon(self._model)
+
+    @cached_property
+    def _text(self) -> str:
+        return Path(self._model["path"]).read_text(encoding="utf-8-sig")
+
+    def probes(self, corpus: Path) -> list[Probe]:
+        probes, characters = [], 0
+        for case in read_corpus(corpus):
+            place = f"{corpus}, case {case.id}"
+            variant = None
+            for probe in self._expand(case, place):
+                probes.append(probe)
+                characters += 100 + len(probe.request.get("text", "")) + len(probe.request.get("pair", ""))
+                if probe.variant is not variant:
+                    characters += len(variant := probe.variant or "")
+                if characters > MAX_CHARACTERS:
+                    raise CannotRunError(
+                        f"{place}: the corpus grows past {MAX_CHARACTERS:,} characters. "
+                        "Lower `count`, or use `lodestar diff`, which streams."
+                    )
+        return probes
+
+    def _expand(self, case: Case, place: str) -> Iterator[Probe]:
+        varies = case.generate == PIPELINES or case.pipeline is not None or case.patch or case.remove
+        if varies and self._model["format"] != "tokenizer.json":
+            raise CannotRunError(
+                f"{place} varies a tokenizer.json, but {self._model['path']} is none. "
+                "In the suite, list this corpus under the models that it is for."
+            )
+        if case.generate == PIPELINES:
+            yield from _random_pipelines(case)
+            return
+        variant = self._patched(case, place) if case.patch or case.remove else case.pipeline
+        single = case.texts is None and case.generate is None
+        for number, request in enumerate(self._requests(case, variant), 1):
+            name = case.id if single else f"{case.id}/{number}"
+            yield Probe(name, request | case.options(request["op"]), variant, case.generate is not None)
+
+    def _requests(self, case: Case, variant: str | None) -> Iterator[Request]:
+        if case.generate:
+            lexicon = read_lexicon(self._model, variant) if variant else self._lexicon
+            yield from generate(case.generate, lexicon, seed=case.seed, count=case.count)
+        elif case.ids is not None:
+            yield {"op": "decode", "ids": case.ids}
+        else:
+            for text in [case.text] if case.text is not None else case.texts or []:
+                yield {"op": "nbest" if case.nbest else "encode", "text": text}
+
+    def _patched(self, case: Case, place: str) -> str:
+        path = "the file"
+        try:
+            document = json.loads(case.pipeline or self._text)
+            for path, value in case.patch.items():
+                parent, key = _parent(document, path)
+                parent[key] = copy.deepcopy(value)
+            for path in case.remove:
+                parent, key = _parent(document, path)
+                del parent[key]
+            return json.dumps(document, ensure_ascii=False)
+        except (LookupError, TypeError, ValueError, RecursionError) as error:
+            raise CannotRunError(
+                f"{place}: cannot patch {path} ({error!r}). A path is keys and positions joined by dots, "
+                "such as `model.unk_token` or `added_tokens.0.lstrip`."
+            ) from None
+
+
+def _random_pipelines(case: Case) -> Iterator[Probe]:
+    from lodestar_harness.corpus.pipelines import random_trial
+
+    for number in range(1, (case.count or 0) + 1):
+        document, requests = random_trial(Random(case.seed, PIPELINES, number))
+        variant = json.dumps(document, ensure_ascii=False)
+        for position, request in enumerate(requests, 1):
+            yield Probe(f"{case.id}/{number}/{position}", request, variant, generated=True)
