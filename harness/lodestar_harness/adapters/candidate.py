@@ -11,6 +11,7 @@ from .protocol import Model, Offer, Outcome, Request
 class Candidate(ABC):
     name: str  # as the user gave it
     offer: Offer  # may narrow with each model loaded
+    timeout = 30.0  # seconds for a short request, where a hang can be broken off
 
     @property
     def label(self) -> str:
@@ -21,8 +22,11 @@ class Candidate(ABC):
         """Makes `model` the current one. The outcome is empty, or a failure."""
 
     @abstractmethod
-    def run(self, requests: Iterable[Request]) -> list[Outcome]:
-        """One outcome for each request, whatever the tokenizer does."""
+    def run(self, requests: Iterable[Request], *, patient: bool = True) -> list[Outcome]:
+        """One outcome for each request, whatever the tokenizer does.
+
+        After many restarts, or after the first unless `patient`, the rest are failures of kind "untried".
+        """
 
     def close(self) -> None:  # noqa: B027
         """Ends any process that the candidate started."""
@@ -45,5 +49,5 @@ class InProcess(Candidate):
         self.offer = self._driver.offer
         return outcome
 
-    def run(self, requests: Iterable[Request]) -> list[Outcome]:
+    def run(self, requests: Iterable[Request], *, patient: bool = True) -> list[Outcome]:
         return [self._driver.answer(request) for request in requests]

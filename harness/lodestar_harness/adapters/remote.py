@@ -21,7 +21,7 @@ _HANG_COST = 8
 
 class Remote(Candidate):
     def __init__(self, name: str, command: Sequence[str], timeout: float) -> None:
-        self.name, self._command, self._timeout = name, command, timeout
+        self.name, self._command, self.timeout = name, command, timeout
         self._model: Model | None = None
         self._process: Process | None = None
         self._next_id = 0
@@ -42,10 +42,10 @@ class Remote(Candidate):
         self._model = model
         return {}
 
-    def run(self, requests: Iterable[Request]) -> list[Outcome]:
+    def run(self, requests: Iterable[Request], *, patient: bool = True) -> list[Outcome]:
         pending = list(requests)
         outcomes: list[Outcome] = []
-        patience = _PATIENCE
+        patience = _PATIENCE if patient else 1
         try:
             while len(outcomes) < len(pending) and patience > 0 and self._ready():
                 outcomes += self._exchange(pending[len(outcomes) :])
@@ -70,7 +70,7 @@ class Remote(Candidate):
             raise CannotRunError(f"Cannot start {self.name}: {error}. Check the program's name.") from None
         try:
             self._greeting = _greeting(
-                process, self.name, time.monotonic() + max(self._timeout, _START_SECONDS)
+                process, self.name, time.monotonic() + max(self.timeout, _START_SECONDS)
             )
         except ValueError as error:
             raise CannotRunError(
@@ -100,9 +100,9 @@ class Remote(Candidate):
 
     def _seconds_for(self, request: Request, size: int) -> float:
         if request["op"] == "load":
-            return max(self._timeout, _START_SECONDS)
+            return max(self.timeout, _START_SECONDS)
         repeats: int = request["n"] if request["op"] == "sample" else 1
-        return self._timeout * (1 + size * repeats / 1e6)
+        return self.timeout * (1 + size * repeats / 1e5)
 
     def _await(self, process: Process, number: int, request: Request, seconds: float) -> Outcome:
         deadline = time.monotonic() + seconds

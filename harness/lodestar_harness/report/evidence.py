@@ -45,7 +45,7 @@ class Evidence(NamedTuple):
 def evidence(finding: Finding) -> Evidence:
     field, expected, actual = finding.field, finding.expected, finding.actual
     place = ""
-    while field == "overflowing" and len(expected[field]) == len(actual.get(field, ())) > 0:
+    while field == "overflowing" and len(expected.get(field, ())) == len(actual.get(field, ())) > 0:
         for index, windows in enumerate(zip(expected[field], actual[field], strict=True)):
             if inner := differing_field(*windows, fields=windows[1]):
                 place, field, (expected, actual) = f"{place}overflowing[{index}].", inner, windows
@@ -53,7 +53,10 @@ def evidence(finding: Finding) -> Evidence:
         else:
             break
     if failed(expected) or failed(actual) or field not in expected:
-        shown = next((key for key in ("ids", "text", "paths", "scores") if key in expected | actual), field)
+        fields = [] if field == "failure" else [field]
+        shown = next(
+            (key for key in (*fields, "ids", "text", "paths", "scores") if key in expected | actual), field
+        )
         first, last, place = 0, (0, 0), escape(field)
     else:
         shown, (first, last) = field, _differing_span(field, expected[field], actual.get(field, []))
@@ -82,7 +85,11 @@ def _differing_span(field: str, left: Sequence[Any], right: Sequence[Any]) -> tu
 
 def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: dict[int, str]) -> Side:
     if failed(outcome):
-        return Side(label, [], escape(f"{outcome['failure']}: {outcome['message'][:600]}"))
+        return Side(label, [], escape(f"{outcome['failure']}: {outcome['message'][:600]}".removesuffix(": ")))
+    if "checksum" in outcome:
+        return Side(
+            label, [], f"frozen as checksum {escape(outcome['checksum'])}; the replay command shows it"
+        )
     if field not in outcome:
         return Side(label, [], f"gives no {escape(field)}" if outcome else "loads it")
     values = outcome[field]
@@ -125,7 +132,7 @@ def _text(text: str, focus: int = 0) -> str:
 def describe(request: Request, focus: int = 0) -> str:
     """A request on one line: `"a" pair="b" truncation={"max_length": 2}`."""
     parts = [] if request.get("op") == "encode" else [escape(request.get("op", ""))]
-    for key, value in request.items():
+    for key, value in sorted(request.items(), key=lambda item: item[0] != "text"):
         if key == "text":
             parts.append(_text(value, focus) if isinstance(value, str) else _value(value))
         elif key not in ("op", "fields"):

@@ -42,7 +42,7 @@ def as_junit(report: Report) -> str:
                 map(escape, section.note.splitlines())
             )
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def _totals(checks: list[Check]) -> dict[str, str]:

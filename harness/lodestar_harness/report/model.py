@@ -22,6 +22,7 @@ class Finding(Struct, kw_only=True):
     code_points: list[int] = []
     count: int = 1  # of the differing inputs put down to this cause
     documents: int = 0  # how many of those are the user's own
+    share: float = 0  # and their part of all the user's documents
     similar: list[Request] = []  # other minimal inputs with this cause
     pieces: dict[int, str] = {}  # the tokens of ids, for a side that gives none
     waived: str = ""

@@ -27,7 +27,7 @@ def print_report(report: Report) -> None:
 def _section_lines(section: Section) -> list[Line]:
     lines: list[Line] = [(f"{escape(section.name)}: {wording.section_summary(section)}", "bold")]
     clean: dict[str, list[Check]] = defaultdict(list)
-    notable = []
+    notable: list[Check] = []
     for check in section.checks:
         (clean[check.model] if check.status == "passed" and not check.findings else notable).append(check)
     for model, checks in clean.items():

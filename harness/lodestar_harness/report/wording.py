@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from lodestar_harness.adapters.protocol import Request
 from lodestar_harness.terminal import escape
 
 from .evidence import Side, code_point_ranges, command, describe, evidence
@@ -23,12 +24,20 @@ def particulars(finding: Finding) -> list[tuple[str, str]]:
     rows = {
         "likely stage": escape(finding.stage),
         "code points": code_point_ranges(finding.code_points),
-        "also on": ";  ".join(map(describe, finding.similar)),
-        "your text": counted(finding.documents, "document") if finding.documents else "",
+        "also on": ";  ".join(_variant(request, finding.request) for request in finding.similar),
+        "your text": f"{counted(finding.documents, 'document')} ({finding.share:.2%})"
+        if finding.documents
+        else "",
         "waived": escape(finding.waived),
         "replay": command(finding.replay),
     }
     return [(label, value) for label, value in rows.items() if value]
+
+
+def _variant(request: Request, main: Request) -> str:
+    """`request`, without the switches that it shares with `main`."""
+    shared = [key for key, value in request.items() if isinstance(value, bool) and main.get(key) == value]
+    return describe({key: value for key, value in request.items() if key not in shared})
 
 
 def finding_lines(finding: Finding) -> list[str]:

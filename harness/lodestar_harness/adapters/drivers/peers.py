@@ -1,6 +1,7 @@
 """Libraries that say they read the same files. Each is called as its own documentation shows."""
 
 import json
+import re
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -112,7 +113,7 @@ class Kitoken(Driver):
 
 
 class Transformers(Driver):
-    """`AutoTokenizer` on the model's folder, whose configuration may rebuild the pipeline."""
+    """`AutoTokenizer`, where the model has a configuration: the class it names may rebuild the pipeline."""
 
     def __init__(self) -> None:
         self.offer = _offer(
@@ -125,10 +126,16 @@ class Transformers(Driver):
         from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
         file = Path(model["path"])
-        configured = any(file.with_name(name).exists() for name in ("tokenizer_config.json", "config.json"))
-        if file.name == "tokenizer.json" and configured:
-            return AutoTokenizer.from_pretrained(file.parent, local_files_only=True, trust_remote_code=False)
-        return PreTrainedTokenizerFast(tokenizer_file=str(file))
+        snapshot = re.search(r"/models--([^/]+)/snapshots/([0-9a-f]{40})/tokenizer\.json$", file.as_posix())
+        if snapshot:  # By name, so that it fetches the configuration of that revision too.
+            name = snapshot[1].replace("--", "/")
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=snapshot[2], trust_remote_code=False)
+        elif file.name == "tokenizer.json" and any(file.parent.glob("*config.json")):
+            tokenizer = AutoTokenizer.from_pretrained(file.parent, trust_remote_code=False)
+        else:
+            tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(file))
+        self.offer = replace(self.offer, version=f"{version('transformers')} ({type(tokenizer).__name__})")
+        return tokenizer
 
     def encode(self, request: Request) -> Outcome:
         # As a batch of one, since a single call takes an empty second text for none.

@@ -1,0 +1,123 @@
+"""Puts each differing input down to a cause, shrinking as few of them as it can."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from lodestar_harness.adapters import Request
+
+from .causes import NOT_SHRUNK, UNSTABLE, Cause, cause_of, setting_of
+from .comparison import Comparison, Trial
+from .shrinking import Shrinker, without
+from .subject import Subject
+from .tally import Tally
+
+_EXAMPLES_PER_SETTING = 6
+_MOST_SUSPECTS = 4
+_MOST_CONTEXTS = 8
+
+
+class Explainer:
+    def __init__(self, comparison: Comparison, subject: Subject, tally: Tally, shrinks: int) -> None:
+        self._comparison, self._subject, self._tally, self._shrinks = comparison, subject, tally, shrinks
+        self._shrinker = Shrinker(comparison)
+        self._minimal: dict[str, Cause] = {}
+        self._swept: dict[str, Cause] = {}
+        self._shrunk: Counter[Cause] = Counter()
+        self._contexts: list[tuple[Request, str]] = []
+        self.fatal_texts: list[str] = []
+
+    def explain(self, trial: Trial) -> Cause:
+        """Counts one differing input."""
+        cause, _ = self._explain(trial)
+        self._tally.group(cause).count += 1
+        return cause
+
+    def explain_sweep(self, trials: dict[str, Trial]) -> None:
+        """Counts inputs that are alike but for one character, which is their key.
+
+        One is shrunk, and the others are tried in its place: thousands of characters cost a few shrinks.
+        """
+        for context in reversed(self._contexts):
+            self._explain_by_context(trials, *context)
+        while trials:
+            character = next(iter(trials))
+            cause, minimal = self._explain(trials.pop(character))
+            self._tally.group(cause).count += 1
+            if (
+                minimal
+                and character in minimal.request["text"]
+                and not (character.isascii() or minimal.fatal)
+            ):
+                self._swept[character] = cause
+                self._contexts = [*self._contexts, (minimal.request, character)][-_MOST_CONTEXTS:]
+                self._explain_by_context(trials, minimal.request, character)
+
+    def _explain_by_context(self, trials: dict[str, Trial], request: Request, hole: str) -> None:
+        characters = [character for character in trials if not character.isascii()]
+        filled = [{**request, "text": request["text"].replace(hole, character)} for character in characters]
+        for character, trial in zip(characters, self._comparison.run(filled), strict=True):
+            if trial.symptom == trials[character].symptom:
+                self._swept[character] = cause = self._record(trial)
+                self._tally.group(cause).count += 1
+                del trials[character]
+
+    def _explain(self, trial: Trial) -> tuple[Cause, Trial | None]:
+        if not trial.fatal:
+            trial = self._shrinker.without_settings(trial)
+            if setting_of(trial.request):
+                cause, _ = cause_of(trial, self._subject)
+                if self._shrunk[cause] >= _EXAMPLES_PER_SETTING:
+                    return cause, None
+            elif trial.request["op"] == "encode":
+                known = self._known_cause(trial)
+                if isinstance(known, Cause):
+                    return known, None
+                trial = known
+        if self._shrinks <= 0:
+            return self._record(trial, NOT_SHRUNK), None
+        self._shrinks -= 1
+        minimal = self._shrinker.shrink(trial)
+        if not minimal.fatal and not self._comparison.run_one(minimal.request).field:
+            return self._record(minimal, UNSTABLE), None
+        cause = self._record(minimal)
+        self._shrunk[cause] += 1
+        if minimal.request["op"] == "encode" and not setting_of(minimal.request):
+            self._minimal[minimal.request["text"]] = cause
+            if minimal.fatal:
+                self.fatal_texts.append(minimal.request["text"])
+        return cause, minimal
+
+    def _known_cause(self, trial: Trial) -> Cause | Trial:
+        """The known cause without which the input no longer differs. Otherwise, what is left to shrink.
+
+        Holding a known input is not enough: a new difference must not hide behind an old or a waived one.
+        """
+        request = trial.request
+        if (everything := self._minimal.get("")) and self._comparison.run_one({**request, "text": ""}).field:
+            return everything
+        suspects = list(self._suspects(request["text"]))
+        if not suspects:
+            return trial
+        singly = [request["text"].replace(part, "") for part, _ in suspects[:_MOST_SUSPECTS]]
+        cleaned = request["text"]
+        while part := next((part for part, _ in self._suspects(cleaned)), None):
+            cleaned = cleaned.replace(part, "")
+        texts = list(dict.fromkeys([*singly, cleaned]))
+        results = dict(zip(texts, self._comparison.run([{**request, "text": t} for t in texts]), strict=True))
+        for (_, cause), text in zip(
+            [*suspects[:_MOST_SUSPECTS], suspects[0]], [*singly, cleaned], strict=True
+        ):
+            if not (results[text].field or results[text].untried):
+                return cause
+        return trial if results[cleaned].untried else results[cleaned]
+
+    def _suspects(self, text: str) -> Iterator[tuple[str, Cause]]:
+        yield from ((part, cause) for part, cause in self._minimal.items() if part and part in text)
+        yield from ((part, self._swept[part]) for part in dict.fromkeys(text) if part in self._swept)
+
+    def _record(self, trial: Trial, cause: Cause | None = None) -> Cause:
+        cause, code_points = (cause, set()) if cause else cause_of(trial, self._subject)
+        group = self._tally.group(cause)
+        group.code_points |= code_points
+        group.add_example(trial._replace(request=without(trial.request, "fields")))
+        return cause

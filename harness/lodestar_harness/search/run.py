@@ -1,0 +1,162 @@
+"""One whole `diff`, from the settings to the report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from lodestar_harness.adapters import Outcome, Request, failed
+from lodestar_harness.adapters.coverage import unmet
+from lodestar_harness.report import Check, Finding, Report, Section
+from lodestar_harness.terminal import progress
+from lodestar_harness.texts import read_documents, total_bytes
+
+from .causes import Cause
+from .comparison import Comparison
+from .documents import compare_documents
+from .plan import DEFAULT_CASES, plan
+from .replaying import replay_argument
+from .searcher import Searcher
+from .sides import Sides
+from .subject import Subject, read_subject
+from .tally import Group, Tally
+from .waivers import Waiver, read_waivers, reason_for
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    """The model, as the user named it."""
+    command: Sequence[str]
+    """What a replay command starts with."""
+    seed: int = 0
+    cases: int = DEFAULT_CASES
+    thorough: bool = False
+    replay: Request | None = None
+    waivers: Path | None = None
+    require: Sequence[str] = ()
+    texts: Sequence[Path] = ()
+    field: str | None = None
+    scheduler: str | None = None
+
+
+def run_diff(sides: Sides, settings: Settings) -> Report:
+    with sides.opened() as (comparison, loaded):
+        return search(sides, comparison, loaded, settings)
+
+
+def search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Settings) -> Report:
+    if failed(loaded):
+        checks = [_refusal(sides, loaded, settings)]
+    else:
+        subject = read_subject(sides.model)
+        waivers = read_waivers(settings.waivers, subject.lexicon) if settings.waivers else []
+        checks = [_replay_waiver(waiver, comparison, subject, settings) for waiver in waivers]
+        # The user's files first, so that a fault in one of them is reported at once.
+        tally = _documents(sides, settings) if settings.texts else Tally()
+        tally.absorb(_generated(comparison, subject, settings))
+        checks.insert(0, _check(tally, comparison, subject, waivers, settings))
+    return Report(
+        command="diff",
+        candidate=comparison.candidate.label,
+        oracle=comparison.oracle.label,
+        sections=[Section(name="search", checks=checks)],
+    )
+
+
+def _generated(comparison: Comparison, subject: Subject, settings: Settings) -> Tally:
+    searcher = Searcher(comparison, subject)
+    if settings.replay:
+        searcher.check([settings.replay])
+        return searcher.tally
+    steps = list(plan(subject, seed=settings.seed, cases=settings.cases, thorough=settings.thorough))
+    with progress("Searching", sum(step.size for step in steps)) as advance:
+        for step in steps:
+            step.work(searcher)
+            advance(step.size)
+    return searcher.tally
+
+
+def _documents(sides: Sides, settings: Settings) -> Tally:
+    with progress("Comparing your text", total_bytes(settings.texts)) as advance:
+        files = (read_documents(path, field=settings.field, advance=advance) for path in settings.texts)
+        return compare_documents(sides, chain.from_iterable(files), settings.scheduler)
+
+
+def _refusal(sides: Sides, loaded: Outcome, settings: Settings) -> Check:
+    finding = Finding(
+        field="load",
+        request={"op": "load", **sides.model},
+        expected={},
+        actual=loaded,
+        replay=list(settings.command),
+        cause="refuses the model",
+        stage="loader",
+    )
+    return Check(model=settings.name, name="load", compared=1, differing=1, findings=[finding])
+
+
+def _replay_waiver(waiver: Waiver, comparison: Comparison, subject: Subject, settings: Settings) -> Check:
+    searcher = Searcher(comparison, subject)
+    waiver.causes = frozenset(searcher.check(waiver.requests))
+    check = Check(model=settings.name, name=f"waiver {waiver.id}", compared=searcher.tally.compared)
+    if not check.compared:
+        check.failure = "its input cannot be compared with this candidate. Remove the waiver"
+    elif not waiver.causes:
+        check.failure = "its input no longer differs. Remove the waiver"
+        check.replay = [*settings.command, "--replay", replay_argument(waiver.requests[0])]
+    return check
+
+
+def _check(
+    tally: Tally, comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings
+) -> Check:
+    ranked = sorted(tally.groups.items(), key=lambda item: (-item[1].documents, -item[1].count, item[0]))
+    findings = [_finding(cause, group, tally, subject, waivers, settings) for cause, group in ranked]
+    affected = sum(group.documents for group in tally.groups.values())
+    shortfalls = (
+        unmet(tally.not_offered, settings.require, comparison.candidate),
+        unmet(tally.oracle_lacks, settings.require, comparison.oracle),
+    )
+    return Check(
+        model=settings.name,
+        name="replay" if settings.replay else f"seed {settings.seed}",
+        compared=tally.compared,
+        differing=sum(group.count for group in tally.groups.values()),
+        findings=findings,
+        not_compared={
+            **tally.not_offered,
+            **{f"{name}, which the oracle lacks": count for name, count in tally.oracle_lacks.items()},
+            **tally.no_verdict,
+        },
+        failure="; ".join(filter(None, shortfalls)),
+        figures={"share of documents": affected / tally.documents} if tally.documents else {},
+        note=f"{affected:,} of your {tally.documents:,} documents differ" if tally.documents else "",
+    )
+
+
+def _finding(
+    cause: Cause, group: Group, tally: Tally, subject: Subject, waivers: list[Waiver], settings: Settings
+) -> Finding:
+    example, *others = group.examples
+    ids = [
+        number
+        for side in (example.request, example.expected, example.actual)
+        for number in side.get("ids", ())
+    ]
+    return Finding(
+        field=example.field or "",
+        request=example.request,
+        expected=example.expected,
+        actual=example.actual,
+        replay=[*settings.command, "--replay", replay_argument(example.request)],
+        cause=cause.name,
+        stage=cause.stage,
+        code_points=sorted(group.code_points),
+        count=group.count,
+        documents=group.documents,
+        share=group.documents / (tally.documents or 1),
+        similar=[other.request for other in others],
+        pieces={number: subject.tokens[number] for number in ids if number in subject.tokens},
+        waived=reason_for(cause, group.code_points, waivers),
+    )
