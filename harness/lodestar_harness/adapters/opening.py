@@ -11,10 +11,11 @@ from .candidate import Candidate, InProcess
 from .environments import library_and_version, python_for
 from .remote import Remote
 
+TIMEOUT = Candidate.timeout
 _WORKER = str(Path(__file__).with_name("worker.py"))
 
 
-def open_candidate(name: str, *, isolated: bool = False, timeout: float = Candidate.timeout) -> Candidate:
+def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOUT) -> Candidate:
     """Opens `lodestar`, a library, a Python file or `cmd:PROGRAM`. Only for names that the user typed."""
     if name == "lodestar":
         if isolated:
@@ -31,7 +32,7 @@ def open_candidate(name: str, *, isolated: bool = False, timeout: float = Candid
     return open_library(name, timeout=timeout)
 
 
-def open_library(name: str, *, timeout: float = Candidate.timeout) -> Candidate:
+def open_library(name: str, *, timeout: float = TIMEOUT) -> Candidate:
     """Opens a library with a built-in adapter and nothing else, so `name` may come from a stranger's file."""
     library, _ = library_and_version(name)
     return Remote(name, [str(python_for(name)), "-I", _WORKER, library], timeout)

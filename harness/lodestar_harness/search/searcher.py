@@ -75,7 +75,7 @@ class Searcher:
         self._explainer.explain_sweep(differing)
 
     def fill_ranges(self) -> None:
-        """Sweeps what lies between neighbouring code points that both differ, so that findings name ranges."""
+        """Sweeps what lies between swept neighbours that both differ, so that findings name ranges."""
         gaps = (range(a + 1, b) for a, b in pairwise(sorted(self._swept)) if {a, b} <= self._differing)
         between = filter(is_scalar, chain.from_iterable(sorted(gaps, key=len)))
         self.sweep(list(islice(between, _MOST_FILLED)))
