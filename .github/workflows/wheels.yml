@@ -1,0 +1,50 @@
+name: Wheels
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: pipx run --spec "cibuildwheel>=3,<5" cibuildwheel --output-dir dist
+        env:
+          CIBW_ARCHS: auto64
+          CIBW_BUILD: cp311-* cp312-* cp313-*
+          CIBW_SKIP: "*-musllinux_*"
+          # The default suite has patterns that only Oniguruma matches. Linux on Arm builds its binding.
+          CIBW_TEST_EXTRAS: regex
+          CIBW_BEFORE_ALL_LINUX: dnf install -y --enablerepo=powertools oniguruma-devel libffi-devel
+          CIBW_TEST_COMMAND: lodestar gate
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheels-${{ matrix.os }}
+          path: dist/*.whl
+
+  sdist:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: pipx run build --sdist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: sdist
+          path: dist/*.tar.gz
