@@ -1,20 +1,41 @@
 # Small models of every family, from fixtures/models. It runs offline.
 corpora: [awkward, generated]
 models:
-  - {name: bytelevel, file: bytelevel.json, corpora: [natural, sweeps, long]}
+  - name: bytelevel
+    file: bytelevel.json
+    corpora: [natural, sweeps, long, patterns]
+    sampling: [sampling-words, sampling-texts, sampling-limits]
   - {name: wordpiece, file: wordpiece.json, corpora: [natural, sweeps, long, windows]}
-  - {name: unigram, file: unigram.json, corpora: [natural, sweeps, long]}
-  - {name: prepend, file: prepend.json, corpora: [natural, long]}
+  - name: unigram
+    file: unigram.json
+    corpora: [natural, sweeps, long]
+    sampling: [sampling-words, sampling-texts, sampling-limits]
+  - name: prepend
+    file: prepend.json
+    corpora: [natural, long]
+    sampling: [sampling-texts, sampling-limits]
   - {name: metaspace, file: metaspace.json, corpora: [natural]}
-  - {name: suffix, file: suffix.json, corpora: [natural]}
+  - name: suffix
+    file: suffix.json
+    corpora: [natural]
+    sampling: [sampling-texts]
   - {name: mapped, file: mapped.json}
   - name: characters
     file: characters.json
-    corpora: []
+    corpora:
+      [normalizers, pre-tokenizers, models, post-processors, decoders, added-tokens, old-files, refusals, panics, pipelines]
 
-  - {name: sp-unigram, file: unigram.model, corpora: [natural, sweeps, long]}
-  - {name: sp-bpe, file: bpe.model, corpora: [natural, long]}
-  - {name: sp-unigram-bytes, file: unigram-bytes.model}
+  - name: sp-unigram
+    file: unigram.model
+    corpora: [natural, sweeps, long]
+    sampling: [sampling-words, sampling-texts, sampling-limits]
+  - name: sp-bpe
+    file: bpe.model
+    corpora: [natural, long]
+    sampling: [sampling-words, sampling-texts, sampling-limits]
+  - name: sp-unigram-bytes
+    file: unigram-bytes.model
+    sampling: [sampling-texts]
   - {name: sp-unigram-suffix, file: unigram-suffix.model}
   - {name: sp-bpe-unused, file: bpe-unused.model}
   - {name: sp-bpe-unescaped, file: bpe-unescaped.model}

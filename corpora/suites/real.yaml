@@ -5,6 +5,7 @@ models:
     hub: openai-community/gpt2
     revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
     sha256: 8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6
+    sampling: [sampling-words, sampling-texts, sampling-limits]
   - name: gpt2-vocab
     hub: openai-community/gpt2
     revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
@@ -25,11 +26,13 @@ models:
     hub: google-t5/t5-small
     revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
     sha256: d2acde0d8d71dd30a711834b07781b9c89feaac33fd332f60507699282740066
+    sampling: [sampling-words, sampling-texts, sampling-limits]
   - name: t5-sp
     hub: google-t5/t5-small
     revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
     file: spiece.model
     sha256: d60acb128cf7b7f2536e8f38a5b18a05535c9e14c7a355904270e15b0945ea86
+    sampling: [sampling-words, sampling-texts, sampling-limits]
   - name: roberta
     hub: FacebookAI/roberta-base
     revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
@@ -59,9 +62,11 @@ models:
   - name: llama-2
     file: llama-2/tokenizer.json
     sha256: bcd04f0eadf90287bd26e1a183ac487d8a141b09b06aecb7725bbdd343640f2e
+    sampling: [sampling-texts]
   - name: llama-2-sp
     file: llama-2/tokenizer.model
     sha256: 9e556afd44213b6bd1be2b850ebbbd98f5481437a8021afaf58ee7fb1818d347
+    sampling: [sampling-texts]
   - name: mistral-v0.1
     file: mistral-v0.1/tokenizer.json
     sha256: 11c08db21487c885d8c792180f0be237f6a261b89a46f128a6a80a3aa4bd1720
@@ -78,6 +83,7 @@ models:
   - name: llama-3-rebuilt
     file: llama-3-rebuilt/tokenizer.json
     sha256: 77d324ebc281b377882f7291435425b0c6f12d93f0686f1548b6010be5ed057c
+    sampling: [sampling-texts, sampling-limits]
   - name: llama-4-rebuilt
     file: llama-4-rebuilt/tokenizer.json
     sha256: 355d010d03595ffac0602ba24f1c345ec81541b926b27859f10f8dc399854853

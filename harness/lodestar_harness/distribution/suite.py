@@ -1,0 +1,133 @@
+"""The distributional part of `gate` and of `freeze`.
+
+Each takes all of a suite's jobs at once, because the false-alarm rate is that of the suite as a whole.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lodestar_harness.adapters import Candidate, failed, open_library, oracle_for
+from lodestar_harness.adapters.coverage import unmet
+from lodestar_harness.corpus.suites import Job
+from lodestar_harness.distribution.cases import Case
+from lodestar_harness.distribution.drawing import draw_record, encode_plainly
+from lodestar_harness.distribution.examination import Examination
+from lodestar_harness.distribution.fixture import (
+    Plan,
+    Record,
+    UnusableFixtureError,
+    format_records,
+    read_records,
+)
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.report import Check, Section
+from lodestar_harness.report.wording import check_summary, counted
+from lodestar_harness.terminal import progress
+
+
+def gate_sampling(
+    candidate: Candidate, jobs: Sequence[Job], *, require: Iterable[str] = (), unseeded: bool = False
+) -> Section:
+    """`unseeded` admits a sampler that takes no seed, whose verdict can vary from run to run."""
+    examination = Examination()
+    for job in jobs:
+        plan = Plan.of(job)
+        cases = list(zip(plan.cases, plan.frozen(), strict=True))
+        left_out = Check(model=job.name, name=job.corpus_name, replay=job.replay, skipped="not offered")
+        lacking: list[str | None]
+        if job.model["format"] not in candidate.offer.formats:
+            lacking = [job.model["format"]] * len(cases)
+        elif failed(outcome := candidate.load(job.model)):
+            left_out.failure, left_out.skipped = f"cannot load the model: {outcome['message']}", ""
+            examination.checks.append(left_out)
+            continue
+        elif "sample" in candidate.offer.operations and not (candidate.offer.seeded or unseeded):
+            lacking = ["sample"] * len(cases)
+            left_out.skipped = (
+                "this sampler takes no seed, so its verdict can vary: ask for it with --unseeded"
+            )
+        else:
+            lacking = [candidate.offer.lacks(case.request()) for case in plan.cases]
+
+        examination.sample(
+            candidate, plan, [pair for pair, lack in zip(cases, lacking, strict=True) if not lack]
+        )
+        if any(lacking):
+            left_out.not_compared = dict(Counter(filter(None, lacking)))
+            left_out.failure = unmet(left_out.not_compared, require, candidate)
+            examination.checks.append(left_out)
+    return examination.section()
+
+
+@dataclass
+class Frozen:
+    """The fixtures that need writing, and how they differ from those on disk."""
+
+    files: dict[Path, str] = field(default_factory=dict)
+    moved: list[str] = field(default_factory=list)
+
+
+def freeze_sampling(jobs: Sequence[Job], *, check: bool, redraw: bool) -> Frozen:
+    """Counts cannot be repeated, so they are kept unless `redraw` is set; `check` alone draws nothing.
+
+    With both, the oracle is examined as a candidate would be, and nothing is to be written.
+    """
+    frozen, examination = Frozen(), Examination()
+    with ExitStack() as stack:
+        oracles = {
+            name: stack.enter_context(open_library(name)) for name in {oracle_for(j.model) for j in jobs}
+        }
+        advance = stack.enter_context(progress("sampling", len(jobs)))
+        for job in jobs:
+            plan, oracle = Plan.of(job), oracles[oracle_for(job.model)]
+            if failed(outcome := oracle.load(job.model)):
+                raise CannotRunError(
+                    f"{oracle.label} cannot load {job.model['path']}, so it cannot be sampled: "
+                    f"{outcome['message']}"
+                )
+            cases, moved = _refreeze(oracle, plan, draws=not check, keeps=check or not redraw)
+            frozen.moved += [f"{job.name}/{job.corpus_name}: {line}" for line in moved]
+            if moved and not check:
+                frozen.files[job.fixture] = format_records(job, [record for _, record in cases])
+            if check and redraw:
+                examination.sample(oracle, plan, [(case, record) for case, record in cases if record.counts])
+            advance(1)
+    failures = (each for each in examination.section().checks if each.failed)
+    frozen.moved += [f"{each.model}/{each.name}: fresh draws: {check_summary(each)}" for each in failures]
+    return frozen
+
+
+def _refreeze(
+    oracle: Candidate, plan: Plan, *, draws: bool, keeps: bool
+) -> tuple[list[tuple[Case, Record]], list[str]]:
+    """The cases that have a record, kept or newly drawn, and what moved."""
+    try:
+        old, moved = {record.id: record for record in read_records(plan.job)}, []
+    except UnusableFixtureError as error:
+        old, moved = {}, [f"the fixture {error.problem}"]
+    had_records = bool(old)
+    cases, drawn, outdated = [], 0, Counter[str]()
+    for case in plan.cases:
+        plain, record = encode_plainly(oracle, plan, case), old.pop(case.id, None)
+        if record and not (record.answers(case) and record.plain == plain):
+            moved.append(f"{case.id}: its text, sample size or plain encoding has changed")
+            record = None
+        elif not record and had_records:
+            moved.append(f"{case.id}: new")
+        if record and keeps:
+            cases.append((case, record))
+            if record.oracle != oracle.label:
+                outdated[record.oracle] += 1
+        elif draws:
+            cases.append((case, draw_record(oracle, plan, case, plain)))
+            drawn += 1
+    moved += [f"{name}: removed" for name in old]
+    moved += [f"{counted(drawn, 'case')} drawn from {oracle.label}"] * bool(drawn)
+    moved += [
+        f"{counted(number, 'case')} kept from {label}, but the oracle is {oracle.label}: freeze with --redraw"
+        for label, number in outdated.items()
+    ]
+    return cases, moved
