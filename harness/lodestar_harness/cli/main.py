@@ -1,7 +1,9 @@
 """The `lodestar` command. Exit status: 0 equivalent, 1 differences found, 2 could not run."""
 
 import os
+import signal
 import sys
+import threading
 import traceback
 from collections.abc import Iterable, Sequence
 from importlib import import_module, metadata
@@ -53,6 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs one command, importing that command alone, and exits."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     named = [name for name in arguments[:1] if name in COMMANDS]
+    if threading.current_thread() is threading.main_thread():
+        # Unwinding ends the workers and removes drafts when CI cancels the job.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         _application(named or COMMANDS)(arguments, prog_name="lodestar")
     except LodestarError as error:

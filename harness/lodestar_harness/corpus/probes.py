@@ -23,6 +23,7 @@ MAX_CHARACTERS = 256 << 20
 class Probe(Struct, frozen=True):
     id: str
     """The case's id, followed by `/N` if the case has several inputs."""
+    catches: str
     request: Request
     variant: str | None = None
     """The text of a tokenizer.json to load in place of the model."""
@@ -37,7 +38,7 @@ def _parent(document: Any, path: str) -> tuple[Any, Any]:
     return document, int(last) if isinstance(document, list) else last
 
 
-class Prober:
+class _Prober:
     """Makes the probes for one model, which it reads at most once."""
 
     def __init__(self, model: Model) -> None:
@@ -82,7 +83,9 @@ class Prober:
         single = case.texts is None and case.generate is None
         for number, request in enumerate(self._requests(case, variant), 1):
             name = case.id if single else f"{case.id}/{number}"
-            yield Probe(name, request | case.options(request["op"]), variant, case.generate is not None)
+            yield Probe(
+                name, case.catches, request | case.options(request["op"]), variant, case.generate is not None
+            )
 
     def _requests(self, case: Case, variant: str | None) -> Iterator[Request]:
         if case.generate:
@@ -112,6 +115,10 @@ class Prober:
             ) from None
 
 
+def read_probes(corpus: Path, model: Model) -> list[Probe]:
+    return _Prober(model).probes(corpus)
+
+
 def _random_pipelines(case: Case) -> Iterator[Probe]:
     from lodestar_harness.corpus.pipelines import random_trial
 
@@ -119,4 +126,4 @@ def _random_pipelines(case: Case) -> Iterator[Probe]:
         document, requests = random_trial(Random(case.seed, PIPELINES, number))
         variant = json.dumps(document, ensure_ascii=False)
         for position, request in enumerate(requests, 1):
-            yield Probe(f"{case.id}/{number}/{position}", request, variant, generated=True)
+            yield Probe(f"{case.id}/{number}/{position}", case.catches, request, variant, generated=True)

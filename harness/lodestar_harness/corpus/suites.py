@@ -67,6 +67,8 @@ class Suite:
     folder: Path
     """What the paths in the suite are relative to."""
     fixtures: Path
+    relocated: bool
+    """Whether the user named the fixtures' folder."""
 
     def corpus_path(self, reference: str) -> Path:
         """A bare word is a built-in corpus; anything with a suffix is a file."""
@@ -93,12 +95,22 @@ class Job:
     corpus: Path
     corpus_name: str
     fixture: Path
-    replay: list[str]
-    """The gate command that runs this job alone."""
+    selector: list[str]
+    """The arguments that pick this job alone."""
+    candidate: str | None = None
+
+    @property
+    def replay(self) -> list[str]:
+        return [
+            "lodestar",
+            "gate",
+            *self.selector,
+            *(["--candidate", self.candidate] if self.candidate else []),
+        ]
 
     @property
     def refreeze(self) -> list[str]:
-        return ["lodestar", "freeze", *self.replay[2:]]
+        return ["lodestar", "freeze", *self.selector]
 
 
 def read_suite(name: str | Path, fixtures: Path | None = None) -> Suite:
@@ -111,4 +123,4 @@ def read_suite(name: str | Path, fixtures: Path | None = None) -> Suite:
             raise CannotRunError(f"{name} is no suite. Give a YAML file, or {' or '.join(BUILT_IN_SUITES)}.")
         folder, home = path.parent, path.with_suffix(".fixtures")
     contents = read_yaml(path, _SuiteFile)
-    return Suite(str(name), contents.models, contents.corpora, folder, fixtures or home)
+    return Suite(str(name), contents.models, contents.corpora, folder, fixtures or home, fixtures is not None)

@@ -1,0 +1,32 @@
+# For characters.json: files that the reference refuses. To load one is to guess at its ids.
+cases:
+  - {id: empty, catches: an empty file, pipeline: " ", text: a}
+  - {id: cut-short, catches: half a file, pipeline: '{"model": {"type": "BPE", "vocab": {"a": 0', text: a}
+  - {id: trailing-text, catches: text after the document, pipeline: '{"model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}} x', text: a}
+  - {id: another-json, catches: a configuration taken for a tokenizer, pipeline: '{"model_type": "bert"}', text: a}
+  - {id: not-a-number, catches: a lenient JSON parser, pipeline: '{"model": {"type": "Unigram", "unk_id": 0, "vocab": [["a", NaN]]}}', text: a}
+  - {id: lone-surrogate, catches: a token that is not text, pipeline: '{"model": {"type": "BPE", "vocab": {"a": 0, "\ud800": 1}, "merges": []}}', text: a}
+  - {id: no-model, catches: a default model, remove: [model], text: a}
+  - {id: later-version, catches: the version ignored, patch: {version: "9.0"}, text: a}
+  - {id: unknown-key, catches: a setting ignored, patch: {sampling: true}, text: a}
+  - {id: unknown-model, catches: a type ignored, patch: {model.type: Nope}, text: a}
+  - {id: unknown-normalizer, catches: a stage skipped, patch: {normalizer: {type: Nope}}, text: a}
+  - {id: unknown-pre-tokenizer, catches: a stage skipped, patch: {pre_tokenizer: {type: Nope}}, text: a}
+  - {id: unknown-post-processor, catches: a stage skipped, patch: {post_processor: {type: Nope}}, text: a}
+  - {id: unknown-decoder, catches: a stage skipped, patch: {decoder: {type: Nope}}, text: a}
+  - {id: untyped-byte-level, catches: a pre-tokenizer guessed from its shape, patch: {pre_tokenizer: {add_prefix_space: false, trim_offsets: true}}, text: a}
+  - {id: merge-of-missing-token, catches: a merge skipped, patch: {model: {type: BPE, vocab: {a: 0, ab: 1}, merges: [a b]}}, text: a}
+  - {id: merge-to-missing-token, catches: a merge skipped, patch: {model.merges: [[a, b]]}, text: a}
+  - {id: merge-of-three, catches: a merge cut short, patch: {model: {type: BPE, vocab: {a: 0, aa: 1}, merges: [a a a]}}, text: a}
+  - {id: mixed-merges, catches: strings and pairs in one list, patch: {model: {type: BPE, vocab: {a: 0, aa: 1}, merges: [a a, [a, a]]}}, text: a}
+  - {id: negative-id, catches: an id that wraps around, patch: {model.vocab.a: -1}, text: a}
+  - {id: id-past-32-bits, catches: an id that wraps around, patch: {model.vocab.a: 4294967296}, text: a}
+  - {id: dropout-above-one, catches: a rate that is none, patch: {model.dropout: 1.5}, text: a}
+  - {id: unk-id-out-of-range, catches: an unknown token that does not exist, patch: {model: {type: Unigram, unk_id: 1, vocab: [[a, 0]]}}, text: a}
+  - {id: added-token-without-flag, catches: a flag guessed, remove: [added_tokens.0.lstrip], text: a}
+  - {id: metaspace-contradiction, catches: one of two settings believed, patch: {pre_tokenizer: {type: Metaspace, replacement: "\u2581", add_prefix_space: false}}, text: a}
+  - {id: metaspace-of-two-characters, catches: a marker cut short, patch: {pre_tokenizer: {type: Metaspace, replacement: ab}}, text: a}
+  - {id: unknown-behavior, catches: a default behaviour, patch: {pre_tokenizer: {type: Punctuation, behavior: isolated}}, text: a}
+  - {id: broken-pattern, catches: a pattern that is compiled late, patch: {pre_tokenizer: {type: Split, pattern: {Regex: "(a"}, behavior: Isolated, invert: false}}, text: ""}
+  - {id: foreign-pattern, catches: another engine's syntax, patch: {normalizer: {type: Replace, pattern: {Regex: "(?s:a.b)"}, content: ""}}, text: a}
+  - {id: text-for-a-flag, catches: a type coerced, patch: {pre_tokenizer: {type: Digits, individual_digits: "true"}}, text: a}

@@ -1,0 +1,121 @@
+"""`lodestar freeze`."""
+
+import sysconfig
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from lodestar_harness.adapters import open_candidate, oracle_for
+from lodestar_harness.cli.suite_options import (
+    AllowMissing,
+    Corpora,
+    FixtureFolder,
+    ModelFolder,
+    Models,
+    SuiteName,
+)
+from lodestar_harness.corpus.selection import select
+from lodestar_harness.corpus.suites import Job, Suite, corpus_name, read_suite
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.exact.asking import Asker
+from lodestar_harness.exact.freezing import freeze_job
+from lodestar_harness.files import write_atomically
+from lodestar_harness.report.wording import counted
+from lodestar_harness.terminal import escape, progress
+
+
+def _check_destination(suite: Suite, jobs: list[Job]) -> None:
+    if any(suite.fixtures.resolve().is_relative_to(sysconfig.get_path(p)) for p in ("purelib", "platlib")):
+        raise CannotRunError(
+            f"The fixtures of {suite.name} are part of the installed package, which is never written to. "
+            "Give --check to compare them, or --fixtures DIR to freeze a copy."
+        )
+    paths = [path for job in jobs for path in (job.fixture, job.fixture.parent)]
+    for path in paths if suite.relocated else [suite.fixtures, *paths]:
+        if path.is_symlink():
+            raise CannotRunError(
+                f"{path} is a link, and a suite may not write outside its folder. "
+                "Remove the link, or give --fixtures DIR."
+            )
+
+
+def _left_over(suite: Suite) -> list[Path]:
+    expected = {
+        suite.fixtures / entry.name / f"{corpus_name(reference)}.jsonl"
+        for entry in suite.models
+        for reference in suite.corpora + entry.corpora + entry.sampling
+    }
+    return sorted(set(suite.fixtures.glob("*/*.jsonl")) - expected)
+
+
+def _freeze_exact(jobs: list[Job], chosen: str | None) -> tuple[dict[Path, str], list[str]]:
+    files, moved = {}, []
+    with ExitStack() as stack, progress("Freezing", len(jobs)) as advance:
+        oracle = cache(lambda name: stack.enter_context(Asker(open_candidate(name))))
+        formats = oracle(chosen).candidate.offer.formats if chosen else ()
+        if chosen and jobs and not any(job.model["format"] in formats for job in jobs):
+            raise CannotRunError(f"{chosen} reads none of the selected models. Choose another --oracle.")
+        for job in jobs:
+            frozen = freeze_job(
+                job, oracle(chosen if job.model["format"] in formats else oracle_for(job.model))
+            )
+            if frozen.moved:
+                files[job.fixture] = frozen.text
+                moved += [f"{job.name}/{job.corpus_name}: {line}" for line in frozen.moved]
+            advance(1)
+    return files, moved
+
+
+def freeze(
+    suite: SuiteName = "default",
+    check: Annotated[bool, Option("--check", help="Write nothing, and exit 1 if anything moved.")] = False,
+    redraw: Annotated[bool, Option("--redraw", help="Sample the oracles' distributions anew.")] = False,
+    oracle: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Take exact outputs from this oracle, for the formats that it reads."),
+    ] = None,
+    model: Models = None,
+    corpus: Corpora = None,
+    models: ModelFolder = None,
+    fixtures: FixtureFolder = None,
+    allow_missing: AllowMissing = False,
+) -> None:
+    """Regenerate the fixtures in the oracle's environment, and show what moved."""
+    chosen = read_suite(suite, fixtures)
+    selection = select(
+        chosen, models=model or [], corpora=corpus or [], folder=models, allow_missing=allow_missing
+    )
+    for name, reason in selection.missing.items():
+        print(escape(f"{name}: skipped. {reason}"))
+    if not (jobs := selection.exact + selection.sampling):
+        raise CannotRunError("None of the selected models can be had, so there is nothing to freeze.")
+    if not check:
+        _check_destination(chosen, jobs)
+
+    files, moved = _freeze_exact(selection.exact, oracle)
+    if selection.sampling:
+        from lodestar_harness.distribution.suite import freeze_sampling
+
+        sampled = freeze_sampling(selection.sampling, check=check, redraw=redraw)
+        files |= sampled.files
+        moved += sampled.moved
+    if not (model or corpus):
+        moved += [f"{path}: no longer part of the suite. Delete it." for path in _left_over(chosen)]
+    for line in moved:
+        print(escape(line))
+
+    total = counted(len(jobs), "fixture")
+    if check:
+        print(
+            f"Drift among {total}. Run freeze without --check to accept it."
+            if moved
+            else f"No drift in {total}."
+        )
+        raise Exit(1 if moved else 0)
+    # Nothing is written until every oracle has answered, and then each file is replaced whole.
+    for path, text in files.items():
+        write_atomically(path, text)
+    print(escape(f"Wrote {len(files)} of {total} in {chosen.fixtures}."))
