@@ -17,7 +17,7 @@ def _is_live(symbols, entry):
 
 
 def _merge(symbols, entry):
-    _, position, (left, right) = entry
+    _, position, (left, _) = entry
     symbols[position] += symbols.pop(position + len(left))
 
 

@@ -3,8 +3,8 @@ from collections import Counter
 from itertools import pairwise, product
 
 import pytest
-from distribution.naive import brute_force
 
+from distribution.naive import brute_force
 from lodestar_harness.distribution.dropout import Word, dropout_laws
 from lodestar_harness.distribution.law import Law, NoLawError, Support, concatenation
 from lodestar_harness.distribution.unigram import lattice_laws, nbest_laws

@@ -1,11 +1,11 @@
-"""The suites' strength, on draws from the laws. With -s, these tests print the figures of docs/sampling.md."""
+"""The strength of the suites, on draws from the laws. With -s, the tests print their figures."""
 
 import numpy as np
 import pytest
 
 from lodestar_harness.corpus.selection import select
 from lodestar_harness.corpus.suites import read_suite
-from lodestar_harness.distribution.fixture import Plan
+from lodestar_harness.distribution.plan import plans_by_model
 from lodestar_harness.distribution.simulation import DROPOUT_CONTROLS, UNIGRAM_CONTROLS, faulty_laws, simulate
 
 SUITES = {"default": [], "real": ["gpt2", "t5", "t5-sp"]}
@@ -14,7 +14,7 @@ SUITES = {"default": [], "real": ["gpt2", "t5", "t5-sp"]}
 @pytest.fixture(scope="module", params=["default", pytest.param("real", marks=pytest.mark.nightly)])
 def trials(request):
     jobs = select(read_suite(request.param), models=SUITES[request.param]).sampling
-    return [trial for job in jobs for trial in Plan.of(job).trials()]
+    return [trial for plans in plans_by_model(jobs) for plan in plans for trial in plan.trials()]
 
 
 @pytest.mark.parametrize("control", DROPOUT_CONTROLS + UNIGRAM_CONTROLS, ids=lambda control: control.name)
@@ -32,8 +32,10 @@ def test_at_most_20_correct_suites_of_10000_fail(trials):
 
 @pytest.mark.nightly
 def test_gpt2_keeps_hello_whole_as_often_as_the_reference_is_known_to():
-    (job,) = select(read_suite("real"), models=["gpt2"], corpora=["sampling-words"]).sampling
-    trials = {trial.case.id: trial for trial in Plan.of(job).trials()}
+    ((plan,),) = plans_by_model(
+        select(read_suite("real"), models=["gpt2"], corpora=["sampling-words"]).sampling
+    )
+    trials = {trial.case.id: trial for trial in plan.trials()}
     known = {
         "hello/tokenizers@0.1": 0.786781,
         "hello/tokenizers@0.5": 0.120605,

@@ -4,9 +4,9 @@ import msgspec
 
 from lodestar_harness.adapters import Candidate, failed
 from lodestar_harness.distribution.cases import Case
-from lodestar_harness.distribution.fixture import Plan, Record
+from lodestar_harness.distribution.fixture import Record
 from lodestar_harness.distribution.law import Counts, Ids, NoLawError
-from lodestar_harness.distribution.text import Text
+from lodestar_harness.distribution.plan import Plan
 from lodestar_harness.distribution.trial import Trial
 from lodestar_harness.distribution.vocabulary import Plain
 from lodestar_harness.errors import CannotRunError
@@ -41,7 +41,7 @@ def encode_plainly(oracle: Candidate, plan: Plan, case: Case) -> Plain:
 
 
 def draw_record(oracle: Candidate, plan: Plan, case: Case, plain: Plain) -> Record:
-    text = Text(plan.vocabulary, plain)
+    text = plan.text(plain)
     try:
         plan.predictions(case, text)
         has_law = True

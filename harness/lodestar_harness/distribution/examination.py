@@ -1,14 +1,16 @@
 """Samples a candidate on every case, judges all of them together, and words the result."""
 
 import statistics
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lodestar_harness.adapters import Candidate
 from lodestar_harness.distribution.cases import Case
 from lodestar_harness.distribution.drawing import DrawError, draw
-from lodestar_harness.distribution.fixture import Plan, Record
+from lodestar_harness.distribution.fixture import Record
 from lodestar_harness.distribution.law import Counts
+from lodestar_harness.distribution.plan import Plan
 from lodestar_harness.distribution.statistics import distance_bound, sample_distance_bound
 from lodestar_harness.distribution.trial import Trial
 from lodestar_harness.distribution.verdict import FALSE_ALARM_RATE, POWER, Comparison, Verdict, judge
@@ -16,9 +18,6 @@ from lodestar_harness.report import Check, Section
 from lodestar_harness.terminal import quote
 
 _BOUND = "TV bound"
-_DEPARTURE = (
-    "tokenizers 0.23 scales the forward sum by alpha again at every piece, and takes 0 as no sampling"
-)
 
 
 @dataclass(frozen=True)
@@ -32,27 +31,25 @@ class Examination:
     def __init__(self) -> None:
         self.checks: list[Check] = []
         self._samples: list[_Sample] = []
+        self._departing: dict[str, list[Trial]] = defaultdict(list)
 
-    def sample(self, candidate: Candidate, plan: Plan, cases: Sequence[tuple[Case, Record]]) -> None:
-        """The candidate has the plan's model loaded, and offers these cases."""
-        job, departing = plan.job, []
-        for case, record in cases:
-            trial = plan.trial(case, record)
-            check = Check(model=job.name, name=f"{job.corpus_name}/{case.id}", compared=1, replay=job.replay)
-            self.checks.append(check)
-            if trial.departure:
-                departing.append(trial)
-            if plan.oracle_departs(case) and candidate.offer.name == "tokenizers":
-                check.note = "held to the known departure of tokenizers"
-                trial = replace(trial, prediction=trial.departure, departure=None, oracle=dict(record.counts))
-            if not (trial.prediction or trial.oracle or trial.text.support):
-                check.compared, check.skipped = 0, "this text has no law, and this process no oracle"
-                continue
-            try:
-                self._samples.append(_Sample(trial, draw(candidate, plan, case), check))
-            except DrawError as error:
-                check.failure = str(error)
-        self.checks += _departure(plan, departing)
+    def sample(self, candidate: Candidate, plan: Plan, case: Case, record: Record) -> None:
+        """The candidate has the plan's model loaded, and offers this case."""
+        job, trial = plan.job, plan.trial(case, record)
+        check = Check(model=job.name, name=f"{job.corpus_name}/{case.id}", compared=1, replay=job.replay)
+        self.checks.append(check)
+        if trial.departure:
+            self._departing[job.name].append(trial)
+        if plan.oracle_departs(case) and candidate.offer.name == "tokenizers":
+            check.note = "held to the known departure of tokenizers"
+            trial = replace(trial, prediction=trial.departure, departure=None, oracle=dict(record.counts))
+        if not (trial.prediction or trial.oracle or trial.text.support):
+            check.compared, check.skipped = 0, "this text has no law, and this process no oracle"
+            return
+        try:
+            self._samples.append(_Sample(trial, draw(candidate, plan, case), check))
+        except DrawError as error:
+            check.failure = str(error)
 
     def section(self) -> Section:
         comparisons: list[Comparison] = []
@@ -70,7 +67,8 @@ class Examination:
             sample.check.figures[f"p, {comparison.side}"] = float(decision.p_value)
             if decision.rejected and not sample.check.failure:
                 sample.check.failure = f"{comparison.side}: {_worst_output(sample, comparison)}"
-        checks = self.checks + _totals(verdict)
+        departures = filter(None, map(_departure, self._departing.values()))
+        checks = [*self.checks, *_totals(verdict), *departures]
         return Section(name="distributional", checks=checks, note=self._strength(verdict))
 
     def _strength(self, verdict: Verdict) -> str:
@@ -113,9 +111,9 @@ def _describe(sample: _Sample, risk: float) -> None:
 
 
 def _lengths(profile: Counts) -> Counts:
-    lengths: dict[tuple[int, ...], int] = {}
+    lengths: Counter[tuple[int, ...]] = Counter()
     for key, count in profile.items():
-        lengths[key[:1]] = lengths.get(key[:1], 0) + count
+        lengths[key[:1]] += count
     return lengths
 
 
@@ -155,21 +153,19 @@ def _totals(verdict: Verdict) -> list[Check]:
     return checks
 
 
-def _departure(plan: Plan, trials: Sequence[Trial]) -> list[Check]:
+def _departure(trials: Sequence[Trial]) -> Check | None:
     """The oracle against the intended law. Were it ever to fit, it would fail against its own law instead."""
     pairs = [(trial.prediction, trial.departure, trial.oracle) for trial in trials]
     known = [(intended, own, counts) for intended, own, counts in pairs if intended and own and counts]
     fits = [intended.fit(intended.cells.tally(counts)) for intended, _, counts in known]
     if not fits or (p_value := float(sum(fits[1:], fits[0]).p_value())) >= FALSE_ALARM_RATE:
-        return []
+        return None
     distance = max(intended.law.distance(own.law) for intended, own, _ in known)
-    return [
-        Check(
-            model=plan.job.name,
-            name=f"{plan.job.corpus_name}/oracle against the intended law",
-            compared=len(known),
-            failure="the oracle does not follow it",
-            expected_failure=_DEPARTURE,
-            figures={"p": p_value, "largest TV": distance},
-        )
-    ]
+    return Check(
+        model=trials[0].model,
+        name="oracle against the intended Unigram law",
+        compared=len(known),
+        failure="it does not fit",
+        expected_failure="tokenizers 0.23 compounds alpha along a path, and does not sample at alpha 0",
+        figures={"p": p_value, "largest TV": distance},
+    )

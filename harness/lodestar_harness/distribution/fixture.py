@@ -2,18 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 import msgspec
 
 from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.corpus.suites import Job
-from lodestar_harness.distribution.cases import Case, read_cases
-from lodestar_harness.distribution.law import Ids, NoLawError
-from lodestar_harness.distribution.text import COMPOUNDING, Text
-from lodestar_harness.distribution.trial import Prediction, Trial
-from lodestar_harness.distribution.vocabulary import Plain, Vocabulary, read_vocabulary
+from lodestar_harness.distribution.cases import Case
+from lodestar_harness.distribution.law import Ids
+from lodestar_harness.distribution.vocabulary import Plain
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.report.evidence import command
 from lodestar_harness.texts import read_lines
@@ -78,54 +74,3 @@ def read_records(job: Job) -> list[Record]:
     if header.model_sha256 != model_digest(job.model):
         raise UnusableFixtureError(job, "was frozen for another model file")
     return records
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A job's cases, and the vocabulary that their laws come from."""
-
-    job: Job
-    vocabulary: Vocabulary
-    cases: list[Case]
-
-    @classmethod
-    def of(cls, job: Job) -> Self:
-        if (vocabulary := read_vocabulary(job.model)) is None:
-            raise CannotRunError(
-                f"The model {job.name} has neither BPE merges nor Unigram scores, so there is no law to "
-                "sample from. Remove `sampling` from its entry in the suite."
-            )
-        return cls(job, vocabulary, read_cases(job.corpus, vocabulary))
-
-    def frozen(self) -> list[Record]:
-        """One record for each case, in order."""
-        records = {record.id: record for record in read_records(self.job)}
-        for case in self.cases:
-            if case.id not in records or not records[case.id].answers(case):
-                raise UnusableFixtureError(self.job, f"is stale: the case {case.id} is new or has changed")
-        if gone := records.keys() - {case.id for case in self.cases}:
-            raise UnusableFixtureError(self.job, f"is stale: the case {min(gone)} has left the corpus")
-        return [records[case.id] for case in self.cases]
-
-    def predictions(self, case: Case, text: Text) -> tuple[Prediction, Prediction | None]:
-        """The intended law, and the oracle's own if that is another. Raises NoLawError."""
-        intended = Prediction.of(text, case, case.process)
-        return intended, Prediction.of(text, case, COMPOUNDING) if self.oracle_departs(case) else None
-
-    def oracle_departs(self, case: Case) -> bool:
-        """`tokenizers` takes alpha 0 for the best path, and compounds any alpha on the whole lattice."""
-        by_tokenizers = case.process == "unigram" and self.job.model["format"] == "tokenizer.json"
-        return by_tokenizers and (case.value == 0 or (case.nbest is None and case.value != 1))
-
-    def trial(self, case: Case, record: Record) -> Trial:
-        text, counts = Text(self.vocabulary, record.plain), dict(record.counts) or None
-        if not record.has_law:
-            return Trial(self.job.name, case, text, None, None if self.oracle_departs(case) else counts)
-        try:
-            prediction, departure = self.predictions(case, text)
-        except NoLawError as error:
-            raise UnusableFixtureError(self.job, f"claims a law for {case.id}, but {error}") from None
-        return Trial(self.job.name, case, text, prediction, counts, departure)
-
-    def trials(self) -> list[Trial]:
-        return [self.trial(case, record) for case, record in zip(self.cases, self.frozen(), strict=True)]

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from lodestar_harness.adapters import Candidate, failed, open_library, oracle_for
@@ -16,12 +17,12 @@ from lodestar_harness.distribution.cases import Case
 from lodestar_harness.distribution.drawing import draw_record, encode_plainly
 from lodestar_harness.distribution.examination import Examination
 from lodestar_harness.distribution.fixture import (
-    Plan,
     Record,
     UnusableFixtureError,
     format_records,
     read_records,
 )
+from lodestar_harness.distribution.plan import Plan, plans_by_model
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.report import Check, Section
 from lodestar_harness.report.wording import check_summary, counted
@@ -33,31 +34,27 @@ def gate_sampling(
 ) -> Section:
     """`unseeded` admits a sampler that takes no seed, whose verdict can vary from run to run."""
     examination = Examination()
-    for job in jobs:
-        plan = Plan.of(job)
-        cases = list(zip(plan.cases, plan.frozen(), strict=True))
-        left_out = Check(model=job.name, name=job.corpus_name, replay=job.replay, skipped="not offered")
-        lacking: list[str | None]
+    for plans in plans_by_model(jobs):
+        # A fixture that cannot be used stops the run, whatever the candidate offers.
+        cases = [(plan, *pair) for plan in plans for pair in zip(plan.cases, plan.frozen(), strict=True)]
+        job, lacking = plans[0].job, Counter[str]()
+        left_out = Check(model=job.name, name="sampling", replay=job.replay, skipped="not offered")
         if job.model["format"] not in candidate.offer.formats:
-            lacking = [job.model["format"]] * len(cases)
+            lacking[job.model["format"]] = len(cases)
         elif failed(outcome := candidate.load(job.model)):
             left_out.failure, left_out.skipped = f"cannot load the model: {outcome['message']}", ""
-            examination.checks.append(left_out)
-            continue
         elif "sample" in candidate.offer.operations and not (candidate.offer.seeded or unseeded):
-            lacking = ["sample"] * len(cases)
-            left_out.skipped = (
-                "this sampler takes no seed, so its verdict can vary: ask for it with --unseeded"
-            )
+            lacking["sample"] = len(cases)
+            left_out.skipped = "the sampler takes no seed, so its verdict can vary: ask with --unseeded"
         else:
-            lacking = [candidate.offer.lacks(case.request()) for case in plan.cases]
-
-        examination.sample(
-            candidate, plan, [pair for pair, lack in zip(cases, lacking, strict=True) if not lack]
-        )
-        if any(lacking):
-            left_out.not_compared = dict(Counter(filter(None, lacking)))
-            left_out.failure = unmet(left_out.not_compared, require, candidate)
+            for plan, case, record in cases:
+                if missing := candidate.offer.lacks(case.request()):
+                    lacking[missing] += 1
+                else:
+                    examination.sample(candidate, plan, case, record)
+        if lacking:
+            left_out.not_compared, left_out.failure = dict(lacking), unmet(lacking, require, candidate)
+        if lacking or left_out.failure:
             examination.checks.append(left_out)
     return examination.section()
 
@@ -77,24 +74,22 @@ def freeze_sampling(jobs: Sequence[Job], *, check: bool, redraw: bool) -> Frozen
     """
     frozen, examination = Frozen(), Examination()
     with ExitStack() as stack:
-        oracles = {
-            name: stack.enter_context(open_library(name)) for name in {oracle_for(j.model) for j in jobs}
-        }
-        advance = stack.enter_context(progress("sampling", len(jobs)))
-        for job in jobs:
-            plan, oracle = Plan.of(job), oracles[oracle_for(job.model)]
-            if failed(outcome := oracle.load(job.model)):
-                raise CannotRunError(
-                    f"{oracle.label} cannot load {job.model['path']}, so it cannot be sampled: "
-                    f"{outcome['message']}"
-                )
-            cases, moved = _refreeze(oracle, plan, draws=not check, keeps=check or not redraw)
-            frozen.moved += [f"{job.name}/{job.corpus_name}: {line}" for line in moved]
-            if moved and not check:
-                frozen.files[job.fixture] = format_records(job, [record for _, record in cases])
-            if check and redraw:
-                examination.sample(oracle, plan, [(case, record) for case, record in cases if record.counts])
-            advance(1)
+        open_oracle = cache(lambda name: stack.enter_context(open_library(name)))
+        advance = stack.enter_context(progress("Sampling", len(jobs)))
+        for plans in plans_by_model(jobs):
+            model = plans[0].job.model
+            oracle = open_oracle(oracle_for(model))
+            if failed(outcome := oracle.load(model)):
+                raise CannotRunError(f"{oracle.label} cannot load {model['path']}: {outcome['message']}")
+            for plan in plans:
+                cases, moved = _refreeze(oracle, plan, draws=not check, keeps=check or not redraw)
+                frozen.moved += [f"{plan.job.name}/{plan.job.corpus_name}: {line}" for line in moved]
+                if moved and not check:
+                    frozen.files[plan.job.fixture] = format_records(plan.job, [record for _, record in cases])
+                for case, record in cases:
+                    if check and redraw and record.counts:
+                        examination.sample(oracle, plan, case, record)
+                advance(1)
     failures = (each for each in examination.section().checks if each.failed)
     frozen.moved += [f"{each.model}/{each.name}: fresh draws: {check_summary(each)}" for each in failures]
     return frozen

@@ -81,10 +81,9 @@ class Scores:
             bytes([self.byte_ids.index(token)]) if token in self.byte_ids else spelling.encode()
             for token, spelling in zip(ids, tokens, strict=True)
         ).decode(errors="replace")
-        longest = max(map(len, self.pieces))
         ending_at: list[list[Piece]] = [[]]
         for end, character in enumerate(text, 1):
-            found = ((start, self.pieces.get(text[start:end])) for start in range(max(end - longest, 0), end))
+            found = ((start, self.pieces.get(text[start:end])) for start in range(end))
             ending_at.append([Piece(start, (piece[0],), piece[1]) for start, piece in found if piece])
             if character not in self.pieces:
                 ending_at[-1].append(Piece(end - 1, self._fallback(character), self.unknown_score))

@@ -1,0 +1,70 @@
+"""From the jobs of a suite to trials: their cases, their frozen records and their laws."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import groupby
+
+from lodestar_harness.corpus.suites import Job
+from lodestar_harness.distribution.cases import Case, read_cases
+from lodestar_harness.distribution.fixture import Record, UnusableFixtureError, read_records
+from lodestar_harness.distribution.law import NoLawError
+from lodestar_harness.distribution.text import COMPOUNDING, Text
+from lodestar_harness.distribution.trial import Prediction, Trial
+from lodestar_harness.distribution.vocabulary import Plain, read_vocabulary
+from lodestar_harness.errors import CannotRunError
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A job's cases. `text` gives the laws of an encoding under the job's model."""
+
+    job: Job
+    cases: list[Case]
+    text: Callable[[Plain], Text]
+
+    def frozen(self) -> list[Record]:
+        """One record for each case, in order."""
+        records = {record.id: record for record in read_records(self.job)}
+        for case in self.cases:
+            if case.id not in records or not records[case.id].answers(case):
+                raise UnusableFixtureError(self.job, f"is stale: the case {case.id} is new or has changed")
+        if gone := records.keys() - {case.id for case in self.cases}:
+            raise UnusableFixtureError(self.job, f"is stale: the case {min(gone)} has left the corpus")
+        return [records[case.id] for case in self.cases]
+
+    def predictions(self, case: Case, text: Text) -> tuple[Prediction, Prediction | None]:
+        """The intended law, and the oracle's own if that is another. Raises NoLawError."""
+        intended = Prediction.of(text, case, case.process)
+        return intended, Prediction.of(text, case, COMPOUNDING) if self.oracle_departs(case) else None
+
+    def oracle_departs(self, case: Case) -> bool:
+        """`tokenizers` takes alpha 0 for the best path, and compounds any alpha on the whole lattice."""
+        by_tokenizers = case.process == "unigram" and self.job.model["format"] == "tokenizer.json"
+        return by_tokenizers and (case.value == 0 or (case.nbest is None and case.value != 1))
+
+    def trial(self, case: Case, record: Record) -> Trial:
+        text, counts = self.text(record.plain), dict(record.counts) or None
+        if not record.has_law:
+            return Trial(self.job.name, case, text, None, None if self.oracle_departs(case) else counts)
+        try:
+            prediction, departure = self.predictions(case, text)
+        except NoLawError as error:
+            raise UnusableFixtureError(self.job, f"claims a law for {case.id}, but {error}") from None
+        return Trial(self.job.name, case, text, prediction, counts, departure)
+
+    def trials(self) -> list[Trial]:
+        return [self.trial(case, record) for case, record in zip(self.cases, self.frozen(), strict=True)]
+
+
+def plans_by_model(jobs: Iterable[Job]) -> Iterator[list[Plan]]:
+    """A model's file is read once, and a text's words are worked out once."""
+    for name, group in groupby(jobs, lambda job: job.name):
+        own = list(group)
+        if (vocabulary := read_vocabulary(own[0].model)) is None:
+            raise CannotRunError(
+                f"The model {name} has neither BPE merges nor Unigram scores, so there is no law to "
+                "sample from. Remove `sampling` from its entry in the suite."
+            )
+        text = cache(partial(Text, vocabulary))
+        yield [Plan(job, read_cases(job.corpus, vocabulary), text) for job in own]
