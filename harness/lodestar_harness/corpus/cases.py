@@ -18,7 +18,10 @@ from lodestar_harness.files import write_atomically
 from lodestar_harness.texts import read_documents
 
 MAX_COUNT = 1_000_000
-MAX_LENGTH = 1_000_000
+MAX_LENGTH = 1 << 20
+# A corpus of a few lines, or a gzipped one, can stand for any amount of text.
+MAX_CHARACTERS = 256 << 20
+CHARACTERS_PER_INPUT = 200
 YAML_SUFFIXES = (".yaml", ".yml")
 # The one generator that makes models as well as inputs.
 PIPELINES = "pipelines"
@@ -138,7 +141,15 @@ def read_corpus(path: Path) -> list[Case]:
     """A YAML file of cases, or a text or JSON Lines file with a document on each line."""
     if path.suffix.lower() in YAML_SUFFIXES:
         return read_yaml(path, Corpus).cases
-    if not (texts := [text for text in read_documents(path) if text]):
+    texts, characters = [], 0
+    for text in filter(None, read_documents(path)):
+        texts.append(text)
+        if (characters := characters + len(text) + CHARACTERS_PER_INPUT) > MAX_CHARACTERS:
+            raise CannotRunError(
+                f"{path} holds more than {MAX_CHARACTERS:,} characters. "
+                "Freeze a sample of it, or use `lodestar diff --text`, which streams."
+            )
+    if not texts:
         raise CannotRunError(f"{path} holds no text. Put one document on each line.")
     return [Case(id="document", texts=[*texts])]
 

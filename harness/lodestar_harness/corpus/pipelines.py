@@ -1,6 +1,6 @@
 """Random tokenizer.json files, with inputs for them. Every component and option can come up.
 
-The gate freezes some from a seed; tools/compare_pipelines.py lets Hypothesis make the draws.
+The gate freezes some from a seed; tools/live_pipelines.py lets Hypothesis make the draws.
 """
 
 import itertools
@@ -238,6 +238,9 @@ def _unigram(random: Random) -> Json:
     }
 
 
+_MODELS = (_bpe, _bpe, _bpe, _unigram, _unigram, _word_piece, _word_piece, _word_level)
+
+
 def _added_tokens(random: Random, normalizer: Json | None) -> list[Json]:
     contents = dict.fromkeys(random.choices(_ADDED, random.choice((0, 0, 1, 1, 2, 3))))
     flags = ("single_word", "lstrip", "rstrip", "normalized", "special")
@@ -277,9 +280,7 @@ def _pipeline(random: Random) -> Json:
         "pre_tokenizer": stage(_PRE_TOKENIZERS, "pretokenizers"),
         "post_processor": stage(_POST_PROCESSORS, "processors"),
         "decoder": stage(_DECODERS, "decoders"),
-        "model": random.choice((_bpe, _bpe, _bpe, _unigram, _unigram, _word_piece, _word_piece, _word_level))(
-            random
-        ),
+        "model": random.choice(_MODELS)(random),
     }
 
 

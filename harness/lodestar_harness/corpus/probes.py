@@ -10,14 +10,14 @@ from typing import Any
 from msgspec import Struct
 
 from lodestar_harness.adapters import Model, Request
-from lodestar_harness.corpus.cases import PIPELINES, Case, read_corpus
+from lodestar_harness.corpus.cases import CHARACTERS_PER_INPUT, MAX_CHARACTERS, PIPELINES, Case, read_corpus
 from lodestar_harness.corpus.generators import generate
 from lodestar_harness.corpus.lexicon import Lexicon, read_lexicon
 from lodestar_harness.corpus.randomness import Random
 from lodestar_harness.errors import CannotRunError
 
-# A corpus of a few lines can ask for any amount of text.
-MAX_CHARACTERS = 256 << 20
+# A padded position fills eight fields, and so takes the room of many characters.
+_CHARACTERS_PER_PAD = 32
 
 
 class Probe(Struct, frozen=True):
@@ -28,6 +28,18 @@ class Probe(Struct, frozen=True):
     variant: str | None = None
     """The text of a tokenizer.json to load in place of the model."""
     generated: bool = False
+
+
+def _size(request: Request) -> int:
+    """Roughly the room that a request takes, in characters."""
+    size = CHARACTERS_PER_INPUT + len(request.get("ids", ()))
+    for text in (request.get("text", ""), request.get("pair", "")):
+        size += len(text) if isinstance(text, str) else sum(map(len, text))
+    if padding := request.get("padding"):
+        size += _CHARACTERS_PER_PAD * (
+            (padding.get("length") or 0) + (padding.get("pad_to_multiple_of") or 0)
+        )
+    return size
 
 
 def _parent(document: Any, path: str) -> tuple[Any, Any]:
@@ -59,7 +71,7 @@ class _Prober:
             variant = None
             for probe in self._expand(case, place):
                 probes.append(probe)
-                characters += 100 + len(probe.request.get("text", "")) + len(probe.request.get("pair", ""))
+                characters += _size(probe.request)
                 if probe.variant is not variant:
                     characters += len(variant := probe.variant or "")
                 if characters > MAX_CHARACTERS:

@@ -26,6 +26,8 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 # YAML 1.1 takes these for line ends, and folds them even inside quotes.
 _FOLDED = re.compile("[\x85\u2028\u2029]")
+# Where a tokenizer's input goes: there `issue #12` must not pass for `issue` and a comment.
+_INPUT = re.compile(r"\.(text|texts|pair)(\[\d+\])*$")
 
 
 def _line(event: Any) -> int:
@@ -35,10 +37,11 @@ def _line(event: Any) -> int:
 class _Document:
     """Builds plain values from parser events, and remembers the line of each."""
 
-    def __init__(self, path: Path, events: Iterator[Any]) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.lines: dict[str, int] = {}
-        self._events = events
+        self._source = re.split(r"\r\n?|\n", text)
+        self._events: Iterator[Any] = yaml.parse(text, _LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
         self._expansion = 0
@@ -67,7 +70,7 @@ class _Document:
         before = self._size
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
-            value = self._scalar(event)
+            value = self._scalar(event, place)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -78,12 +81,17 @@ class _Document:
             self._anchors[event.anchor] = value, self._size - before
         return value
 
-    def _scalar(self, event: Any) -> Any:
+    def _scalar(self, event: Any, place: str) -> Any:
         self._size += len(event.value)
         if event.style:
             return event.value
-        if event.anchor and not event.value:
-            raise self._error(event, f"&{event.anchor} anchors nothing. If it is text, put it in quotes.")
+        if event.anchor:
+            raise self._error(event, f"&{event.anchor} is an anchor. Whatever is text, put it in quotes.")
+        end = event.end_mark
+        if _INPUT.search(place) and self._source[end.line][end.column :].lstrip().startswith("#"):
+            raise self._error(
+                event, "`#` starts a comment here. To show where the text ends, put it in quotes."
+            )
         if not event.value:
             return None
         return msgspec.json.decode(event.value) if _LITERAL.fullmatch(event.value) else event.value
@@ -125,6 +133,8 @@ def _explain(error: msgspec.ValidationError, schema: Any, document: _Document) -
         problem = f"unknown key `{unknown[1]}`. " + (f"Did you mean `{close[0]}`?" if close else "Remove it.")
     elif problem.startswith("Expected `str") and ", got" in problem:
         problem = f"{problem} at {place}. If it is text, put it in quotes."
+    elif problem.startswith("Expected `bool"):
+        problem = f"{problem} at {place}. Write true or false, in lower case."
     else:
         problem = f"{problem} (at {place})."
     line = f", line {document.lines[place]}" if place in document.lines else ""
@@ -151,7 +161,7 @@ def _read_text(path: Path) -> str:
 
 def read_yaml(path: Path, schema: type[T]) -> T:
     """The file's one document as `schema`, whose structs should forbid unknown fields."""
-    document = _Document(path, yaml.parse(_read_text(path), _LOADER))
+    document = _Document(path, _read_text(path))
     try:
         return msgspec.convert(document.read(), schema)
     except yaml.MarkedYAMLError as error:

@@ -8,10 +8,11 @@ from lodestar_harness.adapters import failed
 from lodestar_harness.adapters.protocol import broke_down
 from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.corpus.probes import Probe, read_probes
+from lodestar_harness.corpus.sealed import UnusableFixtureError
 from lodestar_harness.corpus.suites import Job
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.exact.asking import Asker
-from lodestar_harness.exact.fixture import Fixture, UnusableFixtureError, corpus_digest, read_fixture, render
+from lodestar_harness.exact.fixture import Fixture, Header, corpus_digest, read_fixture, render
 from lodestar_harness.exact.records import CHECKED, Record, differing_sum, record_of
 from lodestar_harness.report.evidence import describe
 
@@ -79,7 +80,7 @@ def freeze_job(job: Job, oracle: Asker) -> Frozen:
     offer = oracle.candidate.offer
     name = f"{offer.name}=={offer.version}" if offer.version else offer.name
     model_sha256, corpus_sha256 = model_digest(job.model), corpus_digest(probes)
-    text = render(name, model_sha256, corpus_sha256, records)
+    text = render(Header(name, model_sha256, corpus_sha256), records)
     try:
         old = read_fixture(job.fixture)
     except UnusableFixtureError as error:

@@ -8,10 +8,11 @@ from lodestar_harness.adapters import Outcome, failed, open_library
 from lodestar_harness.adapters.coverage import unmet
 from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.corpus.probes import Probe, read_probes
+from lodestar_harness.corpus.sealed import UnusableFixtureError
 from lodestar_harness.corpus.suites import Job
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.exact.asking import Asker
-from lodestar_harness.exact.fixture import UnusableFixtureError, read_current
+from lodestar_harness.exact.fixture import read_current
 from lodestar_harness.exact.records import CHECKED, Record, as_outcome, departure, fields_in
 from lodestar_harness.report import Check, Finding
 
@@ -41,7 +42,6 @@ class Replayer:
             raise CannotRunError(
                 f"{error}\nRestore what changed, or freeze it again: {shlex.join(job.refreeze)}"
             ) from None
-        self.oracles.add(fixture.header.oracle)
         frozen = [(probe, fixture.records[probe.id]) for probe in chosen]
         frozen = [(probe, record) for probe, record in frozen if "unasked" not in record]
 
@@ -60,6 +60,8 @@ class Replayer:
             ]
         else:
             self._compare(job, fixture.header.oracle, frozen, check)
+        if check.compared:
+            self.oracles.add(fixture.header.oracle)
         if len(frozen) < len(chosen):
             check.note = f"{len(chosen) - len(frozen):,} cases were beyond the oracle"
         check.failure = unmet(check.not_compared, self._require, candidate)

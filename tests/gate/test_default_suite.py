@@ -1,0 +1,47 @@
+"""The exact gate, as one test for each model and corpus."""
+
+import pytest
+
+from lodestar_harness.adapters import open_candidate, oracle_for
+from lodestar_harness.corpus.selection import select
+from lodestar_harness.corpus.suites import FIXTURES, read_suite
+from lodestar_harness.exact.asking import Asker
+from lodestar_harness.exact.fixture import read_fixture
+from lodestar_harness.exact.replay import Replayer
+from lodestar_harness.report.wording import finding_lines
+
+JOBS = select(read_suite("default")).exact
+
+
+@pytest.fixture(scope="module")
+def replayer():
+    with Asker(open_candidate("lodestar")) as asker:
+        yield Replayer(asker)
+
+
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: f"{job.name}/{job.corpus_name}")
+def test_lodestar_equals_the_frozen_outputs(replayer, job):
+    check = replayer.replay(job)
+    shown = [line for finding in check.findings for line in finding_lines(finding)]
+    assert check.status == "passed", "\n".join([check.failure, *shown])
+    assert not check.not_compared
+
+
+def test_fixtures_come_from_the_pinned_oracles():
+    assert [
+        job.fixture for job in JOBS if read_fixture(job.fixture).header.oracle != oracle_for(job.model)
+    ] == []
+
+
+def test_a_file_that_the_oracle_refuses_is_filed_as_such():
+    """A slip in a patch would otherwise freeze a refusal, and prove nothing about its component."""
+    for job in JOBS:
+        refused = {case for case, record in read_fixture(job.fixture).records.items() if "at" in record}
+        if job.corpus_name == "refusals":
+            assert refused == set(read_fixture(job.fixture).records)
+        elif job.corpus_name not in ("panics", "pipelines"):
+            assert not refused, job.fixture
+
+
+def test_fixtures_stay_under_15_megabytes():
+    assert sum(path.stat().st_size for path in FIXTURES.rglob("*") if path.is_file()) < 15_000_000

@@ -1,0 +1,93 @@
+"""How a suite's models are found."""
+
+import shutil
+from types import SimpleNamespace
+
+import huggingface_hub
+import pytest
+
+from lodestar_harness.adapters import model_at
+from lodestar_harness.corpus import models
+from lodestar_harness.corpus.suites import SMALL_MODELS, read_suite
+from lodestar_harness.errors import CannotRunError
+
+
+@pytest.fixture
+def resolve(project):
+    def resolve(entry, folder=None):
+        (project / "suite.yaml").write_text(f"corpora: [awkward]\nmodels: [{entry}]")
+        suite = read_suite("suite.yaml")
+        return models.resolve(suite.models[0], suite, folder)
+
+    return resolve
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A stand-in for the hub that raises each of `troubles` in turn, and then serves the small models."""
+    hub = SimpleNamespace(troubles=[], calls=[])
+
+    def download(repository, file, revision):
+        hub.calls.append((repository, file, revision))
+        if hub.troubles:
+            raise hub.troubles.pop(0)
+        return str(SMALL_MODELS / file)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(models, "_PAUSES", (0, 0))
+    return hub
+
+
+ENTRY = "{name: m, hub: owner/name, revision: abc, file: bpe.model}"
+
+
+def test_a_download_is_retried(resolve, hub):
+    hub.troubles = [ConnectionError("reset"), TimeoutError()]
+    assert resolve(ENTRY)["format"] == "sentencepiece"
+    assert hub.calls == [("owner/name", "bpe.model", "abc")] * 3
+
+
+def test_a_download_that_keeps_failing_is_a_missing_model(resolve, hub):
+    hub.troubles = [ConnectionError("reset")] * 3
+    with pytest.raises(models.MissingModelError, match="reset"):
+        resolve(ENTRY)
+
+
+def test_a_file_that_is_not_there_is_asked_for_once(resolve, hub):
+    hub.troubles = [OSError("not found")]
+    hub.troubles[0].response = SimpleNamespace(status_code=404)
+    with pytest.raises(models.MissingModelError):
+        resolve(ENTRY)
+    assert len(hub.calls) == 1
+
+
+def test_a_local_copy_spares_the_download(resolve, hub, tmp_path):
+    shutil.copytree(SMALL_MODELS, tmp_path / "owner" / "name")
+    assert resolve(ENTRY, tmp_path)["path"].startswith(str(tmp_path))
+    assert not hub.calls
+
+
+def test_merges_come_with_a_vocabulary(resolve, hub):
+    resolve("{name: m, hub: owner/name, file: vocab.json}")
+    assert {file for _, file, _ in hub.calls} == {"vocab.json", "merges.txt"}
+
+
+def test_another_digest_is_not_excused_as_missing(resolve):
+    with pytest.raises(CannotRunError, match="SHA-256") as refusal:
+        resolve("{name: m, sha256: abc}")
+    assert not isinstance(refusal.value, models.MissingModelError)
+
+
+def test_a_vocabulary_list_must_say_whether_to_lowercase(resolve):
+    with pytest.raises(CannotRunError, match="`lowercase`"):
+        resolve("{name: m, file: vocab.txt}", SMALL_MODELS)
+
+
+def test_the_digest_covers_all_that_the_reference_is_built_from(tmp_path):
+    folder = shutil.copytree(SMALL_MODELS, tmp_path / "models")
+    described = [model_at(folder / "vocab.txt", lowercase=flag) for flag in (True, False)]
+    described += [model_at(folder / "ranks.tiktoken", pattern=pattern) for pattern in "ab"]
+    digests = [*map(models.model_digest, described), models.model_digest(model_at(folder / "vocab.json"))]
+    (folder / "merges.txt").write_text("")
+    assert len({*digests, models.model_digest(model_at(folder / "vocab.json"))}) == 6

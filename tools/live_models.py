@@ -1,0 +1,116 @@
+"""Compares Lodestar with the live oracles on every model of a suite, in every field.
+
+    python tools/live_models.py real --models DIR --count 100000 --seed 1 --text FILE...
+
+Inputs whose checksums differ are asked again in full. Exit status 1 if any then differs.
+"""
+
+import argparse
+import hashlib
+import json
+import marshal
+import os
+import subprocess
+import sys
+import time
+from array import array
+from pathlib import Path
+
+import live_checksums
+import msgspec
+
+from lodestar_harness.adapters import Model, Request, open_candidate, open_library, oracle_for
+from lodestar_harness.adapters.compare import differing_field
+from lodestar_harness.adapters.environments import python_for
+from lodestar_harness.corpus.generators import generate
+from lodestar_harness.corpus.lexicon import read_lexicon
+from lodestar_harness.corpus.models import model_digest
+from lodestar_harness.corpus.probes import Probe
+from lodestar_harness.corpus.selection import select
+from lodestar_harness.corpus.suites import read_suite
+from lodestar_harness.exact.asking import Asker
+from lodestar_harness.files import write_atomically
+from lodestar_harness.report import Check, Finding, Report, Section, publish
+from lodestar_harness.texts import read_documents
+
+MOST_FINDINGS = 3
+
+
+def oracle_checksums(model: Model, requests: list[Request], cache: Path | None) -> array:
+    oracle = oracle_for(model)
+    key = hashlib.sha256(msgspec.json.encode([oracle, model_digest(model), requests])).hexdigest()
+    if cache and (cache / key).exists():
+        return array("I", (cache / key).read_bytes())
+    sums = subprocess.run(
+        [python_for(oracle), "-I", live_checksums.__file__, oracle.partition("==")[0]],
+        input=marshal.dumps((model, requests)),
+        stdout=subprocess.PIPE,
+        # The oracle's panics are outcomes, and each would print a paragraph.
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"RUST_BACKTRACE": "0", "TOKENIZERS_PARALLELISM": "false"},
+        check=True,
+    ).stdout
+    if cache:
+        write_atomically(cache / key, sums)
+    return array("I", sums)
+
+
+def findings(model: Model, suspects: list[Request]) -> list[Finding]:
+    probes = [Probe("", "", request) for request in suspects]
+    with Asker(open_library(oracle_for(model))) as oracle, Asker(open_candidate("lodestar")) as ours:
+        sides = zip(suspects, oracle.ask(model, probes), ours.ask(model, probes), strict=True)
+        return [
+            Finding(
+                field=field,
+                request=request,
+                expected=expected,
+                actual=actual,
+                replay=["lodestar", "diff", model["path"], "--replay", json.dumps(request)],
+            )
+            for request, expected, actual in sides
+            if (field := differing_field(expected, actual))
+        ]
+
+
+def compare(name: str, model: Model, source: str, requests: list[Request], cache: Path | None) -> Check:
+    theirs, ours = (
+        oracle_checksums(model, requests, cache),
+        live_checksums.checksums("lodestar", model, requests),
+    )
+    suspects = [request for request, a, b in zip(requests, theirs, ours, strict=True) if a != b]
+    found = sorted(findings(model, suspects), key=lambda f: len(str(f.request))) if suspects else []
+    print(f"{name}/{source}: {len(requests):,} compared, {len(found):,} different", file=sys.stderr)
+    return Check(
+        model=name, name=source, compared=len(requests), differing=len(found), findings=found[:MOST_FINDINGS]
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suite")
+    parser.add_argument("--models", type=Path, help="a folder of local model files")
+    parser.add_argument("--model", action="append", default=[], help="only this model")
+    parser.add_argument("--count", type=int, default=100_000, help="generated inputs for each model")
+    parser.add_argument("--seed", type=int, default=time.time_ns() % 10**9)
+    parser.add_argument("--text", type=Path, nargs="+", default=[], help="files of documents")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the oracles' checksums between runs")
+    options = parser.parse_args()
+    print(f"seed {options.seed}", file=sys.stderr)
+
+    texts = {
+        path.name: [{"op": "encode", "text": text} for text in read_documents(path)] for path in options.text
+    }
+    jobs = select(read_suite(options.suite), models=options.model, folder=options.models).exact
+    section = Section(name="live", note=f"seed {options.seed}")
+    for name, model in {job.name: job.model for job in jobs}.items():
+        generated = list(generate("mixed", read_lexicon(model), seed=options.seed, count=options.count))
+        for source, requests in {"generated": generated, **texts}.items():
+            if requests:
+                section.checks.append(compare(name, model, source, requests, options.cache))
+    return publish(
+        Report(command="diff", candidate="lodestar", oracle="the live oracles", sections=[section])
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,129 @@
+"""Compares Lodestar with the live oracle on pipelines that Hypothesis draws, and shrinks what differs.
+
+    python tools/live_pipelines.py --count 20000 --seed 1 --save found.yaml
+
+Each pipeline is also saved again by Lodestar, and the oracle must read that file as it read the first.
+"""
+
+import argparse
+import json
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import hypothesis
+import msgspec
+from hypothesis import strategies
+
+import lodestar
+from lodestar_harness.adapters import Outcome, Request, failed, model_at, open_candidate, open_library
+from lodestar_harness.adapters.compare import differing_field
+from lodestar_harness.corpus.cases import Case, write_corpus
+from lodestar_harness.corpus.pipelines import random_trial
+from lodestar_harness.corpus.probes import Probe
+from lodestar_harness.corpus.randomness import Random
+from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.exact.asking import Asker
+from lodestar_harness.report import Check, Finding, Report, Section, publish
+
+BASE = model_at(SMALL_MODELS / "characters.json")
+# Hypothesis keeps every example of a run, and varies its earlier ones more and more.
+ROUND = 500
+
+
+class Drawn(Random):
+    def __init__(self, draw: strategies.DrawFn) -> None:
+        self._draw = draw
+
+    def below(self, bound: int) -> int:
+        return self._draw(strategies.integers(0, bound - 1))
+
+
+@strategies.composite
+def trials(draw: strategies.DrawFn) -> tuple[str, list[Request]]:
+    document, requests = random_trial(Drawn(draw))
+    return json.dumps(document, ensure_ascii=False), requests
+
+
+class DifferenceError(Exception):
+    def __init__(self, pipeline: str, finding: Finding) -> None:
+        self.pipeline, self.finding = pipeline, finding
+
+
+class Comparison:
+    def __init__(self, oracle: Asker, ours: Asker) -> None:
+        self._oracle, self._ours = oracle, ours
+        self.seen: set[int] = set()
+        self.tally: Counter[str] = Counter()
+
+    def check(self, pipeline: str, requests: list[Request]) -> None:
+        def ask(side: Asker, text: str) -> list[Outcome]:
+            return list(side.ask(BASE, [Probe("", "", request, text) for request in requests]))
+
+        def hold(actual: list[Outcome], cause: str) -> None:
+            for request, theirs, ours in zip(requests, expected, actual, strict=True):
+                if field := differing_field(theirs, ours):
+                    finding = Finding(
+                        field=field, request=request, expected=theirs, actual=ours, replay=[], cause=cause
+                    )
+                    raise DifferenceError(pipeline, finding)
+
+        self.seen.add(hash(pipeline))
+        expected, actual = ask(self._oracle, pipeline), ask(self._ours, pipeline)
+        hold(actual, "Lodestar departs from the oracle")
+        self.tally.update(outcome.get("failure", "result") for outcome in expected)
+        if not failed(self._ours.load(BASE, pipeline)) and not failed(self._oracle.load(BASE, pipeline)):
+            hold(
+                ask(self._oracle, lodestar.Tokenizer.from_str(pipeline).to_str()),
+                "the saved file behaves otherwise",
+            )
+
+    def search(self, count: int, seed: int) -> None:
+        while len(self.seen) < count:
+
+            @hypothesis.seed(f"{seed}/{self.tally.total()}")
+            @hypothesis.settings(
+                max_examples=min(ROUND, count - len(self.seen) + 1),
+                database=None,
+                deadline=None,
+                report_multiple_bugs=False,
+                phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+                suppress_health_check=list(hypothesis.HealthCheck),
+            )
+            @hypothesis.given(trials())
+            def agree(trial: tuple[str, list[Request]]) -> None:
+                self.check(*trial)
+
+            agree()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--count", type=int, default=20_000, help="distinct pipelines")
+    parser.add_argument("--seed", type=int, default=time.time_ns() % 10**9)
+    parser.add_argument("--save", type=Path, help="write a difference as a corpus, ready to freeze")
+    options = parser.parse_args()
+
+    check = Check(model="random", name="pipelines", note=f"seed {options.seed}")
+    with Asker(open_library("tokenizers")) as oracle, Asker(open_candidate("lodestar")) as ours:
+        comparison = Comparison(oracle, ours)
+        try:
+            comparison.search(options.count, options.seed)
+        except DifferenceError as difference:
+            finding = difference.finding
+            check.findings, check.differing = [finding], 1
+            print(difference.pipeline)
+            if options.save:
+                case = Case.of(finding.request, id=f"seed-{options.seed}", catches=finding.cause)
+                write_corpus(options.save, [msgspec.structs.replace(case, pipeline=difference.pipeline)])
+    check.compared = len(comparison.seen)
+    note = ", ".join(f"{number:,} {kind}s" for kind, number in comparison.tally.most_common())
+    section = Section(name="live", checks=[check], note=f"the oracle gave {note}")
+    return publish(
+        Report(command="diff", candidate="lodestar", oracle=oracle.candidate.label, sections=[section])
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
