@@ -14,5 +14,6 @@ cases:
   - {id: words, catches: offsets and prefixes of pre-split input, generate: words, count: 15}
   - {id: truncation, catches: windows and padding, generate: truncation, count: 20}
   - {id: ids, catches: decoding what encoding never gives, generate: ids, count: 60}
+  - {id: all-ids, catches: an entry that does not decode, generate: all-ids}
   - {id: scores, catches: scores rounded otherwise, generate: scores, count: 20}
   - {id: nbest, catches: the order and the scores of paths, generate: nbest, count: 20}

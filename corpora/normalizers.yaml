@@ -87,7 +87,7 @@ cases:
     texts: [" \xc9\ufb01 \u0130 ", "\xa8a", "\u0301"]
   - {id: empty-sequence, catches: a sequence of nothing, patch: {normalizer: {type: Sequence, normalizers: []}}, text: "A\xe9"}
 
-  - {id: nfc-marks, catches: Unicode version, patch: {normalizer: {type: NFC}}, generate: marks, count: 251, fields: &spans [ids, offsets]}
+  - {id: nfc-marks, catches: Unicode version, patch: {normalizer: {type: NFC}}, generate: mark-pairs, fields: &spans [ids, offsets]}
   - {id: nfc-sweep, catches: Unicode version, patch: {normalizer: {type: NFC}}, generate: decomposed, count: 261, fields: *spans}
   - {id: nfd-sweep, catches: Unicode version, patch: {normalizer: {type: NFD}}, generate: decomposed, count: 261, fields: [ids]}
   - {id: nfkc-sweep, catches: Unicode version, patch: {normalizer: {type: NFKC}}, generate: rewritten, fields: *spans}

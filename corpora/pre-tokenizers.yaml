@@ -8,6 +8,7 @@ cases:
   - {id: bert, catches: symbols taken for punctuation, patch: {pre_tokenizer: {type: BertPreTokenizer}}, texts: *mixed}
   - {id: punctuation, catches: the default behaviour, patch: {pre_tokenizer: {type: Punctuation}}, texts: *mixed}
   - {id: punctuation-removed, catches: behavior ignored, patch: {pre_tokenizer: {type: Punctuation, behavior: Removed}}, texts: &dashes [a--b, -a-, "--", a]}
+  - {id: punctuation-isolated, catches: runs kept together, patch: {pre_tokenizer: {type: Punctuation, behavior: Isolated}}, texts: *dashes}
   - {id: punctuation-previous, catches: behavior ignored, patch: {pre_tokenizer: {type: Punctuation, behavior: MergedWithPrevious}}, texts: *dashes}
   - {id: punctuation-next, catches: behavior ignored, patch: {pre_tokenizer: {type: Punctuation, behavior: MergedWithNext}}, texts: *dashes}
   - {id: punctuation-contiguous, catches: behavior ignored, patch: {pre_tokenizer: {type: Punctuation, behavior: Contiguous}}, texts: *dashes}

@@ -17,7 +17,7 @@ models:
   - {name: metaspace, file: metaspace.json, corpora: [natural]}
   - name: suffix
     file: suffix.json
-    corpora: [natural]
+    corpora: [natural, sweeps]
     sampling: [sampling-texts]
   - {name: mapped, file: mapped.json}
   - name: characters

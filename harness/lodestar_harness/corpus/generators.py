@@ -58,6 +58,12 @@ def _all_code_points(_random: Random, _: Lexicon) -> Iterator[str]:
     return map(sweeps.in_context, _chunks(filter(sweeps.is_scalar, range(0x110000)), _SWEEP_WIDTH))
 
 
+def _pages(random: Random, _: Lexicon) -> Iterator[str]:
+    """One code point from each page of 128 in the first two planes, since tables are stored by page."""
+    points = (page + random.below(128) for page in range(0, 0x20000, 128))
+    return map(sweeps.in_context, _chunks(filter(sweeps.is_scalar, points), _SWEEP_WIDTH))
+
+
 def _classes(_random: Random, _: Lexicon) -> Iterator[str]:
     """The boundaries again, in the least context that shows a class through offsets and word ids."""
     return ("a".join(map(chr, chunk)) for chunk in _chunks(sweeps.boundaries(), 4 * _SWEEP_WIDTH))
@@ -79,8 +85,13 @@ def _code_points(random: Random, _: Lexicon) -> Iterator[str]:
         yield "".join(chr(code_point()) + atom(random) for _ in range(random.between(1, 4)))
 
 
+def _mark_pairs(_random: Random, _: Lexicon) -> Iterator[str]:
+    """Every mark before marks of the lowest and a middle class, and after one of the highest."""
+    for chunk in _chunks(sweeps.marks(), 8):
+        yield "".join(f"a{mark}\u0334.a{mark}\u0323.a\u0345{mark}." for mark in chunk)
+
+
 def _marks(random: Random, _: Lexicon) -> Iterator[str]:
-    """Each mark beside marks of a low and a high class, whose order the normal forms must settle."""
     for chunk in _chunks(_shuffled_forever(random, sweeps.marks()), 4):
         clusters = (
             (random.choice("aeoAωぁक"), mark, random.choice(("\u0334", "\u0323", "\u0301", chunk[0])))
@@ -252,6 +263,11 @@ def _ids(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         yield {"op": "decode", "ids": ids, **({"skip_special_tokens": False} if keep else {})}
 
 
+def _all_ids(_: Random, lexicon: Lexicon) -> Iterator[Request]:
+    for chunk in _chunks(range(lexicon.size), max(64, lexicon.size // 100)):
+        yield {"op": "decode", "ids": chunk, "skip_special_tokens": False}
+
+
 def _scores(random: Random, lexicon: Lexicon) -> Iterator[Request]:
     ids = range(len(lexicon.entries) if lexicon.scored else 0)
     for chunk in _chunks(itertools.islice(_shuffled_forever(random, ids), len(ids)), 50):
@@ -290,11 +306,14 @@ def _mixed(random: Random, lexicon: Lexicon) -> Iterator[Request]:
 # These end by themselves. The others need a count.
 FINITE: dict[str, Generator] = {
     "boundaries": _encoding(_boundaries),
+    "pages": _encoding(_pages),
+    "mark-pairs": _encoding(_mark_pairs),
     "classes": _encoding(_classes),
     "rewritten": _encoding(_rewritten),
     "all-code-points": _encoding(_all_code_points),
     "truncation-grid": _truncation_grid,
     "padding-grid": _padding_grid,
+    "all-ids": _all_ids,
     "scores": _scores,
 }
 GENERATORS: dict[str, Generator] = {

@@ -1,0 +1,135 @@
+"""docs/equivalence.md tells the truth, and the examples in docs/gate.md and docs/fixtures.md run."""
+
+import json
+import re
+import shlex
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from lodestar_harness.adapters.protocol import FORMATS
+from lodestar_harness.corpus.cases import PIPELINES, Case
+from lodestar_harness.corpus.generators import GENERATORS
+from lodestar_harness.corpus.pipelines import random_trial
+from lodestar_harness.corpus.probes import read_probes
+from lodestar_harness.corpus.randomness import Random
+from lodestar_harness.corpus.selection import select
+from lodestar_harness.corpus.suites import SuiteModel, read_suite
+from lodestar_harness.exact.fixture import read_fixture
+
+DOCS = Path(__file__).parents[2] / "docs"
+JOBS = {f"{job.name}/{job.corpus_name}": job for job in select(read_suite("default")).exact}
+MEMBERS = {
+    "model": None,
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pretokenizers",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
+CHOICES = ("behavior", "prepend_scheme")
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def table(heading):
+    section = page("equivalence.md").partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    rows = [
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in section.splitlines() if line[:1] == "|"
+    ]
+    return [(row[0].strip("`"), row[1].strip("`"), re.findall("`(.+?)`", row[-1])) for row in rows[2:]]
+
+
+def components(document):
+    pending = [(stage, document.get(stage)) for stage in MEMBERS]
+    while pending:
+        stage, component = pending.pop()
+        if component and "type" in component:
+            yield stage, component
+            pending += [(stage, member) for member in component.get(MEMBERS[stage], ())]
+
+
+def settings(document):
+    """Each component, and each value of its options that have only a few."""
+    added = [("added_tokens", {"type": "", **token}) for token in document.get("added_tokens", ())]
+    for stage, component in [*components(document), *added]:
+        yield stage, component["type"]
+        for key, value in component.items():
+            if value is None or isinstance(value, bool) or key in CHOICES:
+                yield stage, component["type"], key, value
+
+
+@cache
+def proofs(job_name):
+    """For each case on which the oracle gave a result, the text of its pipeline."""
+    job = JOBS[job_name]
+    records, whole = read_fixture(job.fixture).records, Path(job.model["path"]).read_bytes()
+    probes = read_probes(job.corpus, job.model)
+    return {p.id.partition("/")[0]: p.variant or whole for p in probes if "failure" not in records[p.id]}
+
+
+def proved_by(citation):
+    model, corpus, *case = citation.split("/")
+    cases = proofs(f"{model}/{corpus}")
+    texts = {cases[name] for name in case or cases}
+    return {setting for text in texts for setting in settings(json.loads(text))}
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return {setting for seed in range(500) for setting in settings(random_trial(Random(seed), 0)[0])}
+
+
+def test_the_cases_in_a_row_use_its_component():
+    for stage, kind, citations in table("Components of tokenizer.json"):
+        assert citations, (stage, kind)
+        for citation in citations:
+            proved = proved_by(citation)
+            assert (stage, kind) in proved if kind else proved, citation
+
+
+def test_every_component_has_a_row_and_comes_up_in_random_pipelines(drawn):
+    documented = {(stage, kind) for stage, kind, _ in table("Components of tokenizer.json") if kind}
+    assert documented == {setting for setting in drawn if len(setting) == 2 and setting[1]}
+
+
+def test_every_value_of_every_option_has_a_named_case(drawn):
+    named = [name for name, job in JOBS.items() if job.name == "characters" and job.corpus_name != PIPELINES]
+    missing = drawn - proved_by("mapped/awkward").union(*map(proved_by, named))
+    assert not missing
+
+
+def test_every_file_format_has_a_row():
+    citations = [citation for *_, cited in table("Files") for citation in cited]
+    assert {JOBS[citation].model["format"] for citation in citations} == set(FORMATS)
+
+
+def test_every_key_and_generator_is_documented():
+    names = [*Case.__struct_fields__, *SuiteModel.__struct_fields__, *GENERATORS, PIPELINES]
+    assert [name for name in names if not re.search(f"`{name}[`:]", page("fixtures.md"))] == []
+
+
+def blocks(name, language):
+    return re.findall(f"```{language}\n(.*?)```", page(name), re.DOTALL)
+
+
+@pytest.mark.parametrize("oracle", ["lodestar", pytest.param("tokenizers", marks=pytest.mark.nightly)])
+@pytest.mark.parametrize("name", ["gate.md", "fixtures.md"])
+def test_the_example_suite_freezes_and_passes(run, project, name, oracle):
+    (project / "suite.yaml").write_text(blocks(name, "yaml")[0])
+    (project / "cases.yaml").write_text(blocks("fixtures.md", "yaml")[1])
+    (project / "prompts.txt").write_text("One document.\nAnother.\n")
+    freeze, gate = (shlex.split(line)[1:] for line in blocks("gate.md", "sh")[1].splitlines())
+    assert run(*freeze, "--oracle", oracle).status == 0
+    assert run(*gate).status == 0
+
+
+@pytest.mark.nightly
+def test_the_example_failure_and_upgrade_are_real(run):
+    [shown] = blocks("gate.md", "text")
+    result = run(*shlex.split(shown.splitlines()[-1])[2:])
+    assert all(line.strip() in result.out for line in shown.splitlines())
+    result = run(*shlex.split(blocks("fixtures.md", "sh")[1])[1:])
+    assert (result.status, "moved overflow-to-the-end" in result.out) == (1, True)
