@@ -26,7 +26,6 @@ def read(tmp_path):
         "on",
         "y",
         "~",
-        "True",
         "NULL",
         "010",
         "0x1F",
@@ -42,10 +41,10 @@ def test_what_yaml_would_convert_stays_the_text_that_was_typed(read, word):
     assert read(f"cases:\n  - id: a\n    text: {word}\n")[0].text == word
 
 
-@pytest.mark.parametrize("value", ["1.10", "12", "true", "1e3", "{a}"])
+@pytest.mark.parametrize("value", ["1.10", "12", "true", "False", "null", "1e3", "{a}"])
 def test_a_number_where_text_is_wanted_asks_for_quotes(read, value):
     with pytest.raises(CannotRunError, match=r"line 3: .*quotes"):
-        read(f"cases:\n  - id: a\n    text: {value}\n")
+        read(f"cases:\n  - id: a\n    texts: [{value}]\n")
 
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
@@ -94,9 +93,10 @@ def test_a_bad_corpus_is_refused_with_its_cause(read, content, message):
     assert "cases.yaml" in str(refusal.value)
 
 
-def test_a_file_past_the_size_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(strict_yaml, "MAX_BYTES", 10)
-    with pytest.raises(CannotRunError, match="larger than"):
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_VALUES"])
+def test_a_file_past_a_limit_is_refused(read, monkeypatch, limit):
+    monkeypatch.setattr(strict_yaml, limit, 4)
+    with pytest.raises(CannotRunError, match="Split"):
         read("cases: [{id: a, text: b}]")
 
 

@@ -1,5 +1,6 @@
 """The `lodestar` command. Exit status: 0 equivalent, 1 differences found, 2 could not run."""
 
+import io
 import os
 import signal
 import sys
@@ -55,6 +56,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs one command, importing that command alone, and exits."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     named = [name for name in arguments[:1] if name in COMMANDS]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A report quotes any script, and a pipe on Windows may take few.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if threading.current_thread() is threading.main_thread():
         # Unwinding ends the workers and removes drafts when CI cancels the job.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

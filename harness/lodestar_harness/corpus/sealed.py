@@ -42,7 +42,7 @@ def unseal(
         raise UnusableFixtureError(f"The fixture {path} does not exist.")
     # Whatever an editor or a checkout did to the line ends is undone before the digest is taken.
     lines = [
-        line for raw in path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n") if (line := raw.strip())
+        line for raw in path.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines() if (line := raw.strip())
     ]
     try:
         first = msgspec.json.decode(lines[0] if lines else b"", type=dict)

@@ -1,10 +1,11 @@
 """YAML as typed data, without YAML's surprises.
 
-An unquoted scalar is a number, `true`, `false` or `null` only where JSON would read it so, and text
+An unquoted scalar is a number as JSON spells it, `true`, `false` or `null`, and text
 otherwise: `no` is the word. Where text is wanted, `1.10` is an error that asks for quotes.
 """
 
 import difflib
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,13 +18,18 @@ from lodestar_harness.errors import CannotRunError
 
 T = TypeVar("T")
 
-MAX_BYTES = 64 << 20
+MAX_BYTES = 16 << 20
+MAX_VALUES = 500_000
 MAX_DEPTH = 64
 # What aliases may repeat, in characters and values.
 MAX_EXPANSION = 16 << 20
 
+# A place is kept for every value, so its length must not grow with the depth.
+_LONGEST_PLACE = 120
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_LITERAL = re.compile(
+    r"true|True|TRUE|false|False|FALSE|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
+)
 # YAML 1.1 takes these for line ends, and folds them even inside quotes.
 _FOLDED = re.compile("[\x85\u2028\u2029]")
 # Where a tokenizer's input goes: there `issue #12` must not pass for `issue` and a comment.
@@ -40,9 +46,10 @@ class _Document:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.lines: dict[str, int] = {}
-        self._source = re.split(r"\r\n?|\n", text)
+        self.source = re.split(r"\r\n?|\n", text)
         self._events: Iterator[Any] = yaml.parse(text, _LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
+        self._count = itertools.count(1)
         self._size = 0
         self._expansion = 0
 
@@ -60,6 +67,7 @@ class _Document:
         return CannotRunError(f"{self.path}, line {_line(event)}: {problem}")
 
     def _value(self, event: Any, place: str, depth: int) -> Any:
+        place = place[:_LONGEST_PLACE]
         self.lines.setdefault(place, _line(event))
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
@@ -67,6 +75,8 @@ class _Document:
             raise self._error(event, f"the tag {event.tag} is not read. If it is text, put it in quotes.")
         if depth > MAX_DEPTH:
             raise self._error(event, f"nested more than {MAX_DEPTH} deep. Flatten it.")
+        if next(self._count) > MAX_VALUES:
+            raise self._error(event, f"more than {MAX_VALUES:,} values. Split the file.")
         before = self._size
         self._size += 1
         if isinstance(event, yaml.ScalarEvent):
@@ -88,13 +98,13 @@ class _Document:
         if event.anchor:
             raise self._error(event, f"&{event.anchor} is an anchor. Whatever is text, put it in quotes.")
         end = event.end_mark
-        if _INPUT.search(place) and self._source[end.line][end.column :].lstrip().startswith("#"):
+        if _INPUT.search(place) and self.source[end.line][end.column :].lstrip().startswith("#"):
             raise self._error(
                 event, "`#` starts a comment here. To show where the text ends, put it in quotes."
             )
         if not event.value:
             return None
-        return msgspec.json.decode(event.value) if _LITERAL.fullmatch(event.value) else event.value
+        return msgspec.json.decode(event.value.lower()) if _LITERAL.fullmatch(event.value) else event.value
 
     def _mapping(self, place: str, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -104,7 +114,8 @@ class _Document:
             if key.value in mapping:
                 raise self._error(key, f"the key `{key.value}` is given twice. Keep one.")
             self._size += len(key.value)
-            self.lines[inner := f"{place}.{key.value[:80]}"] = _line(key)
+            inner = f"{place}.{key.value}"[:_LONGEST_PLACE]
+            self.lines.setdefault(inner, _line(key))
             mapping[key.value] = self._value(next(self._events), inner, depth + 1)
         return mapping
 
@@ -131,10 +142,12 @@ def _explain(error: msgspec.ValidationError, schema: Any, document: _Document) -
         place = f"{place}.{unknown[1]}"
         close = difflib.get_close_matches(unknown[1].lower(), _keys(schema) - {unknown[1]}, 1)
         problem = f"unknown key `{unknown[1]}`. " + (f"Did you mean `{close[0]}`?" if close else "Remove it.")
+    elif problem.endswith("got `null`"):
+        problem = f"{place} has no value. Give it one, or if `null` is the text, put it in quotes."
     elif problem.startswith("Expected `str") and ", got" in problem:
         problem = f"{problem} at {place}. If it is text, put it in quotes."
     elif problem.startswith("Expected `bool"):
-        problem = f"{problem} at {place}. Write true or false, in lower case."
+        problem = f"{problem} at {place}. Write true or false."
     else:
         problem = f"{problem} (at {place})."
     line = f", line {document.lines[place]}" if place in document.lines else ""
@@ -166,7 +179,11 @@ def read_yaml(path: Path, schema: type[T]) -> T:
         return msgspec.convert(document.read(), schema)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise CannotRunError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+        seen = "".join(document.source[line - 1 : line])[:80]
+        raise CannotRunError(
+            f"{path}, line {line}: not valid YAML: {error.problem}, in {seen!r}. "
+            "Indent with plain spaces, and put text in quotes."
+        ) from None
     except yaml.reader.ReaderError as error:
         raise CannotRunError(
             f"{path}, position {error.position}: {error.reason}. Write it as an escape inside double quotes."
