@@ -22,5 +22,5 @@ install: .venv/installed
 	.venv/bin/python -m pip install --quiet uv
 
 .venv/installed: pyproject.toml setup.py $(KERNELS) | .venv/bin/uv
-	.venv/bin/uv pip install --quiet --python .venv --reinstall-package lodestar-tokenizers --editable '.[dev]'
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv --reinstall-package lodestar-tokenizers --editable '.[dev]'
 	touch $@

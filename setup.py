@@ -15,7 +15,7 @@ if sys.platform == "win32":
     compile_flags = ["/O2"]
 else:
     # Fused multiply-adds would round scores differently from one processor to the next.
-    compile_flags = ["-ffp-contract=off", *(["-O1", "-g", *SANITIZERS] if CHECKED else ["-O2", "-g0"])]
+    compile_flags = ["-ffp-contract=off", "-Wno-sign-compare", *(["-O1", "-g", *SANITIZERS] if CHECKED else ["-O2", "-g0"])]
 
 extensions = [
     Extension(

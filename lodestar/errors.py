@@ -11,3 +11,12 @@ class InvalidTokenizerError(LodestarError):
 
 class UnsupportedTokenizerError(LodestarError):
     """A tokenizer file is sound, but asks for something that Lodestar declines to do."""
+
+
+# The references raise built-in errors for bad arguments, so callers may be catching either kind.
+class InputTypeError(LodestarError, TypeError):
+    """An argument has the wrong type."""
+
+
+class InputValueError(LodestarError, ValueError):
+    """An argument has the right type, but a value that cannot be used."""

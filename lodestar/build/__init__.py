@@ -1,0 +1,1 @@
+"""Turns a `spec.Pipeline` into kernels. Each shortcut stands beside the condition that makes it exact."""

@@ -1,0 +1,46 @@
+"""The one module that touches Oniguruma, the regular-expression engine that tokenizers uses."""
+
+import re
+
+from lodestar.errors import InvalidTokenizerError, LodestarError, UnsupportedTokenizerError
+
+VERSION = "6.9.10"
+
+# Without braces, \pL is plain letters to the Oniguruma in tokenizers, but a class to this one.
+_ESCAPE = re.compile(r"\\(?:([pP])(?!\{)|.)", re.DOTALL)
+
+
+class Expression:
+    """A compiled pattern, for the kernels to search with. The library's own search is quadratic."""
+
+    def __init__(self, pattern: str, place: str) -> None:
+        try:
+            import onigurumacffi
+        except ImportError:
+            raise UnsupportedTokenizerError(
+                f"{place}: the pattern {pattern!r} has no dedicated scanner, so it needs Oniguruma. "
+                "Install Lodestar with its `regex` extra."
+            ) from None
+        if onigurumacffi.__onig_version__ != VERSION:
+            raise UnsupportedTokenizerError(
+                f"{place}: this pattern needs Oniguruma {VERSION}, whose Unicode tables match the reference's, but "
+                f"onigurumacffi was built with {onigurumacffi.__onig_version__}. Install its wheel, or rebuild it."
+            )
+        try:
+            self._compiled = onigurumacffi.compile(_ESCAPE.sub(lambda escape: escape[1] or escape[0], pattern))
+        except onigurumacffi.OnigError as error:
+            raise InvalidTokenizerError(
+                f"{place}: the pattern {pattern!r} does not compile: {error}. Correct it in Oniguruma's syntax."
+            ) from None
+        self._place, self._describe = place, onigurumacffi._err
+        ffi, library = onigurumacffi._ffi, onigurumacffi._lib
+        functions = ("onigcffi_search", "onig_region_new", "onigcffi_region_free")
+        pointers = [self._compiled._regex_t, *(ffi.addressof(library, name) for name in functions)]
+        self.addresses = tuple(int(ffi.cast("uintptr_t", pointer)) for pointer in pointers)
+
+    def error(self, code: int | None) -> LodestarError:
+        problem = "it matched part of a character, or backwards" if code is None else self._describe(code)
+        return LodestarError(
+            f"{self._place}: the pattern gave up on this text ({problem}), as it does in tokenizers. "
+            "Encode the text in shorter parts, or simplify the pattern."
+        )

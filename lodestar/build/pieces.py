@@ -1,0 +1,75 @@
+"""SentencePiece models as kernels."""
+
+import math
+
+from lodestar import spec
+from lodestar.kernels.bpe import Fate, ScoredBPE
+from lodestar.kernels.merges import Merges
+from lodestar.kernels.model import Model
+from lodestar.kernels.trie import Trie
+from lodestar.kernels.unigram import RunningUnigram
+from lodestar.kernels.vocabulary import Vocabulary
+from lodestar.kernels.words import Units
+from lodestar.spec import PieceKind
+
+_FLOAT_MAX = 3.4028234663852886e38
+_FATES = {PieceKind.NORMAL: Fate.KEPT, PieceKind.USER_DEFINED: Fate.KEPT, PieceKind.UNUSED: Fate.SPLIT}
+
+
+def marks(kinds: bytes, values: dict[PieceKind, int], default: int = 0) -> bytes:
+    """One byte for each piece, by its kind."""
+    return kinds.translate(bytes(values.get(kind, default) for kind in range(256)))  # type: ignore[call-overload]
+
+
+def build_pieces(model: spec.Pieces) -> tuple[Model, Trie]:
+    """The model, and the user-defined pieces, which the normalizer must leave alone."""
+    vocabulary = Vocabulary(model.tokens)
+    kinds = bytes(model.kinds)
+    protected = Trie(vocabulary, marks(kinds, {PieceKind.USER_DEFINED: True}))
+    user_defined = [id for id, kind in enumerate(kinds) if kind == PieceKind.USER_DEFINED]
+    unknown_id, byte_fallback = kinds.index(PieceKind.UNKNOWN), model.byte_fallback
+    kernel: Model
+    if model.algorithm == "bpe":
+        kernel = _bpe(model, vocabulary, protected, user_defined)
+        return kernel, protected
+    usable = Trie(vocabulary, marks(kinds, {PieceKind.NORMAL: True, PieceKind.USER_DEFINED: True}))
+    if model.algorithm == "unigram":
+        normal = (score for score, kind in zip(model.scores, kinds, strict=True) if kind == PieceKind.NORMAL)
+        kernel = RunningUnigram(
+            vocabulary,
+            usable,
+            model.scores,
+            user_defined=user_defined,
+            lowest=min(normal, default=_FLOAT_MAX),
+            unknown_id=unknown_id,
+            byte_fallback=byte_fallback,
+        )
+    else:
+        by_word = model.algorithm == "word"
+        kernel = Units(
+            vocabulary, usable, protected, by_word=by_word, unknown_id=unknown_id, byte_fallback=byte_fallback
+        )
+    return kernel, protected
+
+
+def _bpe(model: spec.Pieces, vocabulary: Vocabulary, protected: Trie, user_defined: list[int]) -> ScoredBPE:
+    kinds = bytes(model.kinds)
+    # A character needs no piece of its own to take part in a merge.
+    inner_chars = sorted(set("".join(model.tokens)).difference(model.tokens))
+    symbols = Vocabulary(model.tokens + inner_chars)
+    # The higher score merges first, and sentencepiece puts 0.0 above -0.0.
+    orders = [(score, math.copysign(1, score)) for score in model.scores]
+    rank_of = {order: rank for rank, order in enumerate(sorted(set(orders), reverse=True))}
+    ranks = [rank_of[order] if kind in _FATES else None for order, kind in zip(orders, kinds, strict=True)]
+    frozen = marks(kinds, {PieceKind.USER_DEFINED: True}) + bytes(len(inner_chars))
+    fates = marks(kinds, dict(_FATES), Fate.UNKNOWN) + bytes([Fate.UNKNOWN] * len(inner_chars))
+    return ScoredBPE(
+        vocabulary,
+        symbols,
+        Merges.ranked(symbols, ranks, frozen),
+        fates=fates,
+        protected=protected,
+        protected_ids=user_defined,
+        unknown_id=kinds.index(PieceKind.UNKNOWN),
+        byte_fallback=model.byte_fallback,
+    )

@@ -1,0 +1,1 @@
+"""Readers that turn the files people have into a `spec.Pipeline`."""

@@ -1,0 +1,1 @@
+"""The hot loops. They take plain data and know no file format."""

@@ -1,0 +1,306 @@
+"""The BPE models. They share the merging, and differ in how text becomes symbols."""
+
+cimport cython
+
+from lodestar.kernels.codetable cimport CodeTable
+from lodestar.kernels.cuts cimport Cuts
+from lodestar.kernels.memory cimport Buffer, append, extend, release, scratch
+from lodestar.kernels.merge_queue cimport Part, merge_by_queue
+from lodestar.kernels.merges cimport Merges
+from lodestar.kernels.merging cimport merge
+from lodestar.kernels.model cimport (
+    Model, Token, Unknowns, add_token, settle_unknowns, token_at, token_count
+)
+from lodestar.kernels.patterns cimport Literal
+from lodestar.kernels.primitives cimport NONE, store32, u8, u32
+from lodestar.kernels.trie cimport Trie
+from lodestar.kernels.utf8 cimport alphabet_char, read_char, width_of
+from lodestar.kernels.vocabulary cimport Name, Vocabulary
+from lodestar.kernels.work cimport ALPHABET, PLAIN, SPELLING, UNSETTLED, Work, fail, spend
+
+from lodestar.kernels.cuts import METASPACE
+
+# What sentencepiece does with a token that merging has left.
+cpdef enum Fate:
+    KEPT
+    UNKNOWN
+    SPLIT
+
+cdef enum:
+    MAX_SPLIT_DEPTH = 100
+
+
+cdef class Merging(Model):
+    cdef Merges merges
+    cdef CodeTable char_ids
+    cdef Cuts junctions
+
+    cdef void use_symbols(self, Vocabulary symbols, Merges merges):
+        cdef u32 index, code, width
+        cdef Name name
+        chars = []
+        for index in range(symbols.count):
+            name = symbols.name_at(index)
+            if name.size and name.size == width_of(name.data[0]):
+                code = read_char(name.data, &width)
+                chars.append((code, code, symbols.records[index].id))
+        self.char_ids = CodeTable(chars, NONE)
+        self.merges = merges
+
+    cdef void use_cuts(self, Vocabulary symbols, bint before_any):
+        """A merge joins two characters only where its halves meet, so all other junctions are safe.
+
+        Unless `before_any`, unknown characters affect each other, and a cut must come before a known one.
+        """
+        cdef size_t index
+        self.junctions = Cuts()
+        self.cuts = True
+        for index in range(self.merges.rule_count()):
+            rule = self.merges.rule(index)
+            self.junctions.forbid_between(symbols.name(rule.left), symbols.name(rule.right))
+        if not before_any:
+            for first in range(256):
+                code = 0x2581 if first == METASPACE else first
+                if 0x80 <= first < METASPACE or not self.is_known(code):
+                    self.junctions.forbid_before(first)
+
+    cdef bint is_known(self, u32 code):
+        return self.char_ids.get(code) != NONE
+
+    cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil:
+        return self.junctions.find(text, start, end, parts, work)
+
+
+cdef class BPE(Merging):
+    """BPE as tokenizers does it. `no_unknown` is the error for an unknown token that the vocabulary lacks."""
+
+    cdef Literal prefix, suffix
+    cdef bint has_unknown, fuse_unknown, byte_fallback, ignore_merges
+    cdef u32 unknown_id
+    cdef str no_unknown
+    cdef u32 byte_ids[256]
+
+    def __init__(self, Vocabulary vocabulary not None, Merges merges not None, *, str unknown=None,
+                 str no_unknown=None, str prefix="", str suffix="", bint fuse_unknown=False,
+                 bint byte_fallback=False, bint ignore_merges=False):
+        self.vocabulary = vocabulary
+        self.use_symbols(vocabulary, merges)
+        self.prefix, self.suffix = Literal(prefix), Literal(suffix)
+        self.has_unknown, self.unknown_id = unknown is not None, vocabulary.id_of(unknown)
+        self.no_unknown = no_unknown
+        self.fuse_unknown, self.byte_fallback, self.ignore_merges = fuse_unknown, byte_fallback, ignore_merges
+        vocabulary.find_byte_tokens(self.byte_ids)
+
+    def allow_cuts(self):
+        """Turns cutting on if it is exact: a symbol must not depend on its place in the word, no character
+        may vanish, and what stands in for an unknown character must take part in no merge.
+        """
+        if self.prefix.size or self.suffix.size or self.ignore_merges or self.vocabulary.shares_ids:
+            return
+        cdef bint all_spelt = self.byte_fallback and all([
+            self.byte_ids[byte] != NONE or (byte < 0x80 and self.is_known(byte)) for byte in range(0xF5)
+        ])
+        if not all_spelt and self.unknown_id == NONE:
+            return
+        cdef u8* stands_in = <u8*>self.table(self.vocabulary.id_limit)
+        for id in [self.unknown_id, *(self.byte_ids if self.byte_fallback else ())]:
+            if id != NONE:
+                stands_in[id] = True
+        cdef size_t index
+        for index in range(self.merges.rule_count()):
+            if stands_in[self.merges.rule(index).left] or stands_in[self.merges.rule(index).right]:
+                return
+        self.use_cuts(self.vocabulary, all_spelt or not (self.fuse_unknown or self.byte_fallback))
+
+    cdef inline int add_symbol(self, Buffer* tokens, u32 id, u32 size) except -1 nogil:
+        """Offsets add up the symbols' sizes, so they slip where a character vanishes."""
+        cdef u32 start = token_at(tokens, token_count(tokens) - 1).end if tokens.size else 0
+        return add_token(tokens, id, start, start + size)
+
+    cdef bint can_spell(self, Name spelt) noexcept nogil:
+        cdef u32 at
+        for at in range(spelt.size):
+            if self.byte_ids[spelt.data[at]] == NONE:
+                return False
+        return True
+
+    cdef int read_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        cdef Buffer* spelling = &work.buffers[<int>SPELLING]
+        cdef u32 at = 0, width, id, index, waiting = 0
+        cdef Name spelt
+        while at < size:
+            id = self.char_ids.get(read_char(text + at, &width))
+            spelt = Name(text + at, width)
+            if (at and self.prefix.size) or (at + width == size and self.suffix.size):
+                spelling.size = 0
+                append(spelling, self.prefix.data, self.prefix.size if at else 0)
+                append(spelling, text + at, width)
+                append(spelling, self.suffix.data, self.suffix.size if at + width == size else 0)
+                spelt = Name(spelling.data, spelling.size)
+                id = self.vocabulary.find(spelt.data, spelt.size)
+            at += width
+            spend(work, 1)
+            if id == NONE and self.byte_fallback and self.can_spell(spelt):
+                # An unknown token that is still waiting comes after these bytes.
+                for index in range(spelt.size):
+                    self.add_symbol(tokens, self.byte_ids[spelt.data[index]], 1)
+                continue
+            if waiting and (id != NONE or not self.fuse_unknown):
+                self.add_symbol(tokens, self.unknown_id, waiting)
+                waiting = 0
+            if id != NONE:
+                self.add_symbol(tokens, id, width)
+            elif self.has_unknown:
+                if self.unknown_id == NONE:
+                    fail(self.no_unknown)
+                waiting += width
+        return self.add_symbol(tokens, self.unknown_id, waiting) if waiting else 0
+
+    cdef u32 whole_word(self, const u8* text, u32 size, Work* work) except? 0 nogil:
+        return self.vocabulary.find(text, size)
+
+    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        cdef u32 id
+        if self.ignore_merges and work.sampling.process == PLAIN and size <= self.vocabulary.longest:
+            id = self.whole_word(text, size, work)
+            if id != NONE:
+                return add_token(tokens, id, 0, size)
+        self.read_symbols(text, size, tokens, work)
+        # Where tokens share an id, a stale queue entry can pass for a live one, as it does in tokenizers.
+        return merge(self.merges, tokens, self.vocabulary.shares_ids, work)
+
+
+@cython.final
+cdef class ByteBPE(BPE):
+    """BPE behind the byte-level alphabet, given the bytes themselves so that no text is respelt.
+
+    Exact without a prefix or byte fallback, which would see the alphabet's own bytes.
+    """
+
+    cdef u32 inner_ids[256]
+    cdef u32 last_ids[256]
+    cdef u32 letters[256]
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        for byte in range(256):
+            letter = chr(alphabet_char(byte))
+            self.letters[byte] = int.from_bytes(letter.encode(), "little")
+            self.inner_ids[byte] = self.vocabulary.id_of(letter)
+            self.last_ids[byte] = self.vocabulary.id_of(letter + self.suffix.owner.decode())
+
+    cdef inline Name spell(self, const u8* text, u32 size, u8* letters) noexcept nogil:
+        cdef u32 at, written = 0
+        for at in range(size):
+            store32(letters + written, self.letters[text[at]])
+            written += 1 + (self.letters[text[at]] > 0xFF)
+        return Name(letters, written)
+
+    cdef u32 whole_word(self, const u8* text, u32 size, Work* work) except? 0 nogil:
+        cdef Name spelt = self.spell(text, size, <u8*>scratch(&work.buffers[<int>ALPHABET], 2 * size))
+        return self.vocabulary.find(spelt.data, spelt.size)
+
+    cdef int read_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        cdef Token* symbols = <Token*>extend(tokens, size * sizeof(Token))
+        cdef u32 at
+        cdef bint missing = self.last_ids[text[size - 1]] == NONE
+        for at in range(size - 1):
+            symbols[at] = Token(self.inner_ids[text[at]], at, at + 1)
+            missing |= symbols[at].id == NONE
+        symbols[size - 1] = Token(self.last_ids[text[size - 1]], size - 1, size)
+        return self.read_spelt_symbols(text, size, tokens, work) if missing else 0
+
+    cdef int read_spelt_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        """With a byte missing from the vocabulary, offsets slip by the size of its letter."""
+        cdef Name spelt = self.spell(text, size, <u8*>scratch(&work.buffers[<int>ALPHABET], 2 * size))
+        tokens.size = 0
+        BPE.read_symbols(self, spelt.data, spelt.size, tokens, work)
+        cdef u32 at = 0, letters_end = 0
+        cdef size_t index
+        cdef Token* token
+        cdef bint inside_letter
+        for index in range(token_count(tokens)):
+            token = token_at(tokens, index)
+            inside_letter = letters_end > token.start
+            token.start = at - inside_letter
+            while letters_end < token.end:
+                letters_end += width_of(spelt.data[letters_end])
+                at += 1
+            token.end = at
+        return 0
+
+
+@cython.final
+cdef class ScoredBPE(Merging):
+    """BPE as sentencepiece does it. `symbols` is the vocabulary and the characters found only inside pieces.
+
+    `fates` has a Fate for each symbol. A `protected` piece is one symbol from the start.
+    """
+
+    cdef Trie protected
+    cdef bytes owner
+    cdef const u8* fates
+    cdef Unknowns unknowns
+
+    def __init__(self, Vocabulary vocabulary not None, Vocabulary symbols not None, Merges merges not None, *,
+                 bytes fates, Trie protected not None, list protected_ids, u32 unknown_id, bint byte_fallback):
+        self.vocabulary, self.protected, self.owner = vocabulary, protected, fates
+        self.fates = self.owner
+        self.use_symbols(symbols, merges)
+        self.use_unknowns(&self.unknowns, unknown_id, byte_fallback)
+        self.use_cuts(symbols, byte_fallback)
+        for id in protected_ids:
+            self.junctions.forbid_within(vocabulary.name(id))
+
+    cdef bint is_known(self, u32 code):
+        return self.char_ids.get(code) != NONE and self.fates[self.char_ids.get(code)] == KEPT
+
+    cdef int read_symbols(self, const u8* text, u32 at, u32 end, Buffer* tokens, Work* work) except -1 nogil:
+        cdef u32 width, id = 0
+        while at < end:
+            width = self.protected.longest(self.protected.root, text + at, end - at, &id)
+            if width == 0:
+                id = self.char_ids.get(read_char(text + at, &width))
+            add_token(tokens, id, at, at + width)
+            spend(work, 1)
+            at += width
+        return 0
+
+    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        self.read_symbols(text, 0, size, tokens, work)
+        merge(self.merges, tokens, False, work)
+        cdef Buffer* merged = &work.buffers[<int>UNSETTLED]
+        cdef size_t index
+        merged[0], tokens[0] = tokens[0], merged[0]
+        tokens.size = 0
+        for index in range(token_count(merged)):
+            self.decide(text, token_at(merged, index)[0], 0, tokens, work)
+        return settle_unknowns(&self.unknowns, text, tokens, work)
+
+    cdef inline int decide(self, const u8* text, Token token, int depth, Buffer* tokens,
+                           Work* work) except -1 nogil:
+        if token.id == NONE or self.fates[token.id] == UNKNOWN:
+            token.id = self.unknowns.id
+        elif self.fates[token.id] == SPLIT and depth <= MAX_SPLIT_DEPTH:
+            return self.undo(text, token, depth, tokens, work)
+        return add_token(tokens, token.id, token.start, token.end)
+
+    cdef int undo(self, const u8* text, Token token, int depth, Buffer* tokens, Work* work) except -1 nogil:
+        """Splits an unused piece into the two that made it. Its own text alone decides which those are."""
+        cdef Buffer symbols = Buffer(NULL, 0, 0), parts = Buffer(NULL, 0, 0)
+        cdef size_t index, count
+        cdef Part* halves
+        try:
+            self.read_symbols(text, token.start, token.end, &symbols, work)
+            merge_by_queue(self.merges, token_at(&symbols, 0), token_count(&symbols), 2, PLAIN, &parts, work)
+            halves, count = <Part*>parts.data, parts.size // sizeof(Part)
+            for index in range(count):
+                self.decide(text, Token(
+                    halves[index].id if count > 1 else NONE,
+                    token_at(&symbols, halves[index].first).start,
+                    token_at(&symbols, halves[index + 1].first).start if index + 1 < count else token.end,
+                ), depth + 1, tokens, work)
+        finally:
+            release(&symbols)
+            release(&parts)
+        return 0

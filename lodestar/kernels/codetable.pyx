@@ -1,0 +1,31 @@
+"""A number for every code point."""
+
+cimport cython
+
+
+@cython.final
+cdef class CodeTable(Kernel):
+    """Built from inclusive (first, last, value) ranges. A later one wins, or with `as_bits` adds its bits."""
+
+    def __init__(self, list ranges, u32 default=0, *, bint as_bits=False):
+        cdef u32 first, last, value, code, number
+        cdef u32* page
+        used = {0}
+        for first, last, value in ranges:
+            if last > 0x10FFFF:
+                raise ValueError(f"{last:#x} is not a code point")
+            used.update(range(first >> 8, (last >> 8) + 1))
+        cdef u32 size = (len(used) + 1) << 8
+        cdef u32* storage = <u32*>self.table(size * sizeof(u32))
+        for code in range(size):
+            storage[code] = default
+        for number in range(0x1100):
+            self.pages[number] = storage
+        for number in used:
+            storage += 256
+            self.pages[number] = storage
+        for first, last, value in ranges:
+            for code in range(first, last + 1):
+                page = <u32*>self.pages[code >> 8]
+                page[code & 0xFF] = page[code & 0xFF] | value if as_bits else value
+        self.first_page = <u32*>self.pages[0]

@@ -1,0 +1,246 @@
+"""Ids back to text."""
+
+cimport cython
+from libc.string cimport memcpy
+
+from lodestar.kernels.decode_steps cimport Step, Strings, run_steps
+from lodestar.kernels.memory cimport Buffer, Kernel, append, extend, reserve, scratch
+from lodestar.kernels.primitives cimport NONE, load32, u8, u32
+from lodestar.kernels.text cimport check_size
+from lodestar.kernels.utf8 cimport METASPACE_BYTES, valid_width
+from lodestar.kernels.vocabulary cimport Name, Vocabulary
+from lodestar.kernels.work cimport RESULTS, SPELLING, Scratch
+
+from operator import index as as_integer
+
+from lodestar.errors import InputTypeError, InputValueError
+from lodestar.kernels.normalizers import normalize_all
+
+# What an id is to ChainDecoder.
+cdef enum:
+    ABSENT
+    ORDINARY
+    SPECIAL
+
+# What an id is to PieceDecoder.
+cpdef enum Role:
+    TEXT
+    CONTROL
+    UNKNOWN
+    BYTE
+
+cdef enum:
+    SHORT = 16
+    LARGEST_KEPT_TEXT = 1 << 22
+
+
+cdef int read_ids(ids, Buffer* out) except -1:
+    cdef Py_ssize_t index
+    out.size = 0
+    if not isinstance(ids, list):
+        if isinstance(ids, (str, bytes)) or not hasattr(ids, "__iter__"):
+            raise InputTypeError(f"Ids must be a list or an array of integers, not {type(ids).__name__}.")
+        ids = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+    cdef list items = ids
+    for index in range(len(items)):
+        item = items[index]
+        try:
+            (<u32*>extend(out, sizeof(u32)))[0] = item if type(item) is int else as_integer(item)
+        except OverflowError:
+            raise InputValueError(
+                f"{item} at position {index} is not an id. Leave out labels such as -100 before decoding."
+            ) from None
+        except TypeError:
+            raise InputTypeError(
+                f"Ids must be integers, but position {index} holds {type(item).__name__}. "
+                "Use decode_batch for a list of lists."
+            ) from None
+        if index + 1 >= len(items):
+            break
+    return 0
+
+
+cdef int refuse_id(u32 id) except -1:
+    raise InputValueError(f"The id {id} is not in the vocabulary. Check that it came from this tokenizer.")
+
+
+@cython.final
+cdef class Desk(Scratch):
+    """The scratch memory of one call."""
+
+    cdef Strings first, second, third
+
+    def __init__(self):
+        self.first, self.second, self.third = Strings(), Strings(), Strings()
+
+
+cdef class Decoder(Kernel):
+    cdef list desks
+
+    def __cinit__(self):
+        self.desks = []
+
+    def decode(self, ids, bint skip_special_tokens):
+        cdef Desk desk = self.desks.pop() if self.desks else Desk()
+        cdef Buffer* read = &desk.work.buffers[<int>RESULTS]
+        read_ids(ids, read)
+        text = self.run(<u32*>read.data, read.size // sizeof(u32), skip_special_tokens, desk)
+        if len(text) + read.size <= LARGEST_KEPT_TEXT:
+            self.desks.append(desk)
+        return text
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, Desk desk):
+        return ""
+
+
+@cython.final
+cdef class ChainDecoder(Decoder):
+    """Looks tokens up, runs the steps, and joins what is left, with U+FFFD for bytes that are not text.
+
+    `added` spells ids in place of the vocabulary. With `strict`, an id with no token is an error.
+    The steps at the start that work on each token alone are run once, over the whole vocabulary.
+    """
+
+    cdef tuple leading, trailing
+    cdef Strings names, prepared
+    cdef u8* kinds
+    cdef u32 id_limit
+    cdef bint strict, minds_ends
+
+    def __init__(self, Vocabulary vocabulary not None, dict added, special, tuple steps, bint strict):
+        cdef size_t leading = 0
+        while leading < len(steps) and (<Step>steps[leading]).one_to_one:
+            self.minds_ends |= (<Step>steps[leading]).minds_ends
+            leading += 1
+        self.leading, self.trailing, self.strict = steps[:leading], steps[leading:], strict
+        self.id_limit = max(vocabulary.id_limit, max(added, default=0) + 1)
+        self.kinds = <u8*>self.table(self.id_limit)
+        for text in special:
+            if vocabulary.id_of(text) != NONE:
+                self.kinds[vocabulary.id_of(text)] = SPECIAL
+        cdef u8* is_added = <u8*>self.table(self.id_limit)
+        cdef u32 id
+        for id, text in added.items():
+            is_added[id] = True
+            self.kinds[id] = SPECIAL if text in special else ORDINARY
+
+        cdef Desk desk = Desk()
+        cdef Name name
+        cdef bytes spelling
+        self.names = Strings()
+        self.names.reset(False, False)
+        for id in range(self.id_limit):
+            name = vocabulary.name(id)
+            if is_added[id]:
+                spelling = (<str>added[id]).encode()
+                name = Name(spelling, len(spelling))
+            elif name.data != NULL and self.kinds[id] == ABSENT:
+                self.kinds[id] = ORDINARY
+            self.names.add(name)
+        desk.first.reset(False, False)
+        append(&desk.first.text, self.names.text.data, self.names.text.size)
+        append(&desk.first.ends, self.names.ends.data, self.names.ends.size)
+        self.prepared = run_steps(self.leading, desk.first, desk.second, &desk.work)
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, Desk desk):
+        cdef size_t index, kept = 0
+        cdef u8 kind
+        for index in range(count):
+            kind = self.kinds[ids[index]] if ids[index] < self.id_limit else ABSENT
+            if kind == ABSENT and self.strict:
+                refuse_id(ids[index])
+            ids[kept] = ids[index]
+            kept += kind == ORDINARY or (kind == SPECIAL and not skip_special_tokens)
+
+        cdef Strings strings = desk.first
+        cdef Name name
+        strings.reset(True, True)
+        cdef u32* ends = <u32*>extend(&strings.ends, kept * sizeof(u32))
+        for index in range(kept):
+            if self.minds_ends and (index == 0 or index == kept - 1):
+                desk.second.reset(index == 0, index == kept - 1)
+                desk.second.add(self.names.at(ids[index]))
+                name = run_steps(self.leading, desk.second, desk.third, &desk.work).at(0)
+            else:
+                name = self.prepared.at(ids[index])
+            if name.size <= SHORT:
+                memcpy(reserve(&strings.text, 0), name.data, SHORT)
+                strings.text.size += name.size
+            else:
+                append(&strings.text, name.data, name.size)
+                check_size(strings.text.size)
+            ends[index] = strings.text.size
+        check_size(strings.text.size)
+        reserve(&strings.text, 0)[0] = 0
+        strings = run_steps(self.trailing, strings, desk.second, &desk.work)
+        return strings.text.data[:strings.text.size].decode("utf-8", "replace")
+
+
+@cython.final
+cdef class PieceDecoder(Decoder):
+    """Decodes as sentencepiece does. `roles` has a Role for each id.
+
+    With `drops_prefix` the first piece loses its leading U+2581; with `drops_all`, every piece does until
+    there is text.
+    """
+
+    cdef Vocabulary vocabulary
+    cdef bytes roles, unknown_surface
+    cdef bint drops_prefix, drops_all
+    cdef tuple denormalizers
+    cdef Strings spelt
+
+    def __init__(self, Vocabulary vocabulary not None, bytes roles not None, *, bytes unknown_surface not None,
+                 bint drops_prefix, bint drops_all, tuple denormalizers):
+        self.vocabulary, self.roles, self.unknown_surface = vocabulary, roles, unknown_surface
+        self.drops_prefix, self.drops_all = drops_prefix or drops_all, drops_all
+        self.denormalizers = denormalizers
+        self.spelt = Strings()
+        self.spelt.reset(False, False)
+        cdef u32 id
+        cdef bytes spelling
+        for id in range(len(roles)):
+            if roles[id] == TEXT:
+                spelling = vocabulary.token(id).replace("\u2581", " ").encode()
+            elif roles[id] == BYTE:
+                spelling = bytes.fromhex(vocabulary.token(id)[3:5])
+            else:
+                spelling = unknown_surface if roles[id] == UNKNOWN else b""
+            self.spelt.add(Name(spelling, len(spelling)))
+
+    cdef int flush(self, Buffer* run, Buffer* text) except -1:
+        cdef size_t at = 0, width
+        while at < run.size:
+            width = valid_width(run.data + at, run.size - at)
+            append(text, run.data + at if width else <const u8*>b"\xef\xbf\xbd", width or 3)
+            at += width or 1
+        run.size = 0
+        return 0
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, Desk desk):
+        cdef Buffer* run = &desk.work.buffers[<int>SPELLING]
+        cdef Buffer* text = &desk.first.text
+        cdef const u8* roles = self.roles
+        cdef bint at_start = self.drops_prefix
+        cdef size_t index
+        cdef Name name
+        scratch(text, 0)
+        run.size = 0
+        for index in range(count):
+            if ids[index] >= self.spelt.count():
+                refuse_id(ids[index])
+            name = self.spelt.at(ids[index])
+            if roles[ids[index]] == BYTE:
+                append(run, name.data, 1)
+                continue
+            self.flush(run, text)
+            at_start &= text.size == 0
+            if at_start and roles[ids[index]] != CONTROL:
+                if load32(self.vocabulary.name(ids[index]).data) & 0xFFFFFF == METASPACE_BYTES:
+                    at_start = self.drops_all
+                    if roles[ids[index]] == TEXT:
+                        name = Name(name.data + 1, name.size - 1)
+            append(text, name.data, name.size)
+        self.flush(run, text)
+        result = text.data[:text.size].decode("utf-8", "replace")
+        return normalize_all(self.denormalizers, [result])[0] if self.denormalizers else result

@@ -1,0 +1,44 @@
+cimport cython
+
+from lodestar.kernels.added cimport AddedTokens
+from lodestar.kernels.cache cimport Cache
+from lodestar.kernels.encoding cimport Encoding
+from lodestar.kernels.memory cimport Buffer
+from lodestar.kernels.model cimport Model, Token
+from lodestar.kernels.primitives cimport Span, u32
+from lodestar.kernels.text cimport Source, Text
+from lodestar.kernels.work cimport Scratch
+
+ctypedef struct Output:
+    # Ids, or with `full` an encoding's entries.
+    Buffer* items
+    bint full
+    # The spellings that entries' labels point into, each a size and then bytes.
+    Buffer* spellings
+    u32 next_word
+    Text input
+
+
+@cython.final
+cdef class Workspace(Scratch):
+    cdef Cache id_cache, token_cache
+    cdef Buffer spellings
+
+
+@cython.final
+cdef class Pipeline:
+    cdef AddedTokens raw_tokens, normalized_tokens
+    cdef tuple normalizers, splitters
+    cdef Model model
+    cdef bint always_tracked, needs_anchor
+    cdef list workspaces
+
+    cdef Workspace borrow(self)
+    cdef int give_back(self, Workspace space) except -1
+    cdef int run(self, Source source, Output* out, Workspace space) except -1 nogil
+    cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil
+    cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
+    cdef int add_entries(self, const Text* text, Span piece, const Token* tokens, size_t count, bint spelt,
+                         Output* out) except -1 nogil
+    cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil
+    cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1

@@ -1,0 +1,33 @@
+"""The best segmentations of a whole text under a Unigram model."""
+
+import heapq
+
+from lodestar.build.assembly import Matchers
+from lodestar.kernels.model import Echo
+from lodestar.kernels.unigram import Unigram
+
+# A path is a linked list of its pieces' ids, so that extending one copies nothing.
+_Path = tuple["_Path", list[int]] | None
+
+
+def best_paths(matchers: Matchers, model: Unigram, text: str, count: int) -> list[tuple[list[int], float]]:
+    """Pieces are independent, so the best paths of the text join best paths of its pieces."""
+    pieces = matchers.echo().encode(text, None, False, False, None)
+    best: list[tuple[float, _Path]] = [(0.0, None)]
+    for id, piece in zip(pieces.ids, pieces.tokens, strict=True):
+        options = model.nbest(piece, count) if id == Echo.ID else [([id], 0.0)]
+        joined: list[tuple[float, _Path]] = [
+            (total + score, (path, ids))
+            for rank, (total, path) in enumerate(best, 1)
+            for ids, score in options[: count // rank]
+        ]
+        best = joined if len(best) == 1 else heapq.nlargest(count, joined, key=lambda entry: entry[0])
+    return [(_ids_of(path), total) for total, path in best]
+
+
+def _ids_of(path: _Path) -> list[int]:
+    parts = []
+    while path is not None:
+        path, ids = path
+        parts.append(ids)
+    return [id for ids in reversed(parts) for id in ids]
