@@ -1,34 +1,21 @@
-"""The file of frozen counts: JSON Lines, with a header and then one record to a case."""
+"""The file of frozen counts: a header, and then one record to a case."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
 from lodestar_harness.corpus.models import model_digest
+from lodestar_harness.corpus.sealed import UnusableFixtureError, seal, unseal
 from lodestar_harness.corpus.suites import Job
 from lodestar_harness.distribution.cases import Case
 from lodestar_harness.distribution.law import Ids
 from lodestar_harness.distribution.vocabulary import Plain
-from lodestar_harness.errors import CannotRunError
-from lodestar_harness.report.evidence import command
-from lodestar_harness.texts import read_lines
 
 FORMAT, VERSION = "lodestar-counts", 1
 
 
-class UnusableFixtureError(CannotRunError):
-    def __init__(self, job: Job, problem: str) -> None:
-        super().__init__(f"{job.fixture} {problem}. Run: {command(job.refreeze)}")
-        self.problem = problem
-
-
-class _Header(msgspec.Struct):
-    format: str
-    version: int
+class _Header(msgspec.Struct, forbid_unknown_fields=True):
     model_sha256: str
-    cases: int
-    records_sha256: str
 
 
 class Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -42,35 +29,20 @@ class Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     has_law: bool
     counts: list[tuple[Ids, int]] = []
 
+    def __post_init__(self) -> None:
+        if self.counts and sum(dict(self.counts).values()) != self.samples:
+            raise ValueError("the counts do not sum to the sample size")
+
     def answers(self, case: Case) -> bool:
         return (self.id, self.text, self.samples) == (case.id, case.text, case.samples)
 
 
-def _digest(lines: Iterable[str]) -> str:
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
-
-
 def format_records(job: Job, records: Sequence[Record]) -> str:
-    lines = [msgspec.json.encode(record).decode() for record in records]
-    header = _Header(FORMAT, VERSION, model_digest(job.model), len(lines), _digest(lines))
-    return "\n".join([msgspec.json.encode(header).decode(), *lines, ""])
+    return seal(FORMAT, VERSION, _Header(model_digest(job.model)), records)
 
 
-def read_records(job: Job) -> list[Record]:
-    if not job.fixture.is_file():
-        raise UnusableFixtureError(job, "is missing")
-    try:
-        first, *lines = (line for _, line in read_lines(job.fixture) if line.strip())
-        header = msgspec.json.decode(first, type=_Header)
-        if (header.format, header.version) != (FORMAT, VERSION):
-            raise UnusableFixtureError(job, f"is {header.format} {header.version}, not {FORMAT} {VERSION}")
-        if (header.cases, header.records_sha256) != (len(lines), _digest(lines)):
-            raise UnusableFixtureError(job, "was cut or edited")
-        records = [msgspec.json.decode(line, type=Record) for line in lines]
-    except UnusableFixtureError:
-        raise
-    except (ValueError, RecursionError, msgspec.DecodeError, CannotRunError) as error:
-        raise UnusableFixtureError(job, f"is damaged ({error})") from None
+def read_records(job: Job) -> dict[str, Record]:
+    header, records = unseal(job.fixture, FORMAT, VERSION, _Header, Record)
     if header.model_sha256 != model_digest(job.model):
-        raise UnusableFixtureError(job, "was frozen for another model file")
-    return records
+        raise UnusableFixtureError(f"The fixture {job.fixture} was frozen from another model.")
+    return {record.id: record for record in records}

@@ -1,13 +1,15 @@
 """From the jobs of a suite to trials: their cases, their frozen records and their laws."""
 
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby
 
+from lodestar_harness.corpus.sealed import UnusableFixtureError
 from lodestar_harness.corpus.suites import Job
 from lodestar_harness.distribution.cases import Case, read_cases
-from lodestar_harness.distribution.fixture import Record, UnusableFixtureError, read_records
+from lodestar_harness.distribution.fixture import Record, read_records
 from lodestar_harness.distribution.law import NoLawError
 from lodestar_harness.distribution.text import COMPOUNDING, Text
 from lodestar_harness.distribution.trial import Prediction, Trial
@@ -25,12 +27,15 @@ class Plan:
 
     def frozen(self) -> list[Record]:
         """One record for each case, in order."""
-        records = {record.id: record for record in read_records(self.job)}
+        try:
+            records = read_records(self.job)
+        except UnusableFixtureError as error:
+            raise self._unusable(str(error)) from None
         for case in self.cases:
             if case.id not in records or not records[case.id].answers(case):
-                raise UnusableFixtureError(self.job, f"is stale: the case {case.id} is new or has changed")
+                raise self._stale(f"the case {case.id} is new or has changed")
         if gone := records.keys() - {case.id for case in self.cases}:
-            raise UnusableFixtureError(self.job, f"is stale: the case {min(gone)} has left the corpus")
+            raise self._stale(f"the case {min(gone)} has left the corpus")
         return [records[case.id] for case in self.cases]
 
     def predictions(self, case: Case, text: Text) -> tuple[Prediction, Prediction | None]:
@@ -50,11 +55,18 @@ class Plan:
         try:
             prediction, departure = self.predictions(case, text)
         except NoLawError as error:
-            raise UnusableFixtureError(self.job, f"claims a law for {case.id}, but {error}") from None
+            raise self._stale(f"it expects a law for {case.id}, but {error}") from None
         return Trial(self.job.name, case, text, prediction, counts, departure)
 
     def trials(self) -> list[Trial]:
         return [self.trial(case, record) for case, record in zip(self.cases, self.frozen(), strict=True)]
+
+    def _stale(self, reason: str) -> CannotRunError:
+        return self._unusable(f"The fixture {self.job.fixture} is stale: {reason}.")
+
+    def _unusable(self, problem: str) -> CannotRunError:
+        cure = f"Restore what changed, or freeze it again: {shlex.join(self.job.refreeze)}"
+        return CannotRunError(f"{problem}\n{cure}")
 
 
 def plans_by_model(jobs: Iterable[Job]) -> Iterator[list[Plan]]:

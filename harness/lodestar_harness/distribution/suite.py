@@ -12,16 +12,12 @@ from pathlib import Path
 
 from lodestar_harness.adapters import Candidate, failed, open_library, oracle_for
 from lodestar_harness.adapters.coverage import unmet
+from lodestar_harness.corpus.sealed import UnusableFixtureError
 from lodestar_harness.corpus.suites import Job
 from lodestar_harness.distribution.cases import Case
 from lodestar_harness.distribution.drawing import draw_record, encode_plainly
 from lodestar_harness.distribution.examination import Examination
-from lodestar_harness.distribution.fixture import (
-    Record,
-    UnusableFixtureError,
-    format_records,
-    read_records,
-)
+from lodestar_harness.distribution.fixture import Record, format_records, read_records
 from lodestar_harness.distribution.plan import Plan, plans_by_model
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.report import Check, Section
@@ -100,9 +96,9 @@ def _refreeze(
 ) -> tuple[list[tuple[Case, Record]], list[str]]:
     """The cases that have a record, kept or newly drawn, and what moved."""
     try:
-        old, moved = {record.id: record for record in read_records(plan.job)}, []
+        old, moved = read_records(plan.job), []
     except UnusableFixtureError as error:
-        old, moved = {}, [f"the fixture {error.problem}"]
+        old, moved = {}, [str(error)]
     had_records = bool(old)
     cases, drawn, outdated = [], 0, Counter[str]()
     for case in plan.cases:
