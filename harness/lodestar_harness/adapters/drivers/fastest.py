@@ -17,8 +17,9 @@ def _ids_of(encodings: Any) -> Iterable[Any]:
     return (encoding.ids for encoding in encodings)
 
 
-def _cut(ids: Any, starts: Iterable[int]) -> Iterable[Any]:
-    return (ids[start:end] for start, end in pairwise(starts))
+def _cut(flat: tuple[Any, Any]) -> Iterable[Any]:
+    ids, lengths = flat
+    return (ids[start:end] for start, end in pairwise(accumulate(lengths.tolist(), initial=0)))
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def _lodestar(path: str, threads: int = 1, dropout: float = 0.0) -> Calls:
     tokenizer = package.Tokenizer.from_file(path)
     encoder = package.Sampler(tokenizer, dropout=dropout, seed=0) if dropout else tokenizer
     encode = partial(encoder.encode_ids, add_special_tokens=False, threads=threads)
-    return Calls(encode, lambda batch: (batch[row] for row in range(len(batch))), tokenizer)
+    return Calls(encode, iter, tokenizer)
 
 
 def _tokenizers(path: str, dropout: float = 0.0) -> Calls:
@@ -65,23 +66,18 @@ def _gigatoken(path: str) -> Calls:
     return Calls(partial(tokenizer.encode_batch, parallel=False), lambda rows: rows.to_list())
 
 
-def _fastokens(path: str, singly: bool = False) -> Calls:
+def _fastokens(path: str) -> Calls:
+    """On one core, a call for each document measured up to 45% faster than `encode_batch_flat`."""
     from fastokens import Tokenizer
 
-    tokenizer = Tokenizer.from_file(path)
-    if singly:
-        return Calls(lambda texts: list(map(tokenizer.encode, texts)))
-    return Calls(
-        tokenizer.encode_batch_flat,
-        lambda flat: _cut(memoryview(flat[0]).cast("I"), memoryview(flat[1]).cast("Q")),
-    )
+    encode = Tokenizer.from_file(path).encode
+    return Calls(lambda texts: list(map(encode, texts)))
 
 
 def _tokie(path: str) -> Calls:
     from tokie import Tokenizer
 
-    encode = partial(Tokenizer.from_json(path).encode_batch_flat, add_special_tokens=False)
-    return Calls(encode, lambda flat: _cut(flat[0], accumulate(flat[1].tolist(), initial=0)))
+    return Calls(partial(Tokenizer.from_json(path).encode_batch_flat, add_special_tokens=False), _cut)
 
 
 def _tiktoken(path: str) -> Calls:

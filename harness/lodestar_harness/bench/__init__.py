@@ -1,0 +1,1 @@
+"""The benchmark: Lodestar beside the incumbents, on the same ids."""

@@ -1,0 +1,117 @@
+"""A benchmark's results, as they are recorded, and the verdicts that follow from them."""
+
+import statistics
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+# Two medians closer than this are a draw, however tight their spreads.
+NOISE_FLOOR = 0.05
+
+
+class Estimate(NamedTuple):
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, samples: list[float]) -> "Estimate":
+        """The spread is from the lowest run to the highest; of five or more, without those two."""
+        ordered = sorted(samples)
+        trimmed = ordered[1:-1] if len(ordered) >= 5 else ordered
+        return cls(statistics.median(ordered), trimmed[0], trimmed[-1])
+
+    def over(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.median / other.median, self.low / other.high, self.high / other.low)
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    name: str
+    samples: list[float] = []
+    problem: str = ""
+    """Why it has no standing: it refuses the file, or gives another output than the reference."""
+    wrong: bool = False
+    partial: bool = False
+    """Whether it ran on the start of the text only."""
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate.of(self.samples)
+
+    @property
+    def counts(self) -> bool:
+        return bool(self.samples) and not self.problem
+
+
+Verdict = Literal["met", "missed", "slower", "wrong", ""]
+
+
+class Row(Struct, frozen=True, omit_defaults=True):
+    kind: str
+    model: str
+    text: str
+    unit: str
+    ours: Entry
+    others: list[Entry] = []
+    target: float | None = None
+    """With others, the least ratio to the best of them. Without, the most that our figure may be."""
+    incumbent: bool = False
+    """Whether the others are other libraries, to which Lodestar must not lose."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.unit == "MB/s"
+
+    def advantage(self, one: Entry, other: Entry) -> Estimate:
+        """How many times better `one` is."""
+        return (
+            one.estimate.over(other.estimate) if self.higher_is_better else other.estimate.over(one.estimate)
+        )
+
+    @property
+    def bar(self) -> Entry | None:
+        best = max if self.higher_is_better else min
+        return best((e for e in self.others if e.counts), key=lambda e: e.estimate.median, default=None)
+
+    @property
+    def score(self) -> Estimate | None:
+        """What the target is about: the ratio to the bar or, where there are no others, our own figure."""
+        if not self.ours.counts:
+            return None
+        if not self.others:
+            return self.ours.estimate
+        return self.advantage(self.ours, bar) if (bar := self.bar) else None
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.ours.problem:
+            return "wrong"
+        if self.target is None or (score := self.score) is None:
+            return ""
+        if self.incumbent and score.high < 1 and score.median < 1 - NOISE_FLOOR:
+            return "slower"
+        return (
+            "met"
+            if (score.median >= self.target if self.others else score.median <= self.target)
+            else "missed"
+        )
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether more runs could change the verdict, as they could for any narrow loss."""
+        if self.target is None or (score := self.score) is None:
+            return False
+        return score.low < self.target < score.high or (self.verdict == "slower" and score.high > 0.7)
+
+
+class Results(Struct, frozen=True, kw_only=True):
+    version: Literal[1]
+    date: str
+    machine: str
+    python: str
+    lodestar: str
+    clock: Literal["wall", "cpu"]
+    models: dict[str, str]
+    """Digests, by name."""
+    texts: dict[str, str]
+    rows: list[Row]

@@ -1,0 +1,173 @@
+"""One run in a fresh process: a job as JSON on standard input, its figures as JSON on the last line out.
+
+It runs in the measured library's environment, and imports that library before anything heavy.
+"""
+
+import gc
+import json
+import math
+import os
+import pickle
+import runpy
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import import_module
+from itertools import groupby, islice, pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from lodestar_harness.adapters.drivers.fastest import Calls
+
+T = TypeVar("T")
+
+MIB = 1 << 20
+SHORT_LENGTH = 60
+SHORT_CALLS = 20_000
+STREAM_BYTES = 10**9
+# Random words amid the streamed text, so that a cache keeps meeting new pieces and must reach its limit.
+FRESH_BYTES_PER_BATCH = 40_000
+
+
+def _size(documents: Iterable[str]) -> int:
+    return sum(len(document.encode()) for document in documents)
+
+
+def _memory(field: str = "VmRSS") -> float:
+    """In MiB; NaN where the system does not tell."""
+    status = Path("/proc/self/status")
+    if not status.exists():
+        return math.nan
+    return int(status.read_text().partition(f"{field}:")[2].split()[0]) / 1024
+
+
+def _allocations() -> tuple[int, int]:
+    counter = sys.modules.get("lodestar.kernels.memory")
+    return counter.allocations() if counter else (0, 0)
+
+
+class Run:
+    """A task is a method. It leaves its figures, and checksums of the outputs of the first documents."""
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._clock = time.process_time if job["cpu_time"] else time.perf_counter
+        self._checked: int = job["checked"]
+        self.documents: list[str] = pickle.loads(Path(job["documents"]).read_bytes())
+        self.checksums: list[int] = []
+        drivers = runpy.run_path(str(Path(__file__).parents[1] / "adapters" / "drivers" / "fastest.py"))
+        modules = [job["library"], *drivers["IMPORTED_LATE"].get(job["library"], [])]
+        self._memory_at_start = _memory()
+        import_seconds, _ = self._timed(lambda: list(map(import_module, modules)))
+        self._numpy = import_module("numpy")
+
+        def load() -> "Calls":
+            calls: Calls = drivers["LOADERS"][job["library"]](job["model"], **job["options"])
+            calls.encode_all(["a"])  # So that work put off until first use counts.
+            return calls
+
+        load_seconds, self.calls = self._timed(load)
+        self.figures = {"import": import_seconds * 1e3, "load": load_seconds * 1e3}
+
+    def _timed(self, work: Callable[[], T]) -> tuple[float, T]:
+        start = self._clock()
+        result = work()
+        return max(self._clock() - start, 1e-9), result
+
+    def _check(self, outputs: Iterable[Any]) -> None:
+        for output in islice(outputs, self._checked - len(self.checksums)):
+            self.checksums.append(zlib.crc32(self._numpy.array(output, "<u4")))
+
+    def _pass(self, work: Callable[[list[str]], T]) -> T:
+        seconds, result = self._timed(lambda: work(self.documents))
+        self.figures["speed"] = _size(self.documents) / seconds / 1e6
+        return result
+
+    def ids(self) -> None:
+        count, size = _allocations()
+        result = self._pass(self.calls.encode_all)
+        self.figures["peak"] = _memory("VmHWM") - self._memory_at_start
+        self.figures["allocations"] = (_allocations()[0] - count) / len(self.documents)
+        self.figures["allocated"] = (_allocations()[1] - size) / len(self.documents)
+        if self._checked:
+            self._check(self.calls.rows(result))
+
+    def dropout(self) -> None:
+        """Samples cannot be equal, so their lengths stand in for checksums."""
+        rows = self.calls.rows(self._pass(self.calls.encode_all))
+        self.checksums = [len(row) for row in islice(rows, self._checked)]
+
+    def offsets(self) -> None:
+        def encode(documents: list[str]) -> list[Any]:
+            encodings: list[Any] = self.calls.tokenizer.encode_batch(documents, add_special_tokens=False)
+            for encoding in encodings:
+                encoding.token_to_chars(0)  # Offsets that are put off until first use count too.
+            return encodings
+
+        encodings = self._pass(encode)
+        self._check([*e.ids, *(edge for span in e.offsets for edge in span)] for e in encodings)
+
+    def singly(self) -> None:
+        """Short texts first, while the caches are cold; then whole documents' ids back to text."""
+        encode, decode = self.calls.tokenizer.encode, self.calls.tokenizer.decode
+        cuts = (d[at : at + SHORT_LENGTH] for d in self.documents for at in range(0, len(d), SHORT_LENGTH))
+        texts = list(islice(dict.fromkeys(cuts), SHORT_CALLS))
+
+        def encode_each() -> None:
+            for text in texts:
+                encode(text, add_special_tokens=False).ids  # noqa: B018
+
+        self.figures["short"] = self._timed(encode_each)[0] / len(texts) * 1e6
+        rows = [encode(document, add_special_tokens=False).ids for document in self.documents]
+        gc.freeze()  # The collector must not walk these lists on the decoder's time.
+        decoded = self._pass(lambda _: [decode(ids, skip_special_tokens=False) for ids in rows])
+        self._check(
+            [*ids, *encode(document[:SHORT_LENGTH], add_special_tokens=False).ids, zlib.crc32(text.encode())]
+            for document, ids, text in zip(self.documents, rows, decoded, strict=True)
+        )
+
+    def word(self) -> None:
+        """The documents are words of doubling lengths, several of each. The quickest of a length counts."""
+        seconds = []
+        for _, words in groupby(self.documents, len):
+            timings = [self._timed(partial(self.calls.encode_all, [word])) for word in words]
+            seconds.append(min(elapsed for elapsed, _ in timings))
+            self._check(row for _, result in timings for row in self.calls.rows(result))
+        steps = [longer / shorter for shorter, longer in pairwise(seconds)]
+        self.figures["worst doubling"] = max(steps)
+        self.figures["mean doubling"] = math.prod(steps) ** (1 / len(steps))
+        self.figures["longest"] = seconds[-1] * 1e3
+
+    def stream(self) -> None:
+        noise = self._numpy.random.default_rng(0)
+        letters = self._numpy.frombuffer(b"abcdefghijklmnopqrstuvwxyz   ", "u1")
+        per_batch = max(1, len(self.documents) * 10**6 // _size(self.documents))
+        batches = [self.documents[at : at + per_batch] for at in range(0, len(self.documents), per_batch)]
+        sizes = [_size(batch) + FRESH_BYTES_PER_BATCH for batch in batches]
+        start, halfway, done = _memory(), None, 0
+        while done < STREAM_BYTES:
+            for batch, size in zip(batches, sizes, strict=True):
+                fresh = noise.choice(letters, FRESH_BYTES_PER_BATCH).tobytes().decode()
+                self.calls.encode_all([*batch, fresh])
+                done += size
+            if halfway is None and done >= STREAM_BYTES / 2:
+                halfway = _memory()
+        self.figures["growth"] = _memory() - start
+        self.figures["late growth"] = _memory() - (halfway or start)
+
+
+def main() -> None:
+    job = json.load(sys.stdin)
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-job["options"].get("threads", 1) :])
+    run = Run(job)
+    getattr(run, job["task"])()
+    figures = {name: value for name, value in run.figures.items() if not math.isnan(value)}
+    print("\n" + json.dumps({"figures": figures, "checksums": run.checksums}), flush=True)
+    os._exit(0)  # Freeing a tokenizer can take as long as the pass.
+
+
+if __name__ == "__main__":
+    main()
