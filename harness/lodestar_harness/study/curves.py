@@ -1,0 +1,190 @@
+"""Length, the share of words left canonical and entropy, each against the rate, for each process.
+
+Intervals come from a bootstrap over blocks of consecutive words, so they cover both the draws and
+the choice of text. A position is an offset into the text's base symbols, which no process changes.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lodestar_harness.distribution.cases import DROPOUT_PROCESSES
+from lodestar_harness.distribution.dropout import dropout_laws
+from lodestar_harness.distribution.law import Floats, Ids, NoLawError
+from lodestar_harness.distribution.vocabulary import Merges
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.study.subject import Subject
+
+RATES = (0.0, 0.025, 0.05, 0.075, *(step / 20 for step in range(2, 21)))
+ENTROPY_WORDS, ENTROPY_SYMBOLS = 500, 8
+STEPS = len(DROPOUT_PROCESSES) * (len(RATES) + 10)
+
+_LEAST_WORDS, _LEAST_DRAWS, _BLOCKS, _RESAMPLES = 50, 100_000, 100, 1000
+_SPACES = "▁Ġ "
+
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Values, and one row of them for each bootstrap resample."""
+
+    value: Floats
+    resampled: Floats
+
+    @classmethod
+    def ratio(cls, numerators: Floats, denominators: Floats, weights: Floats) -> "Estimate":
+        """Both have one row for each block."""
+        return cls(
+            numerators.sum(axis=0) / denominators.sum(axis=0), weights @ numerators / (weights @ denominators)
+        )
+
+    def rows(self) -> list[tuple[float, float, float]]:
+        """Each value with the ends of its 95% interval."""
+        low, high = np.quantile(self.resampled, [0.025, 0.975], axis=0).tolist()
+        return list(zip(self.value.tolist(), low, high, strict=True))
+
+
+@dataclass(frozen=True)
+class Curves:
+    """By process, over RATES. `entropy` is empty if no word is short enough."""
+
+    length: dict[str, Estimate]
+    canonical: dict[str, Estimate]
+    entropy: dict[str, Estimate]
+    words: int
+    tokens: int
+    passes: int
+    short_share: float
+    has_pre_tokens: bool
+
+    def equivalent(self, rates: Sequence[float], source: str, target: str) -> Estimate:
+        """The rates at which `target` makes the text as long as `source` does at `rates`."""
+
+        def convert(given: Floats, wanted: Floats) -> Floats:
+            return np.asarray(np.interp(np.interp(rates, RATES, given), np.maximum.accumulate(wanted), RATES))
+
+        given, wanted = self.length[source], self.length[target]
+        resampled = [convert(*pair) for pair in zip(given.resampled, wanted.resampled, strict=True)]
+        return Estimate(convert(given.value, wanted.value), np.array(resampled))
+
+
+class _Layout:
+    """Where the plain encoding cuts the text into tokens, and into words."""
+
+    def __init__(self, subject: Subject, documents: Sequence[str]) -> None:
+        self.widths = _widths(subject.merges)
+        ids: list[int] = []
+        starts, pre_tokens = [], 0
+        for document in documents:
+            plain = subject.tokenizer.encode(document, add_special_tokens=False)
+            word_before, after_space = None, False
+            for at, (token, word) in enumerate(zip(plain.tokens, plain.word_ids, strict=True)):
+                new_pre_token = at == 0 or word != word_before
+                # Where nothing splits the text before BPE, a word begins at a space.
+                if new_pre_token or (token[:1] in _SPACES and not after_space):
+                    starts.append(len(ids) + at)
+                pre_tokens += new_pre_token
+                word_before, after_space = word, not token.strip(_SPACES)
+            ids += plain.ids
+        self.ids = np.array(ids, dtype=np.int64)
+        self.word_starts = np.array([*starts, len(ids)])
+        self.has_pre_tokens = 2 * pre_tokens > len(starts)
+        positions = self.positions(self.ids)
+        self.word_edges = positions[self.word_starts]
+        self.cuts = np.zeros(positions[-1] + 1, dtype=bool)
+        self.cuts[positions] = True
+
+    def positions(self, ids: NDArray[np.integer]) -> Integers:
+        return np.concatenate([[0], np.cumsum(self.widths[ids])])
+
+    def compare(self, ids: NDArray[np.integer]) -> tuple[Integers, NDArray[np.bool_]]:
+        """For each word: the number of sampled tokens that end in it, and whether it is canonical."""
+        positions = self.positions(ids)
+        if positions[-1] != self.word_edges[-1]:
+            raise CannotRunError(
+                "Samples of this text cannot be aligned with its plain encoding: the model has tokens with "
+                "characters that are no tokens themselves. Study a text without those characters."
+            )
+        cuts = np.zeros_like(self.cuts)
+        cuts[positions] = True
+        moved = np.concatenate([[0], np.cumsum(cuts != self.cuts)])
+        canonical = moved[self.word_edges[1:] + 1] == moved[self.word_edges[:-1]]
+        return np.diff(np.searchsorted(positions, self.word_edges, side="right")), canonical
+
+    def word(self, index: int) -> Ids:
+        return tuple(self.ids[self.word_starts[index] : self.word_starts[index + 1]].tolist())
+
+
+def _widths(merges: Merges) -> Integers:
+    """The number of base symbols in each token."""
+    widths = np.ones(max([*merges.tokens, *merges.added]) + 1, dtype=np.int64)
+    for token in merges.parts:
+        try:
+            widths[token] = len(merges.symbols(token))
+        except NoLawError:
+            widths[token] = len(merges.tokens[token])
+    return widths
+
+
+def _resamples(units: int, random: np.random.Generator) -> Floats:
+    return random.multinomial(units, np.full(units, 1 / units), size=_RESAMPLES).astype(np.float64)
+
+
+def measure(
+    subject: Subject, documents: list[str], random: np.random.Generator, advance: Callable[[float], None]
+) -> Curves:
+    layout = _Layout(subject, documents)
+    words = len(layout.word_starts) - 1
+    if words < _LEAST_WORDS:
+        raise CannotRunError(
+            f"The text has {words} words, too few for intervals. Give at least {_LEAST_WORDS}."
+        )
+    if layout.cuts.all():
+        raise CannotRunError("No merge of this model applies to the text, so dropout changes nothing in it.")
+    # A short text is sampled again and again, until the draws add little to the intervals.
+    passes = min(math.ceil(_LEAST_DRAWS / words), math.ceil(20 * _LEAST_DRAWS / len(layout.cuts)))
+    edges = np.linspace(0, words, min(_BLOCKS, words) + 1).astype(np.int64)
+    weights = _resamples(len(edges) - 1, random)
+
+    length, canonical = {}, {}
+    for process in DROPOUT_PROCESSES:
+        totals = np.zeros((2, len(edges) - 1, len(RATES)))
+        for column, rate in enumerate(RATES):
+            sampler = subject.sampler(process, rate, random)
+            for _ in range(passes):
+                by_word = layout.compare(sampler.encode_ids(documents, add_special_tokens=False).ids)
+                totals[:, :, column] += np.add.reduceat(by_word, edges[:-1], axis=1)
+            advance(1)
+        length[process] = Estimate.ratio(
+            totals[0], passes * np.diff(layout.word_starts[edges])[:, None], weights
+        )
+        canonical[process] = Estimate.ratio(totals[1], passes * np.diff(edges)[:, None], weights)
+
+    short = np.flatnonzero(np.diff(layout.word_edges) <= ENTROPY_SYMBOLS)
+    chosen = [layout.word(at) for at in random.choice(short, min(ENTROPY_WORDS, len(short)), replace=False)]
+    entropy = {}
+    for process in DROPOUT_PROCESSES:
+        if len(bits := _entropies(subject.merges, chosen, process)):
+            entropy[process] = Estimate.ratio(bits, np.ones_like(bits), _resamples(len(bits), random))
+        advance(10)
+    return Curves(
+        length, canonical, entropy, words, len(layout.ids), passes, len(short) / words, layout.has_pre_tokens
+    )
+
+
+def _entropies(merges: Merges, words: Sequence[Ids], process: str) -> Floats:
+    """One row for each word that has a law."""
+
+    @cache
+    def of_word(ids: Ids) -> list[float] | None:
+        try:
+            return [law.entropy() for law in dropout_laws(merges.word(ids), process, RATES)]
+        except NoLawError:
+            return None
+
+    return np.array([row for row in map(of_word, words) if row is not None])

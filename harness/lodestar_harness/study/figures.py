@@ -1,0 +1,124 @@
+"""The study's plots, as PNG."""
+
+import io
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lodestar_harness.study.curves import RATES, Curves
+from lodestar_harness.study.evidence import RATE_ERRORS, Strength, WordFit
+
+# Told apart by marker as well as by colour.
+_COLOURS = {"tokenizers": "#0072b2", "paper": "#d55e00", "sentencepiece": "#009e73"}
+_MARKERS = {"tokenizers": "o", "paper": "s", "sentencepiece": "^"}
+_RANKS = 25
+_COLUMNS = 3
+
+
+def _panels(rows: int, columns: int, heights: Sequence[float] = (3.4,)) -> tuple[Figure, list[list[Axes]]]:
+    ratios = list(heights) * (rows // len(heights))
+    figure = Figure(figsize=(11, sum(ratios)), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, height_ratios=ratios)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e6e6", linewidth=0.6)
+        axes.set_axisbelow(True)
+    return figure, grid.tolist()
+
+
+def _png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=110, metadata={"Software": None})
+    return stream.getvalue()
+
+
+def _line(axes: Axes, process: str, x: Sequence[float], y: Sequence[float]) -> None:
+    axes.plot(
+        x, y, color=_COLOURS[process], marker=_MARKERS[process], markersize=3, linewidth=1.3, label=process
+    )
+
+
+def plot_curves(curves: Curves) -> bytes:
+    measures = {
+        "Length, relative to no dropout": curves.length,
+        "Share of words left canonical": curves.canonical,
+        "Entropy of a short word, bits": curves.entropy,
+    }
+    shown = {title: estimates for title, estimates in measures.items() if estimates}
+    figure, (row,) = _panels(1, len(shown))
+    for axes, (title, estimates) in zip(row, shown.items(), strict=True):
+        for process, estimate in estimates.items():
+            value, low, high = zip(*estimate.rows(), strict=True)
+            _line(axes, process, RATES, value)
+            axes.fill_between(RATES, low, high, color=_COLOURS[process], alpha=0.2, linewidth=0)
+        axes.set(title=title, xlabel="dropout rate")
+    row[1].set_ylim(bottom=0)
+    row[0].legend(frameon=False)
+    return _png(figure)
+
+
+def plot_words(fits: Sequence[WordFit]) -> bytes:
+    by_word = [(word, list(group)) for word, group in groupby(fits, lambda fit: fit.case.text)]
+    columns = min(len(by_word), _COLUMNS)
+    figure, grid = _panels(2 * -(-len(by_word) // columns), columns, (3.0, 1.5))
+    places = [
+        pair
+        for top, bottom in zip(grid[::2], grid[1::2], strict=True)
+        for pair in zip(top, bottom, strict=True)
+    ]
+    for (above, below), (word, group) in zip(places, by_word, strict=False):
+        for fit in group:
+            process, samples = fit.case.process, fit.case.samples
+            # Below an expected count of 5, a residual is not near normal.
+            outputs = [ids for ids in fit.law.ranked()[:_RANKS] if fit.law.kept[ids] * samples >= 5]
+            exact = np.array([fit.law.kept[ids] for ids in outputs])
+            observed = np.array([fit.counts.get(ids, 0) for ids in outputs]) / samples
+            residuals = (observed - exact) / np.sqrt(np.maximum(exact * (1 - exact), 1e-12) / samples)
+            ranks = np.arange(1, len(outputs) + 1)
+            above.plot(ranks, exact, color=_COLOURS[process], linewidth=1)
+            for axes, values in ((above, observed), (below, residuals)):
+                axes.plot(
+                    ranks, values, _MARKERS[process], color=_COLOURS[process], markersize=3.5, label=process
+                )
+        # The font has few scripts, and a dollar sign would start a formula.
+        above.set_title(ascii(word), parse_math=False)
+        above.set(yscale="log", ylabel="probability")
+        below.axhspan(-2, 2, color="#f0f0f0", zorder=0)
+        below.sharex(above)
+        below.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        below.set(xlabel="segmentation, likeliest first", ylabel="residual, σ")
+    for pair in places[len(by_word) :]:
+        for axes in pair:
+            axes.set_visible(False)
+    grid[0][0].legend(frameon=False)
+    return _png(figure)
+
+
+def plot_strength(strength: Strength) -> bytes:
+    figure, ((power, calibration),) = _panels(1, 2)
+    for process, shares in strength.power.items():
+        _line(power, process, RATE_ERRORS, shares)
+    power.set(
+        title="Power against a wrong rate", xlabel="error in the rate", ylabel="share of suites that fail"
+    )
+    power.legend(frameon=False)
+
+    for label, p_values, colour in (
+        ("drawn from the laws", strength.simulated_p_values, "#555555"),
+        ("drawn by Sampler", strength.sampler_p_values, "#cc79a7"),
+    ):
+        ranks = np.unique(np.geomspace(1, len(p_values), 80).astype(int))
+        shares = ranks / (len(p_values) + 1)
+        calibration.plot(
+            shares, np.sort(p_values)[ranks - 1], ".", color=colour, label=f"{label} ({len(p_values):,})"
+        )
+    ends = [1 / len(strength.simulated_p_values), 1]
+    calibration.plot(ends, ends, color="black", linewidth=0.7, label="uniform")
+    calibration.set(
+        title="p-values of correct samplers", xlabel="expected", ylabel="observed", xscale="log", yscale="log"
+    )
+    calibration.legend(frameon=False)
+    return _png(figure)

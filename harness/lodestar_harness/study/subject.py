@@ -1,0 +1,102 @@
+"""The model and the text under study."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from lodestar import Sampler, Tokenizer
+from lodestar_harness.corpus.models import find_model, model_digest
+from lodestar_harness.corpus.suites import CORPORA
+from lodestar_harness.distribution.cases import Case
+from lodestar_harness.distribution.law import Counts
+from lodestar_harness.distribution.text import Text
+from lodestar_harness.distribution.vocabulary import Merges, Plain, Scores, read_vocabulary
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.texts import read_documents
+
+# Enough for intervals of about 0.002 on length. What follows is not read.
+MOST_CHARACTERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    file: str
+    sha256: str
+    tokenizer: Tokenizer
+    merges: Merges
+
+    @classmethod
+    def open(cls, name: str) -> "Subject":
+        model = find_model(name)
+        path = Path(model["path"])
+        try:
+            vocabulary = read_vocabulary(model)
+        except CannotRunError:
+            Tokenizer.from_file(path)  # The loader says better what is wrong.
+            raise
+        if not isinstance(vocabulary, Merges):
+            kind = "a Unigram model" if isinstance(vocabulary, Scores) else "no BPE model with merges"
+            raise CannotRunError(
+                f"{name} is {kind}, and the study is of BPE-dropout. Give a BPE model as tokenizer.json, "
+                "a SentencePiece .model or vocab.json, such as openai-community/gpt2."
+            )
+        # By way of Sampler, so that a file that declares a dropout rate opens too.
+        tokenizer = Sampler.from_file(path, seed=0, dropout=0.0).tokenizer
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return cls(name, path.name, model_digest(model), tokenizer, vocabulary)
+
+    def sampler(self, process: str, rate: float, random: np.random.Generator) -> Sampler:
+        return Sampler(self.tokenizer, seed=int(random.integers(2**63)), dropout=rate, process=process)
+
+    def text(self, text: str) -> Text:
+        plain = self.tokenizer.encode(text, add_special_tokens=False)
+        return Text(self.merges, Plain(tuple(plain.ids), tuple(plain.tokens), tuple(plain.word_ids)))
+
+    def draw(self, case: Case, random: np.random.Generator) -> Counts:
+        sampler = self.sampler(case.process, case.value, random)
+        batch = sampler.encode_ids([case.text] * case.samples, add_special_tokens=False)
+        ids = batch.ids.tolist()
+        return Counter(tuple(ids[start:end]) for start, end in pairwise(batch.starts.tolist()))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The documents that were read. `whole` says that they are all there was."""
+
+    names: list[str]
+    documents: list[str]
+    whole: bool
+
+    @classmethod
+    def of(cls, paths: Sequence[Path]) -> "Reading":
+        source: Iterator[str] = chain.from_iterable(
+            map(read_documents, paths or [CORPORA / "study-prose.txt"])
+        )
+        documents, room, whole = [], MOST_CHARACTERS, True
+        for document in filter(str.strip, source):
+            if room:
+                documents.append(document[:room])
+            if len(document) > room:
+                whole = False
+                break
+            room -= len(document)
+        if not documents:
+            raise CannotRunError(
+                f"There is no text in {', '.join(map(str, paths))}. Give one document a line."
+            )
+        return cls([path.name for path in paths], documents, whole)
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.documents))
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256("\n".join(self.documents).encode()).hexdigest()
