@@ -20,7 +20,7 @@ import lodestar
 from lodestar_harness.adapters import Outcome, Request, failed, model_at, open_candidate, open_library
 from lodestar_harness.adapters.compare import differing_field
 from lodestar_harness.corpus.cases import Case, write_corpus
-from lodestar_harness.corpus.pipelines import random_trial
+from lodestar_harness.corpus.pipelines import inserts_at_start, random_trial
 from lodestar_harness.corpus.probes import Probe
 from lodestar_harness.corpus.randomness import Random
 from lodestar_harness.corpus.suites import SMALL_MODELS
@@ -30,6 +30,8 @@ from lodestar_harness.report import Check, Finding, Report, Section, publish
 BASE = model_at(SMALL_MODELS / "characters.json")
 # Hypothesis keeps every example of a run, and varies its earlier ones more and more.
 ROUND = 500
+# The one refusal in docs/equivalence.md that these pipelines can meet.
+DOCUMENTED = "matches nothing at the start"
 
 
 class Drawn(Random):
@@ -55,6 +57,7 @@ class Comparison:
     def __init__(self, oracle: Asker, ours: Asker) -> None:
         self._oracle, self._ours = oracle, ours
         self.seen: set[int] = set()
+        self.refused = 0
         self.tally: Counter[str] = Counter()
 
     def check(self, pipeline: str, requests: list[Request]) -> None:
@@ -63,7 +66,9 @@ class Comparison:
 
         def hold(actual: list[Outcome], cause: str) -> None:
             for request, theirs, ours in zip(requests, expected, actual, strict=True):
-                if field := differing_field(theirs, ours):
+                if DOCUMENTED in ours.get("message", "") and inserts_at_start(json.loads(pipeline)):
+                    self.refused += not failed(theirs)
+                elif field := differing_field(theirs, ours):
                     finding = Finding(
                         field=field, request=request, expected=theirs, actual=ours, replay=[], cause=cause
                     )
@@ -119,7 +124,8 @@ def main() -> int:
                 write_corpus(options.save, [msgspec.structs.replace(case, pipeline=difference.pipeline)])
     check.compared = len(comparison.seen)
     note = ", ".join(f"{number:,} {kind}s" for kind, number in comparison.tally.most_common())
-    section = Section(name="live", checks=[check], note=f"the oracle gave {note}")
+    note = f"The oracle gave {note}. Lodestar refused {comparison.refused:,} results, as documented."
+    section = Section(name="live", checks=[check], note=note)
     return publish(
         Report(command="diff", candidate="lodestar", oracle=oracle.candidate.label, sections=[section])
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from lodestar.formats import json_components
 from lodestar_harness.adapters.protocol import FORMATS
 from lodestar_harness.corpus.cases import PIPELINES, Case
 from lodestar_harness.corpus.generators import GENERATORS
@@ -93,6 +94,10 @@ def test_the_cases_in_a_row_use_its_component():
 def test_every_component_has_a_row_and_comes_up_in_random_pipelines(drawn):
     documented = {(stage, kind) for stage, kind, _ in table("Components of tokenizer.json") if kind}
     assert documented == {setting for setting in drawn if len(setting) == 2 and setting[1]}
+    for stage in filter(MEMBERS.get, MEMBERS):
+        # A component may load under more than one name.
+        loaded = getattr(json_components, stage.upper()).types
+        assert {loaded[kind] for kind in loaded if (stage, kind) in documented} == set(loaded.values())
 
 
 def test_every_value_of_every_option_has_a_named_case(drawn):

@@ -259,7 +259,8 @@ def _ids(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         ids = [random.between(*random.choice(spans[: random.between(1, 4)])) for _ in range(random.below(8))]
         if random.chance(0.03):
             ids.insert(random.below(len(ids) + 1), size + random.below(1000))
-        keep = lexicon.format not in _WITHOUT_PIPELINE and random.chance(0.5)
+        # tiktoken never skips a special token, and sentencepiece has no such switch.
+        keep = lexicon.format == "tiktoken" or (lexicon.format != "sentencepiece" and random.chance(0.5))
         yield {"op": "decode", "ids": ids, **({"skip_special_tokens": False} if keep else {})}
 
 

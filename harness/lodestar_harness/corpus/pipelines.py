@@ -22,9 +22,11 @@ _LETTERS = "ab c▁Ġ1A.é-'s\u0301漢\n"
 _FRAGMENTS = (*_LETTERS, " ", " ", "ab", "aa", "abc", "  ", "12", "ﬁ", "İ", "Ａ", "😀", "\t", "\x01", "é")
 _ADDED = ("<x>", "<X>", "ab", "a", " b", "b ", "abc", "é", "ﬁ", "▁a", "\n", "  ", "1", "<x> ", "[SEP]")
 _LITERALS = (" ", "a", "-", "ab", "▁", "aa", ".", "\n", "é", "")
+_CAN_MATCH_NOTHING_FIRST = (r"a*", r"^", r"\b", r"(?=\s)")
 _EXPRESSIONS = (
     *(r"\s+", r" {2,}", r"\d", r"\p{N}{1,3}", r"[ab]+", r"\w+|[^\w\s]+", r"\p{L}+", r"\p{P}", r"(?i:a)b?"),
-    *(r"a*", r"^", r"$", r"\b", r"(?<=a)b", r"(?=\s)", r"^\s+|\s+$", r".", r"[^\x00-\x7f]", r"\p{M}"),
+    *(r"$", r"(?<=a)b", r"^\s+|\s+$", r".", r"[^\x00-\x7f]", r"\p{M}"),
+    *_CAN_MATCH_NOTHING_FIRST,
     *PATTERNS.values(),
 )
 _BEHAVIORS = ("Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous")
@@ -248,9 +250,12 @@ def _added_tokens(random: Random, normalizer: Json | None) -> list[Json]:
         {"id": 0, "content": c, **{flag: random.chance(0.3) for flag in flags}} for c in contents
     ]
     if normalizer:
-        # Two tokens might share a normal form, and then the oracle picks one by hash order.
-        for token in [token for token in tokens if token["normalized"]][1:]:
-            token["normalized"] = False
+        # Lodestar refuses two tokens with one normal form, between which the oracle picks by hash order,
+        # and a normal form that is empty.
+        steps = json.dumps(normalizer)
+        erases = '"content": ""' in steps or ('"content": " "' in steps and '"Strip"' in steps)
+        for number, token in enumerate([token for token in tokens if token["normalized"]]):
+            token["normalized"] = not (number or erases or token["content"].isspace())
     return tokens
 
 
@@ -304,6 +309,13 @@ def _request(random: Random, document: Json) -> Request:
     if random.chance(0.1):
         request["truncation"] = truncation_settings(random)
     return {"op": "encode", **request}
+
+
+def inserts_at_start(document: Json) -> bool:
+    """Whether the normalizer can make an empty span at the start, which Lodestar may refuse to rewrite."""
+    patterns = [{"String": ""}, *({"Regex": expression} for expression in _CAN_MATCH_NOTHING_FIRST)]
+    steps = json.dumps(document["normalizer"])
+    return '"prepend": ""' in steps or any(json.dumps(pattern) in steps for pattern in patterns)
 
 
 def random_trial(random: Random, requests: int = 6) -> tuple[Json, list[Request]]:

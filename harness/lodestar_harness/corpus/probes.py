@@ -1,6 +1,7 @@
 """Turns a corpus's cases into the single requests that a tokenizer is asked."""
 
 import copy
+import itertools
 import json
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,6 +14,7 @@ from lodestar_harness.adapters import Model, Request
 from lodestar_harness.corpus.cases import CHARACTERS_PER_INPUT, MAX_CHARACTERS, PIPELINES, Case, read_corpus
 from lodestar_harness.corpus.generators import generate
 from lodestar_harness.corpus.lexicon import Lexicon, read_lexicon
+from lodestar_harness.corpus.pipelines import inserts_at_start, random_trial
 from lodestar_harness.corpus.randomness import Random
 from lodestar_harness.errors import CannotRunError
 
@@ -132,10 +134,10 @@ def read_probes(corpus: Path, model: Model) -> list[Probe]:
 
 
 def _random_pipelines(case: Case) -> Iterator[Probe]:
-    from lodestar_harness.corpus.pipelines import random_trial
-
-    for number in range(1, (case.count or 0) + 1):
-        document, requests = random_trial(Random(case.seed, PIPELINES, number))
+    trials = (random_trial(Random(case.seed, PIPELINES, number)) for number in itertools.count())
+    # A deliberate difference has no place in a fixture.
+    plain = (trial for trial in trials if not inserts_at_start(trial[0]))
+    for number, (document, requests) in enumerate(itertools.islice(plain, case.count), 1):
         variant = json.dumps(document, ensure_ascii=False)
         for position, request in enumerate(requests, 1):
             yield Probe(f"{case.id}/{number}/{position}", case.catches, request, variant, generated=True)

@@ -27,9 +27,8 @@ MAX_EXPANSION = 16 << 20
 # A place is kept for every value, so its length must not grow with the depth.
 _LONGEST_PLACE = 120
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_LITERAL = re.compile(
-    r"true|True|TRUE|false|False|FALSE|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
-)
+_NUMBER = r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?"
+_LITERAL = re.compile(f"true|True|TRUE|false|False|FALSE|null|{_NUMBER}")
 # YAML 1.1 takes these for line ends, and folds them even inside quotes.
 _FOLDED = re.compile("[\x85\u2028\u2029]")
 # Where a tokenizer's input goes: there `issue #12` must not pass for `issue` and a comment.
