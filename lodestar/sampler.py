@@ -78,16 +78,26 @@ class Sampler:
         return cls(tokenizer, seed=seed, dropout=dropout, process=process, alpha=alpha, nbest=nbest)
 
     def encode(
-        self, sequence: Text, pair: Text | None = None, is_pretokenized: bool = False, add_special_tokens: bool = True
+        self,
+        sequence: Text,
+        pair: Text | None = None,
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
     ) -> Encoding:
-        return self.tokenizer._assembly.engine.encode(sequence, pair, is_pretokenized, add_special_tokens, self._stream)
+        return self.tokenizer._assembly.engine.encode(
+            sequence, pair, is_pretokenized, add_special_tokens, self._stream
+        )
 
     def encode_batch(
         self, input: Iterable[Input], is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[Encoding]:
-        return self.tokenizer._assembly.engine.encode_batch(input, is_pretokenized, add_special_tokens, self._stream)
+        return self.tokenizer._assembly.engine.encode_batch(
+            input, is_pretokenized, add_special_tokens, self._stream
+        )
 
-    def encode_ids(self, texts: Iterable[str], add_special_tokens: bool = False, threads: int | None = None) -> IdBatch:
+    def encode_ids(
+        self, texts: Iterable[str], add_special_tokens: bool = False, threads: int | None = None
+    ) -> IdBatch:
         return encode_ids(self.tokenizer._assembly.engine, texts, add_special_tokens, threads, self._stream)
 
     def __getstate__(self) -> tuple[Any, ...]:

@@ -194,7 +194,7 @@ PreTokenizer = (
 class BPE(Component, frozen=True):
     vocab: dict[str, Id]
     # A string is two tokens with a space between them.
-    merges: list[str | tuple[str, str]]
+    merges: list[str] | list[tuple[str, str]]
     dropout: Annotated[float, Meta(ge=0, le=1)] | None = None
     unk_token: str | None = None
     continuing_subword_prefix: str | None = None
@@ -277,7 +277,9 @@ class SpecialToken(Data, frozen=True):
     tokens: list[str]
 
 
-Template = list[Annotated[dict[Literal["Sequence", "SpecialToken"], TemplateItem], Meta(min_length=1, max_length=1)]]
+Template = list[
+    Annotated[dict[Literal["Sequence", "SpecialToken"], TemplateItem], Meta(min_length=1, max_length=1)]
+]
 
 
 class TemplateProcessing(Component, frozen=True):

@@ -34,7 +34,9 @@ Input = Text | tuple[Text, Text] | list[Text]
 _changing = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_changing.acquire, after_in_parent=_changing.release, after_in_child=_changing._at_fork_reinit  # type: ignore[attr-defined]
+        before=_changing.acquire,
+        after_in_parent=_changing.release,
+        after_in_child=_changing._at_fork_reinit,  # type: ignore[attr-defined]
     )
 
 
@@ -74,12 +76,16 @@ class Tokenizer:
     @classmethod
     def from_pretrained(cls, identifier: str, revision: str = "main", token: str | None = None) -> Self:
         """Reads a model from the Hugging Face hub, or from a folder of that name."""
-        return cls.from_file(identifier if Path(identifier).is_dir() else download(str(identifier), revision, token))
+        return cls.from_file(
+            identifier if Path(identifier).is_dir() else download(str(identifier), revision, token)
+        )
 
     @classmethod
     def from_str(cls, json: str) -> Self:
         if not isinstance(json, str):
-            raise InputTypeError(f"from_str takes JSON as a str, not {type(json).__name__}. Bytes go to from_buffer.")
+            raise InputTypeError(
+                f"from_str takes JSON as a str, not {type(json).__name__}. Bytes go to from_buffer."
+            )
         return cls.from_buffer(json.encode(errors="surrogatepass"))
 
     @classmethod
@@ -87,7 +93,9 @@ class Tokenizer:
         return cls._load(Source("tokenizer.json", checked(bytes(buffer), "the given JSON"), "the given JSON"))
 
     @classmethod
-    def from_tiktoken(cls, path: StrPath, *, pattern: str, special_tokens: Mapping[str, int] | None = None) -> Self:
+    def from_tiktoken(
+        cls, path: StrPath, *, pattern: str, special_tokens: Mapping[str, int] | None = None
+    ) -> Self:
         """Reads a tiktoken rank file, with the `pat_str` and `special_tokens` of its encoding."""
         specials = {
             as_spec(text, special=True).content: whole_number(f"The id of {text!r}", id, spec.MAX_ID)
@@ -96,7 +104,11 @@ class Tokenizer:
         return cls._load(Source("tiktoken", read_bytes(Path(path)), str(path), pattern, specials))
 
     def encode(
-        self, sequence: Text, pair: Text | None = None, is_pretokenized: bool = False, add_special_tokens: bool = True
+        self,
+        sequence: Text,
+        pair: Text | None = None,
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
     ) -> Encoding:
         return self._assembly.engine.encode(sequence, pair, is_pretokenized, add_special_tokens, None)
 
@@ -114,7 +126,9 @@ class Tokenizer:
         """The ids that `encode_batch` gives, in one flat array. `threads` defaults to every core."""
         return encode_ids(self._assembly.engine, texts, add_special_tokens, threads, None)
 
-    def post_process(self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True) -> Encoding:
+    def post_process(
+        self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True
+    ) -> Encoding:
         return self._assembly.finisher.finish_copies(encoding, pair, add_special_tokens)
 
     def decode(self, ids: Iterable[int], skip_special_tokens: bool = True) -> str:
@@ -125,11 +139,12 @@ class Tokenizer:
         return [decode(ids, skip_special_tokens) for ids in sequences]
 
     def score(self, id: int) -> float:
-        """The score of a Unigram model's piece, as the kernel holds it."""
-        score = self._unigram("score").score(whole_number("id", id))
-        if score is None:
-            raise InputValueError(f"The model has no piece {id}. Added tokens beyond it have no score.")
-        return score
+        """The score of a piece in a Unigram or SentencePiece model, as the kernel holds it."""
+        stages = self._assembly.matchers.stages
+        id = whole_number("id", id, stages.vocabulary.count - 1)
+        if stages.spare_scores is not None and not isinstance(stages.model, Unigram):
+            return stages.spare_scores[id]
+        return self._unigram("score").score(id)
 
     def nbest(self, text: str, n: int) -> list[tuple[list[int], float]]:
         """The ids and scores of up to `n` segmentations under a Unigram model, the best first."""
@@ -142,7 +157,9 @@ class Tokenizer:
     def _unigram(self, method: str) -> Unigram:
         model = self._assembly.matchers.stages.model
         if not isinstance(model, Unigram):
-            raise UnsupportedTokenizerError(f"{method} needs a Unigram model, which {self._source.name} is not.")
+            raise UnsupportedTokenizerError(
+                f"{method} needs a Unigram model, which {self._source.name} is not."
+            )
         return model
 
     def token_to_id(self, token: str) -> int | None:
@@ -151,7 +168,11 @@ class Tokenizer:
 
     def id_to_token(self, id: int) -> str | None:
         matchers, id = self._assembly.matchers, whole_number("id", id)
-        return matchers.added.spelling(id) if id in matchers.added.tokens else matchers.stages.vocabulary.id_to_token(id)
+        return (
+            matchers.added.spelling(id)
+            if id in matchers.added.tokens
+            else matchers.stages.vocabulary.id_to_token(id)
+        )
 
     def get_vocab(self, with_added_tokens: bool = True) -> dict[str, int]:
         matchers = self._assembly.matchers
@@ -163,7 +184,10 @@ class Tokenizer:
         return vocabulary.count + sum(vocabulary.token_to_id(token) is None for token in added)
 
     def get_added_tokens_decoder(self) -> dict[int, AddedToken]:
-        return {id: AddedToken(**asdict(token)) for id, token in sorted(self._assembly.matchers.added.tokens.items())}
+        return {
+            id: AddedToken(**asdict(token))
+            for id, token in sorted(self._assembly.matchers.added.tokens.items())
+        }
 
     def num_special_tokens_to_add(self, is_pair: bool) -> int:
         return self._assembly.matchers.stages.added_counts[bool(is_pair)]
@@ -186,7 +210,9 @@ class Tokenizer:
         additions = [(as_spec(token, special=special), None) for token in tokens]
         with _changing:
             matchers = self._assembly.matchers
-            added, count = matchers.added.extended(additions, matchers.stages.vocabulary, matchers.stages.normalizers)
+            added, count = matchers.added.extended(
+                additions, matchers.stages.vocabulary, matchers.stages.normalizers
+            )
             self._change(matchers=replace(matchers, added=added))
         return count
 
@@ -270,7 +296,9 @@ class Tokenizer:
                 "ids. Keep the original file, or pickle the tokenizer."
             )
         now = self._assembly
-        return tokenizer_json.write(self._source, now.matchers.added.tokens, now.truncation, now.padding, pretty=pretty)
+        return tokenizer_json.write(
+            self._source, now.matchers.added.tokens, now.truncation, now.padding, pretty=pretty
+        )
 
     def save(self, path: StrPath, pretty: bool = True) -> None:
         text = self.to_str(pretty)
@@ -279,7 +307,13 @@ class Tokenizer:
 
     def __getstate__(self) -> tuple[Any, ...]:
         now = self._assembly
-        return self._source, now.matchers.added, now.matchers.encode_special_tokens, now.truncation, now.padding
+        return (
+            self._source,
+            now.matchers.added,
+            now.matchers.encode_special_tokens,
+            now.truncation,
+            now.padding,
+        )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._source, added, encode_special_tokens, truncation, padding = state

@@ -41,13 +41,17 @@ class AddedVocabulary:
             if id is None:
                 id, next_id = next_id, next_id + 1
             if id > spec.MAX_ID:
-                raise InvalidTokenizerError(f"{token.content!r} would get an id over {spec.MAX_ID:,}. Add fewer tokens.")
+                raise InvalidTokenizerError(
+                    f"{token.content!r} would get an id over {spec.MAX_ID:,}. Add fewer tokens."
+                )
             ids[token.content], tokens[id] = id, token
             changed.append((id, token))
 
         normalized = [(id, token.content) for id, token in changed if token.normalized]
         forms = normalize_all(normalizers, [content for _, content in normalized])
-        normal_forms = {id: form for (id, content), form in zip(normalized, forms, strict=True) if form != content}
+        normal_forms = {
+            id: form for (id, content), form in zip(normalized, forms, strict=True) if form != content
+        }
         special = self.special.union(token.content for _, token in changed if token.special)
         return AddedVocabulary(ids, tokens, special, self.normal_forms | normal_forms), len(changed)
 

@@ -1,5 +1,6 @@
 """Puts the stages together."""
 
+from array import array
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +30,8 @@ class Stages:
         self.is_tiktoken = isinstance(model, spec.Ranks)
         self.takes_bytes = takes_bytes(model, pipeline.pre_tokenizers)
         self.piece_decoder: Decoder | None = None
+        # Every SentencePiece model has scores, but only a Unigram kernel has a use for them.
+        self.spare_scores = array("d", model.scores) if isinstance(model, spec.Pieces) else None
         protected = None
         if isinstance(model, spec.Pieces):
             self.model, protected = build_pieces(model)
@@ -48,7 +51,9 @@ class Stages:
         self.always_tracked = needs_spans(pipeline.normalizers, pipeline.pre_tokenizers)
         processors = pipeline.post_processors
         self.processors = processors and tuple(step for each in processors for step in build_processor(each))
-        self.added_counts = [sum(count_added(each, is_pair) for each in processors or ()) for is_pair in (False, True)]
+        self.added_counts = [
+            sum(count_added(each, is_pair) for each in processors or ()) for is_pair in (False, True)
+        ]
         self.decode_steps = decoders.build_steps(pipeline.decoders)
         self.workspaces: list[Workspace] = []
 
@@ -64,7 +69,9 @@ class Matchers:
     @cached_property
     def _tokens(self) -> list[AddedTokens]:
         return [
-            self.added.matcher(normalized=normalized, ignore_special=self.encode_special_tokens, name=self.stages.name)
+            self.added.matcher(
+                normalized=normalized, ignore_special=self.encode_special_tokens, name=self.stages.name
+            )
             for normalized in (False, True)
         ]
 
@@ -102,7 +109,9 @@ class Matchers:
         pipeline = Pipeline(
             self._tokens[0],
             tuple(step for steps in stages.normalizer_steps[:normalizers] for step in steps),
-            self._tokens[1] if normalized else AddedVocabulary().matcher(normalized=True, ignore_special=False, name=""),
+            self._tokens[1]
+            if normalized
+            else AddedVocabulary().matcher(normalized=True, ignore_special=False, name=""),
             tuple(step for steps in stages.splitter_steps[:splitters] for step in steps),
             Echo(),
             always_tracked=True,
@@ -115,7 +124,9 @@ class Matchers:
 class Assembly:
     """Everything that one call needs. A tokenizer swaps its assembly whole, so threads never see half a change."""
 
-    def __init__(self, matchers: Matchers, truncation: spec.Truncation | None, padding: spec.Padding | None) -> None:
+    def __init__(
+        self, matchers: Matchers, truncation: spec.Truncation | None, padding: spec.Padding | None
+    ) -> None:
         self.matchers, self.truncation, self.padding = matchers, truncation, padding
         stages = matchers.stages
         self.finisher = Finisher(stages.processors, tuple(stages.added_counts), truncation, padding)

@@ -21,7 +21,11 @@ _CLEANUP = {
     " do not": " don't",
     **{f" {ending}": ending for ending in ("'s", "'ve", "'re")},
 }
-_ROLES: dict[PieceKind, int] = {PieceKind.CONTROL: Role.CONTROL, PieceKind.UNKNOWN: Role.UNKNOWN, PieceKind.BYTE: Role.BYTE}
+_ROLES: dict[PieceKind, int] = {
+    PieceKind.CONTROL: Role.CONTROL,
+    PieceKind.UNKNOWN: Role.UNKNOWN,
+    PieceKind.BYTE: Role.BYTE,
+}
 
 
 def _replace(old: str, new: str, deletes_last: bool = False) -> steps.Step:
@@ -68,7 +72,9 @@ def build_steps(decoders: tuple[spec.Decoder, ...] | None) -> tuple[steps.Step, 
     return tuple(chain[:-1] if chain and isinstance(chain[-1], steps.Fuse) else chain)
 
 
-def build_piece_decoder(decoder: spec.PieceDecoder, model: spec.Pieces, vocabulary: Vocabulary) -> PieceDecoder:
+def build_piece_decoder(
+    decoder: spec.PieceDecoder, model: spec.Pieces, vocabulary: Vocabulary
+) -> PieceDecoder:
     return PieceDecoder(
         vocabulary,
         marks(bytes(model.kinds), _ROLES, Role.TEXT),

@@ -20,7 +20,9 @@ def takes_bytes(model: spec.Model, splitters: tuple[spec.PreTokenizer, ...]) -> 
     return isinstance(model, spec.Ranks)
 
 
-def build_model(model: spec.BPE | spec.WordPiece | spec.WordLevel | spec.Unigram | spec.Ranks, raw: bool) -> Model:
+def build_model(
+    model: spec.BPE | spec.WordPiece | spec.WordLevel | spec.Unigram | spec.Ranks, raw: bool
+) -> Model:
     if isinstance(model, spec.Unigram):
         vocabulary = Vocabulary(model.tokens)
         return Unigram(

@@ -31,7 +31,9 @@ def _char_map(lowercase: bool = False, **actions: int) -> steps.CharMap:
 
 def _nmt() -> steps.CharMap:
     rows = [(first, last, _DELETED) for first, last in _NMT_DELETED]
-    return steps.CharMap(CodeTable(rows + [(ord(space), ord(space), _SPACE) for space in _NMT_SPACES]), ["", " "])
+    return steps.CharMap(
+        CodeTable(rows + [(ord(space), ord(space), _SPACE) for space in _NMT_SPACES]), ["", " "]
+    )
 
 
 def _bert(bert: spec.BertNormalizer) -> list[steps.Normalizer]:
@@ -40,7 +42,11 @@ def _bert(bert: spec.BertNormalizer) -> list[steps.Normalizer]:
     if bert.clean_text:
         first |= {"bert_space": _SPACE, "bert_removed": _DELETED}
     if bert.lowercase if bert.strip_accents is None else bert.strip_accents:
-        return [_char_map(False, **first), tables.normal_form("NFD"), _char_map(bert.lowercase, bert_accent=_DELETED)]
+        return [
+            _char_map(False, **first),
+            tables.normal_form("NFD"),
+            _char_map(bert.lowercase, bert_accent=_DELETED),
+        ]
     return [_char_map(bert.lowercase, **first)] if first or bert.lowercase else []
 
 
@@ -48,7 +54,9 @@ def _rules(rules: spec.CharsMap, place: str) -> CharsMap:
     try:
         return CharsMap(rules.units, rules.replacements)
     except ValueError as error:
-        raise InvalidTokenizerError(f"{place}: the character map is damaged: {error}. Get the file again.") from None
+        raise InvalidTokenizerError(
+            f"{place}: the character map is damaged: {error}. Get the file again."
+        ) from None
 
 
 def build_normalizer(normalizer: spec.Normalizer, protected: Trie | None = None) -> list[steps.Normalizer]:

@@ -27,7 +27,9 @@ class Expression:
                 f"onigurumacffi was built with {onigurumacffi.__onig_version__}. Install its wheel, or rebuild it."
             )
         try:
-            self._compiled = onigurumacffi.compile(_ESCAPE.sub(lambda escape: escape[1] or escape[0], pattern))
+            self._compiled = onigurumacffi.compile(
+                _ESCAPE.sub(lambda escape: escape[1] or escape[0], pattern)
+            )
         except onigurumacffi.OnigError as error:
             raise InvalidTokenizerError(
                 f"{place}: the pattern {pattern!r} does not compile: {error}. Correct it in Oniguruma's syntax."

@@ -33,8 +33,12 @@ CL100K = (
 )
 
 
-def _scanner(family: Family, max_digits: int = 3, whole_tail: bool = False, specials: bool = False) -> Scanner:
-    return Scanner(tables.scanner_classes(cased=family == Family.O200K), family, max_digits, whole_tail, specials)
+def _scanner(
+    family: Family, max_digits: int = 3, whole_tail: bool = False, specials: bool = False
+) -> Scanner:
+    return Scanner(
+        tables.scanner_classes(cased=family == Family.O200K), family, max_digits, whole_tail, specials
+    )
 
 
 # These mean the same in both syntaxes.

@@ -41,12 +41,16 @@ def _trimming(processor: spec.RobertaProcessing | spec.ByteLevel) -> list[steps.
 
 
 def _items(processor: spec.TemplateProcessing, template: spec.Template) -> list[Item]:
-    specials = {name: list(zip(each.tokens, each.ids, strict=True)) for name, each in processor.special_tokens.items()}
+    specials = {
+        name: list(zip(each.tokens, each.ids, strict=True)) for name, each in processor.special_tokens.items()
+    }
     items: list[Item] = []
     for kind, item in (entry for entries in template for entry in entries.items()):
         if kind == "Sequence":
             items.append(("AB".index(item.id), item.type_id))
         else:
-            undefined = f"{processor.place} names {item.id!r}, which is not in its special_tokens. Define it there."
+            undefined = (
+                f"{processor.place} names {item.id!r}, which is not in its special_tokens. Define it there."
+            )
             items.append((specials.get(item.id, undefined), item.type_id))
     return items

@@ -27,7 +27,11 @@ def build_splitter(splitter: spec.PreTokenizer) -> list[steps.Splitter]:
     match splitter:
         case spec.ByteLevel():
             return [
-                *([steps.Metaspace(" ", Prefixing.ALWAYS, splits=False)] if splitter.add_prefix_space else []),
+                *(
+                    [steps.Metaspace(" ", Prefixing.ALWAYS, splits=False)]
+                    if splitter.add_prefix_space
+                    else []
+                ),
                 *([steps.Split(DEDICATED[GPT2](), Behavior.ISOLATED)] if splitter.use_regex else []),
                 steps.AlphabetPieces(),
             ]

@@ -32,14 +32,18 @@ def scripts() -> CodeTable:
 def graphemes() -> CodeTable:
     conjuncts = [(first, last, value << 4) for first, last, value in unicode.valued_ranges("conjunct_break")]
     return CodeTable(
-        unicode.valued_ranges("grapheme_break") + conjuncts + rows("extended_pictographic", 1 << 6), as_bits=True
+        unicode.valued_ranges("grapheme_break") + conjuncts + rows("extended_pictographic", 1 << 6),
+        as_bits=True,
     )
 
 
 def scanner_classes(*, cased: bool) -> CodeTable:
     if not cased:
         return classes(
-            scanners.OTHER, onig_letter=scanners.LETTER, onig_number=scanners.NUMBER, onig_space=scanners.WHITE
+            scanners.OTHER,
+            onig_letter=scanners.LETTER,
+            onig_number=scanners.NUMBER,
+            onig_space=scanners.WHITE,
         )
     # Marks and letters without case count as both upper and lower.
     either = scanners.UPPER | scanners.LOWER
@@ -65,9 +69,13 @@ def normal_form(form: str) -> normal_forms.NormalForm:
     stable = {tuple(row) for row in canonical if row[0] in composites}
 
     unstable = normal_forms.UNSTABLE
-    entries = [(first, last, value | unstable) for first, last, value in unicode.valued_ranges("combining_class")]
+    entries = [
+        (first, last, value | unstable) for first, last, value in unicode.valued_ranges("combining_class")
+    ]
     entries += [(second, second, unstable) for _, second, _ in compositions]
-    entries += [(*hangul, unstable) for hangul in (_HANGUL_VOWELS_AND_TAILS if composes else [_HANGUL_SYLLABLES])]
+    entries += [
+        (*hangul, unstable) for hangul in (_HANGUL_VOWELS_AND_TAILS if composes else [_HANGUL_SYLLABLES])
+    ]
     decompositions = [0]
     for row in mapping:
         place = len(decompositions) << normal_forms.DECOMPOSITION_SHIFT

@@ -7,7 +7,9 @@ from lodestar.errors import UnsupportedTokenizerError
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\u200c\u200d"
 _TRANSLATED = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]"}
 _ANCHORS = {"^": r"\A", "$": r"\z"}
-_ESCAPE = r"\\(?:[pP]\{\w+\}|[pP][A-Z]|x\{[0-9a-fA-F]+\}|x[0-7][0-9a-fA-F]|u[0-9a-fA-F]{4}|[sSdDwWrntfv]|[^\w<>])"
+_ESCAPE = (
+    r"\\(?:[pP]\{\w+\}|[pP][A-Z]|x\{[0-9a-fA-F]+\}|x[0-7][0-9a-fA-F]|u[0-9a-fA-F]{4}|[sSdDwWrntfv]|[^\w<>])"
+)
 _IN_CLASS = re.compile(rf"{_ESCAPE}|\[\^?(?![:\]])|(?!--|~~)[^\\\[]", re.DOTALL)
 _OUTSIDE = re.compile(
     # Case folding is the same only where no letters can fold into a ligature or a sharp s.

@@ -1,6 +1,7 @@
 """The `model` of tokenizer.json."""
 
 import math
+import re
 from typing import Any
 
 import msgspec
@@ -41,7 +42,11 @@ def type_of(fields: Fields, place: str) -> str:
         return "Unigram"
     if "merges" in fields:
         return "BPE"
-    return "WordPiece" if {"continuing_subword_prefix", "max_input_chars_per_word"} <= fields.keys() else "WordLevel"
+    return (
+        "WordPiece"
+        if {"continuing_subword_prefix", "max_input_chars_per_word"} <= fields.keys()
+        else "WordLevel"
+    )
 
 
 def read_model(fields: Fields, place: str) -> spec.Model:
@@ -51,10 +56,16 @@ def read_model(fields: Fields, place: str) -> spec.Model:
     values: dict[str, Any] = {"place": place}
     for field in msgspec.structs.fields(_TYPES[name]):
         if field.name in fields and field.name != "place":
-            values[field.name] = decode(fields[field.name], field.type, f"{place}.{field.name}")
+            kind = _merges_type(fields["merges"]) if field.name == "merges" else field.type
+            values[field.name] = decode(fields[field.name], kind, f"{place}.{field.name}")
         elif field.required:
             raise invalid(place, f"a {name} model needs `{field.name}`")
     return _TYPES[name](**values)
+
+
+def _merges_type(merges: Raw) -> Any:
+    """All strings or all pairs, as the first one is."""
+    return list[str] if re.match(rb'\[\s*"', memoryview(merges)) else list[tuple[str, str]]
 
 
 def _unigram(fields: Fields, place: str) -> spec.Unigram:

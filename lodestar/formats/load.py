@@ -16,7 +16,9 @@ def read_source(path: Path, *, lowercase: bool | None = None) -> Source:
     if name.endswith(".txt") and not name.endswith("merges.txt"):
         return vocab_files.from_vocab_txt(path, data, lowercase)
     if lowercase is not None:
-        raise InputValueError(f"lowercase= is only for vocab.txt, and {path} decides for itself. Leave it out.")
+        raise InputValueError(
+            f"lowercase= is only for vocab.txt, and {path} decides for itself. Leave it out."
+        )
     if name.endswith(("vocab.json", "merges.txt")):
         return vocab_files.from_vocab_and_merges(path)
     tiktoken.refuse_rank_file(data, str(path))

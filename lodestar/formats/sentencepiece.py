@@ -19,7 +19,12 @@ _ALGORITHM, _SPACE_AS_SUFFIX, _BYTE_FALLBACK = (tag(field, VARINT) for field in 
 _UNK_SURFACE, _CHARSMAP = tag(44, SIZED), tag(2, SIZED)
 _DUMMY_PREFIX, _REMOVE_SPACES, _ESCAPE_SPACES = (tag(field, VARINT) for field in (3, 4, 5))
 
-_ALGORITHMS: dict[int, Literal["unigram", "bpe", "word", "char"]] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
+_ALGORITHMS: dict[int, Literal["unigram", "bpe", "word", "char"]] = {
+    1: "unigram",
+    2: "bpe",
+    3: "word",
+    4: "char",
+}
 _KINDS = {kind.value: kind for kind in PieceKind}
 
 
@@ -57,7 +62,9 @@ def _parse(data: bytes, name: str) -> spec.Pipeline:
         _Settings(b"".join(messages[key])) for key in (_TRAINER, _NORMALIZER, _DENORMALIZER)
     )
     model = _model(messages[_PIECE], trainer, name)
-    forward = _normalizer(normalizer, bool(trainer.number(_SPACE_AS_SUFFIX, False)), f"{name}: normalizer_spec")
+    forward = _normalizer(
+        normalizer, bool(trainer.number(_SPACE_AS_SUFFIX, False)), f"{name}: normalizer_spec"
+    )
     backward = _normalizer(denormalizer, False, f"{name}: denormalizer_spec")
     decoder = spec.PieceDecoder(
         trainer.content(_UNK_SURFACE, " \u2047 ".encode()),
@@ -124,9 +131,13 @@ def _check_pieces(model: spec.Pieces) -> None:
         ids = {token: id for id, token in enumerate(model.tokens)}
         repeated = next(token for id, token in enumerate(model.tokens) if ids[token] != id)
         raise _invalid(model.place, f"the piece {repeated!r} is there twice")
-    byte_pieces = {token for token, kind in zip(model.tokens, model.kinds, strict=True) if kind == PieceKind.BYTE}
+    byte_pieces = {
+        token for token, kind in zip(model.tokens, model.kinds, strict=True) if kind == PieceKind.BYTE
+    }
     if byte_pieces != {f"<0x{byte:02X}>" for byte in range(256 * model.byte_fallback)}:
-        raise _invalid(model.place, f"byte_fallback is {model.byte_fallback}, with {len(byte_pieces)} byte pieces")
+        raise _invalid(
+            model.place, f"byte_fallback is {model.byte_fallback}, with {len(byte_pieces)} byte pieces"
+        )
 
 
 def _invalid(name: str, problem: str) -> InvalidTokenizerError:

@@ -18,7 +18,7 @@ class Source(Struct, frozen=True):
     name: str
     # For tiktoken, whose files hold neither.
     pattern: str = ""
-    special_tokens: dict[str, int] = {}  # noqa: RUF012 - msgspec copies it
+    special_tokens: dict[str, int] = {}
 
 
 def read_bytes(path: Path) -> bytes:

@@ -43,7 +43,9 @@ def parse(source: Source) -> spec.Pipeline:
         raise _invalid(f"{source.name} gives two tokens the same rank")
     for byte in range(256):
         if spell(bytes([byte])) not in vocab:
-            raise _invalid(f"{source.name} has no token for the byte {byte:#04x}, so some texts cannot be encoded")
+            raise _invalid(
+                f"{source.name} has no token for the byte {byte:#04x}, so some texts cannot be encoded"
+            )
     for token_text, id in source.special_tokens.items():
         if id in ranks:
             raise InvalidTokenizerError(

@@ -140,4 +140,6 @@ def write(
         "strategy": "BatchLongest" if padding.length is None else _Fixed(padding.length),
         "direction": padding.direction.title(),
     }
-    return msgspec.json.format(msgspec.json.encode(document), indent=2 if pretty else -1).decode(errors="replace")
+    return msgspec.json.format(msgspec.json.encode(document), indent=2 if pretty else -1).decode(
+        errors="replace"
+    )

@@ -34,7 +34,9 @@ def _source(name: str, **document: Any) -> Source:
 
 def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
     config = beside(path, "tokenizer_config.json")
-    settings = decode(read_bytes(config), _BertSettings, f"{config}: $") if config.exists() else _BertSettings()
+    settings = (
+        decode(read_bytes(config), _BertSettings, f"{config}: $") if config.exists() else _BertSettings()
+    )
     if lowercase is None:
         lowercase = settings.do_lower_case
     if lowercase is None:
@@ -48,7 +50,9 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
             f"{path}, line {lines.index('') + 1}, is blank. A line's number is its token's id, so delete the "
             "line if it is a stray, or write a placeholder such as [unused] on it if it holds an id."
         )
-    white = "".join(chr(code) for first, last in unicode.ranges("white_space") for code in range(first, last + 1))
+    white = "".join(
+        chr(code) for first, last in unicode.ranges("white_space") for code in range(first, last + 1)
+    )
     vocab = {line.rstrip(white): id for id, line in enumerate(lines)}
     for token in ("[SEP]", "[CLS]"):
         if token not in vocab:
@@ -58,7 +62,10 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
     return _source(
         str(path),
         added_tokens=[
-            {"id": vocab[token], **msgspec.structs.asdict(spec.AddedToken(token, False, False, False, False, True))}
+            {
+                "id": vocab[token],
+                **msgspec.structs.asdict(spec.AddedToken(token, False, False, False, False, True)),
+            }
             for token in _BERT_SPECIALS
             if token in vocab
         ],
@@ -70,7 +77,11 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
             "lowercase": bool(lowercase),
         },
         pre_tokenizer={"type": "BertPreTokenizer"},
-        post_processor={"type": "BertProcessing", "sep": ["[SEP]", vocab["[SEP]"]], "cls": ["[CLS]", vocab["[CLS]"]]},
+        post_processor={
+            "type": "BertProcessing",
+            "sep": ["[SEP]", vocab["[SEP]"]],
+            "cls": ["[CLS]", vocab["[CLS]"]],
+        },
         decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
         model={
             "type": "WordPiece",
@@ -88,7 +99,9 @@ def from_vocab_and_merges(path: Path) -> Source:
     vocab_path, merges_path = beside(path, stem + "vocab.json"), beside(path, stem + "merges.txt")
     for needed in (vocab_path, merges_path):
         if not needed.exists():
-            raise InvalidTokenizerError(f"{path} needs {needed.name} beside it. Add it, or give a tokenizer.json.")
+            raise InvalidTokenizerError(
+                f"{path} needs {needed.name} beside it. Add it, or give a tokenizer.json."
+            )
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
     return _source(
         f"{vocab_path} with {merges_path.name}",
@@ -98,6 +111,8 @@ def from_vocab_and_merges(path: Path) -> Source:
         model={
             "type": "BPE",
             "vocab": decode(read_bytes(vocab_path), dict[str, spec.Id], f"{vocab_path}: $"),
-            "merges": [line.strip(" \t") for line in _lines(merges_path, read_bytes(merges_path)) if line.strip()],
+            "merges": [
+                line.strip(" \t") for line in _lines(merges_path, read_bytes(merges_path)) if line.strip()
+            ],
         },
     )

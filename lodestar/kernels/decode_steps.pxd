@@ -1,6 +1,6 @@
 cimport cython
 
-from lodestar.kernels.memory cimport Buffer, append, append_word, reserve
+from lodestar.kernels.memory cimport Buffer, append, append_word
 from lodestar.kernels.primitives cimport u32
 from lodestar.kernels.vocabulary cimport Name
 from lodestar.kernels.work cimport Work
@@ -22,7 +22,6 @@ cdef class Strings:
 
     cdef inline int close(self) except -1:
         """Ends the string that is being written."""
-        reserve(&self.text, 0)[0] = 0
         return append_word(&self.ends, self.text.size)
 
     cdef inline int add(self, Name string) except -1:

@@ -171,7 +171,6 @@ cdef class ChainDecoder(Decoder):
                 check_size(strings.text.size)
             ends[index] = strings.text.size
         check_size(strings.text.size)
-        reserve(&strings.text, 0)[0] = 0
         strings = run_steps(self.trailing, strings, desk.second, &desk.work)
         return strings.text.data[:strings.text.size].decode("utf-8", "replace")
 

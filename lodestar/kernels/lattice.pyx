@@ -24,7 +24,8 @@ cdef inline Edge* edge_at(const Lattice* lattice, u32 index) noexcept nogil:
 
 
 cdef inline double add(const Lattice* lattice, double first, double second) noexcept nogil:
-    return <double><float>(first + second) if lattice.single else first + second
+    # Not a rounded 64-bit sum: GCC 12 drops such roundings when it vectorizes two of them.
+    return <float>first + <float>second if lattice.single else first + second
 
 
 cdef int open_lattice(Lattice* lattice, u32 size, bint single, Work* work) except -1 nogil:

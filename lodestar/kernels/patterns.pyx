@@ -104,6 +104,10 @@ cdef class SpaceRuns(Pattern):
         return 0
 
 
+cdef inline bint splits_char(const u8* text, u32 at, u32 end) noexcept nogil:
+    return at < end and is_continuation(text[at])
+
+
 # The start of Oniguruma's OnigRegion.
 ctypedef struct Region:
     int allocated
@@ -157,7 +161,7 @@ cdef class Oniguruma(Pattern):
                     with gil:
                         raise self.engine.error(status)
                 first, last = start + region.starts[0], start + region.ends[0]
-                if first < at or last < first or is_continuation(text[first]) or is_continuation(text[last]):
+                if not at <= first <= last or splits_char(text, first, end) or splits_char(text, last, end):
                     with gil:
                         raise self.engine.error(None)
                 if last == at and after_match:

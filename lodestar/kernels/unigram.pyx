@@ -69,8 +69,10 @@ cdef class Unigram(Model):
             weights[id] = values[id]
         return weights
 
-    def score(self, id):
-        return self.scores[id] if 0 <= id < self.vocabulary.id_limit else None
+    def score(self, u32 id):
+        if id >= self.vocabulary.id_limit:
+            raise IndexError(id)
+        return self.scores[id]
 
     def nbest(self, str piece, u32 count):
         """The best segmentations of one non-empty piece, as (ids, score)."""
@@ -90,7 +92,7 @@ cdef class Unigram(Model):
         return paths
 
     cdef inline double add(self, double first, double second) noexcept nogil:
-        return <double><float>(first + second) if self.single else first + second
+        return <float>first + <float>second if self.single else first + second
 
     cdef int find_best(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         cdef Best* best = <Best*>scratch(&work.buffers[<int>BEST_PATHS], (<size_t>size + 1) * sizeof(Best))

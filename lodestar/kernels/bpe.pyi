@@ -1,0 +1,45 @@
+from enum import IntEnum
+
+from lodestar.kernels.merges import Merges
+from lodestar.kernels.model import Model
+from lodestar.kernels.trie import Trie
+from lodestar.kernels.vocabulary import Vocabulary
+
+class Fate(IntEnum):
+    KEPT = ...
+    UNKNOWN = ...
+    SPLIT = ...
+
+class Merging(Model): ...
+
+class BPE(Merging):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        merges: Merges,
+        *,
+        unknown: str | None = None,
+        no_unknown: str | None = None,
+        prefix: str = "",
+        suffix: str = "",
+        fuse_unknown: bool = False,
+        byte_fallback: bool = False,
+        ignore_merges: bool = False,
+    ) -> None: ...
+    def allow_cuts(self) -> None: ...
+
+class ByteBPE(BPE): ...
+
+class ScoredBPE(Merging):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        symbols: Vocabulary,
+        merges: Merges,
+        *,
+        fates: bytes,
+        protected: Trie,
+        protected_ids: list[int],
+        unknown_id: int,
+        byte_fallback: bool,
+    ) -> None: ...

@@ -1,0 +1,29 @@
+from lodestar.kernels.patterns import Pattern
+
+class Step: ...
+
+class Rewrite(Step):
+    def __init__(
+        self,
+        pattern: Pattern,
+        content: str,
+        *,
+        deletes_first: bool = False,
+        deletes_last: bool = False,
+        fills_empty: bool = False,
+    ) -> None: ...
+
+class Space(Step):
+    def __init__(self, glue: str | None) -> None: ...
+
+class Trim(Step):
+    def __init__(self, content: str, start: int, stop: int) -> None: ...
+
+class Unspell(Step): ...
+class Fuse(Step): ...
+class Mend(Fuse): ...
+
+class Sift(Step):
+    def __init__(self, *, repeats: bool) -> None: ...
+
+class ByteRuns(Step): ...

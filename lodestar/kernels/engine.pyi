@@ -1,0 +1,27 @@
+from collections.abc import Iterable
+
+from lodestar.kernels.encoding import Encoding
+from lodestar.kernels.finishing import Finisher
+from lodestar.kernels.memory import Block
+from lodestar.kernels.pipeline import Pipeline
+
+class Stream:
+    texts: int
+    def __init__(self, process: str, rate: float, alpha: float, nbest: int, seed: int) -> None: ...
+
+class Engine:
+    def __init__(self, pipeline: Pipeline, finisher: Finisher) -> None: ...
+    def encode(
+        self,
+        sequence: object,
+        pair: object,
+        is_pretokenized: bool,
+        add_special_tokens: bool,
+        stream: Stream | None,
+    ) -> Encoding: ...
+    def encode_batch(
+        self, inputs: Iterable[object], is_pretokenized: bool, add_special_tokens: bool, stream: Stream | None
+    ) -> list[Encoding]: ...
+    def encode_ids(
+        self, texts: Iterable[str], add_special_tokens: bool, threads: int | None, stream: Stream | None
+    ) -> tuple[Block, Block]: ...

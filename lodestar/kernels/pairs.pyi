@@ -1,0 +1,4 @@
+from collections.abc import Sequence
+
+class PairTable:
+    def __init__(self, rows: Sequence[Sequence[int]] = ()) -> None: ...

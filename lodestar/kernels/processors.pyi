@@ -1,0 +1,16 @@
+from typing import TypeAlias
+
+_Item: TypeAlias = tuple[int | list[tuple[str, int]] | str, int]
+
+class Processor: ...
+
+class TrimOffsets(Processor):
+    def __init__(self, spare_first: bool) -> None: ...
+
+class NumberSequences(Processor): ...
+
+class Wrap(Processor):
+    def __init__(self, cls: tuple[str, int], sep: tuple[str, int], roberta: bool) -> None: ...
+
+class Template(Processor):
+    def __init__(self, single: list[_Item], pair: list[_Item], place: str) -> None: ...
