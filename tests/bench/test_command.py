@@ -37,7 +37,7 @@ def scripted(tmp_path, monkeypatch):
 
         def launch(self, job, checked):
             name = job.library.partition("==")[0]
-            order.extend([name] * (job.text.name == "mine"))
+            order.extend([name] * (job.text.name == "mine" and job.limit != 1))
             if name in refusing:
                 raise runner._RunFailedError("cannot load")
             checksums = [*range(checked - 1), int(name in inexact)] if checked else []

@@ -60,6 +60,11 @@ class Runner:
         self._figures: dict[Job, list[dict[str, float]]] = defaultdict(list)
         self._differences: dict[Job, str] = {}
         self._failures: dict[Job, str] = {}
+        self._compiled: set[str] = set()
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LODESTAR_")}
+        # Some installers leave no bytecode, and an import would then time Python's compiler.
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(scratch)}
+        self._environment = inherited | bytecode | _ONE_THREAD
 
     def measure(self, contests: Sequence[Contest], advance: Callable[[float], None]) -> list[Row]:
         """Rivals run back to back, in an order that is reversed each round, so that drift falls on both."""
@@ -118,6 +123,9 @@ class Runner:
         checked = not self._figures[job] and job.task != "stream"
         expected = self._reference(job)[: len(self._share(job).documents)] if checked else []
         try:
+            if job.library not in self._compiled:
+                self._launch(replace(job, task="ids", limit=1), 0)
+                self._compiled.add(job.library)
             reply = self._launch(job, len(expected))
         except _RunFailedError as error:
             self._failures[job] = str(error)
@@ -164,12 +172,11 @@ class Runner:
             "checked": checked,
             "cpu_time": self._cpu_time and "threads" not in dict(job.options),
         }
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LODESTAR_")}
         try:
             done = subprocess.run(
                 [python, "-P", WORKER],
                 input=msgspec.json.encode(order),
-                env=inherited | _ONE_THREAD | ({job.switch: "1"} if job.switch else {}),
+                env=self._environment | ({job.switch: "1"} if job.switch else {}),
                 capture_output=True,
                 timeout=TIMEOUT_SECONDS,
                 check=False,
