@@ -136,8 +136,8 @@ def _long(random: Random, _: Lexicon) -> Iterator[str]:
         yield "a" + "\u0301\u0323" * (1_000 + extra)
         yield "漢字あ" * (1_200 + extra)
         yield "".join(random.choices(string.digits, 5_000 + extra))
-        yield " ".join(random.choices(WORDS, 24_000 + extra))
-        yield "".join(atom(random) for _ in range(50_000 + extra))
+        yield " ".join(random.choices([_sentence(random, 20) for _ in range(200)], 2_200 + extra))
+        yield "".join(random.choices([join(random, 40) for _ in range(200)], 2_400 + extra))
         yield random.choice(("-", "\n", "é", "😀", "ab")) * (100_000 + extra)
 
 
