@@ -10,7 +10,9 @@ import json
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import hypothesis
 import msgspec
@@ -20,7 +22,7 @@ import lodestar
 from lodestar_harness.adapters import Outcome, Request, failed, model_at, open_candidate, open_library
 from lodestar_harness.adapters.compare import differing_field
 from lodestar_harness.corpus.cases import Case, write_corpus
-from lodestar_harness.corpus.pipelines import inserts_at_start, random_trial
+from lodestar_harness.corpus.pipelines import inserts_at_start, random_pipeline, random_request
 from lodestar_harness.corpus.probes import Probe
 from lodestar_harness.corpus.randomness import Random
 from lodestar_harness.corpus.suites import SMALL_MODELS
@@ -30,6 +32,7 @@ from lodestar_harness.report import Check, Finding, Report, Section, publish
 BASE = model_at(SMALL_MODELS / "characters.json")
 # Hypothesis keeps every example of a run, and varies its earlier ones more and more.
 ROUND = 500
+REQUESTS = 10
 # The one refusal in docs/equivalence.md that these pipelines can meet.
 DOCUMENTED = "matches nothing at the start"
 
@@ -43,9 +46,34 @@ class Drawn(Random):
 
 
 @strategies.composite
-def trials(draw: strategies.DrawFn) -> tuple[str, list[Request]]:
-    document, requests = random_trial(Drawn(draw))
-    return json.dumps(document, ensure_ascii=False), requests
+def pipelines(draw: strategies.DrawFn) -> dict[str, Any]:
+    return random_pipeline(Drawn(draw))
+
+
+@strategies.composite
+def requests_for(draw: strategies.DrawFn, document: dict[str, Any]) -> Request:
+    return random_request(Drawn(draw), document)
+
+
+def try_examples(
+    test: Callable[[Any], None], strategy: strategies.SearchStrategy, count: int, seed: str
+) -> None:
+    """Raises what `test` raises on the smallest example that Hypothesis can find."""
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(strategy)
+    def holds(example: Any) -> None:
+        test(example)
+
+    holds()
 
 
 class DifferenceError(Exception):
@@ -56,7 +84,7 @@ class DifferenceError(Exception):
 class Comparison:
     def __init__(self, oracle: Asker, ours: Asker) -> None:
         self._oracle, self._ours = oracle, ours
-        self.seen: set[int] = set()
+        self.passed: set[int] = set()
         self.refused = 0
         self.tally: Counter[str] = Counter()
 
@@ -74,7 +102,6 @@ class Comparison:
                     )
                     raise DifferenceError(pipeline, finding)
 
-        self.seen.add(hash(pipeline))
         expected, actual = ask(self._oracle, pipeline), ask(self._ours, pipeline)
         hold(actual, "Lodestar departs from the oracle")
         self.tally.update(outcome.get("failure", "result") for outcome in expected)
@@ -85,22 +112,24 @@ class Comparison:
             )
 
     def search(self, count: int, seed: int) -> None:
-        while len(self.seen) < count:
+        """Draws are slow, so Hypothesis draws the inputs only once a pipeline is known to differ."""
 
-            @hypothesis.seed(f"{seed}/{self.tally.total()}")
-            @hypothesis.settings(
-                max_examples=min(ROUND, count - len(self.seen) + 1),
-                database=None,
-                deadline=None,
-                report_multiple_bugs=False,
-                phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-                suppress_health_check=list(hypothesis.HealthCheck),
-            )
-            @hypothesis.given(trials())
-            def agree(trial: tuple[str, list[Request]]) -> None:
-                self.check(*trial)
+        def agree(document: dict[str, Any]) -> None:
+            pipeline = json.dumps(document, ensure_ascii=False)
+            if hash(pipeline) not in self.passed:
+                random = Random(seed, round_number, len(document["model"]["vocab"]))
+                self.check(pipeline, [random_request(random, document) for _ in range(REQUESTS)])
+                self.passed.add(hash(pipeline))
 
-            agree()
+        round_number = 0
+        try:
+            while (left := count - len(self.passed)) > 0:
+                round_number += 1
+                try_examples(agree, pipelines(), min(ROUND, left + 1), f"{seed}/{round_number}")
+        except DifferenceError as difference:
+            found = difference.pipeline
+            try_examples(lambda r: self.check(found, [r]), requests_for(json.loads(found)), ROUND, str(seed))
+            raise
 
 
 def main() -> int:
@@ -122,7 +151,7 @@ def main() -> int:
             if options.save:
                 case = Case.of(finding.request, id=f"seed-{options.seed}", catches=finding.cause)
                 write_corpus(options.save, [msgspec.structs.replace(case, pipeline=difference.pipeline)])
-    check.compared = len(comparison.seen)
+    check.compared = len(comparison.passed) + check.differing
     note = ", ".join(f"{number:,} {kind}s" for kind, number in comparison.tally.most_common())
     note = f"The oracle gave {note}. Lodestar refused {comparison.refused:,} results, as documented."
     section = Section(name="live", checks=[check], note=note)

@@ -12,7 +12,7 @@ from lodestar.formats import json_components
 from lodestar_harness.adapters.protocol import FORMATS
 from lodestar_harness.corpus.cases import PIPELINES, Case
 from lodestar_harness.corpus.generators import GENERATORS
-from lodestar_harness.corpus.pipelines import random_trial
+from lodestar_harness.corpus.pipelines import random_pipeline
 from lodestar_harness.corpus.probes import read_probes
 from lodestar_harness.corpus.randomness import Random
 from lodestar_harness.corpus.selection import select
@@ -80,7 +80,7 @@ def proved_by(citation):
 
 @pytest.fixture(scope="module")
 def drawn():
-    return {setting for seed in range(500) for setting in settings(random_trial(Random(seed), 0)[0])}
+    return {setting for seed in range(500) for setting in settings(random_pipeline(Random(seed)))}
 
 
 def test_the_cases_in_a_row_use_its_component():

@@ -271,7 +271,9 @@ def _stored_padding(random: Random) -> Json:
     return settings | {"strategy": strategy, "direction": settings["direction"].title()}
 
 
-def _pipeline(random: Random) -> Json:
+def random_pipeline(random: Random) -> Json:
+    """The oracle may well refuse it, or panic on it."""
+
     def stage(components: Components, members: str) -> Json | None:
         return _stage(random, components, members) if random.chance(0.75) else None
 
@@ -289,7 +291,8 @@ def _pipeline(random: Random) -> Json:
     }
 
 
-def _request(random: Random, document: Json) -> Request:
+def random_request(random: Random, document: Json) -> Request:
+    """An input that meets the vocabulary and the added tokens of that pipeline."""
     fragments = (*_FRAGMENTS, *(token["content"] for token in document["added_tokens"] * 3), None, None)
 
     def text(longest: int = 9) -> str:
@@ -318,7 +321,6 @@ def inserts_at_start(document: Json) -> bool:
     return '"prepend": ""' in steps or any(json.dumps(pattern) in steps for pattern in patterns)
 
 
-def random_trial(random: Random, requests: int = 6) -> tuple[Json, list[Request]]:
-    """A pipeline, which the oracle may well refuse, and requests that meet its vocabulary."""
-    document = _pipeline(random)
-    return document, [_request(random, document) for _ in range(requests)]
+def random_trial(random: Random) -> tuple[Json, list[Request]]:
+    document = random_pipeline(random)
+    return document, [random_request(random, document) for _ in range(6)]
