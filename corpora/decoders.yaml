@@ -30,6 +30,7 @@ cases:
   - {id: ctc-no-cleanup, catches: cleanup ignored, patch: {model: *tokens, decoder: {type: CTC, pad_token: a, word_delimiter_token: "|", cleanup: false}}, generate: ids, count: 40}
   - {id: replace-text, catches: a match across tokens, patch: {model: *tokens, decoder: {type: Replace, pattern: {String: a}, content: $0}}, generate: ids, count: 30}
   - {id: replace-pattern, catches: anchors and empty matches, patch: {model: *tokens, decoder: {type: Replace, pattern: {Regex: '^|\s*'}, content: _}}, generate: ids, count: 30}
+  - {id: replace-to-the-end, catches: a look past the end of a token, patch: {model: *tokens, decoder: {type: Replace, pattern: {Regex: .}, content: ""}}, generate: ids, count: 60}
   - {id: fuse, catches: spaces between tokens, patch: {model: *tokens, decoder: {type: Fuse}}, ids: [4, 35, 5]}
   - {id: strip, catches: stripping the text and not each token, patch: {model: *tokens, decoder: {type: Strip, content: " ", start: 1, stop: 2}}, ids: [34, 4, 34]}
   - id: sequence

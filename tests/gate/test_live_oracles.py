@@ -1,7 +1,14 @@
 """The gate and the fixtures, against the real libraries."""
 
+import importlib
+import json
+import sys
+from pathlib import Path
+
 import pytest
 
+import lodestar
+from lodestar_harness.corpus.cases import read_corpus
 from lodestar_harness.corpus.suites import FIXTURES
 
 pytestmark = pytest.mark.nightly
@@ -40,3 +47,28 @@ def test_freezing_into_an_empty_folder_gives_the_committed_bytes(run, tmp_path):
     assert len(written) > 20
     for path in written:
         assert path.read_bytes() == (FIXTURES / "default" / path.relative_to(tmp_path)).read_bytes(), path
+
+
+@pytest.fixture
+def tool_with_a_fault(monkeypatch):
+    """Runs a tool on a Lodestar whose decoding drops the letter b."""
+    decode = lodestar.Tokenizer.decode
+    monkeypatch.setattr(lodestar.Tokenizer, "decode", lambda *a, **k: decode(*a, **k).replace("b", ""))
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, "--seed", "1", *map(str, arguments)])
+        return importlib.import_module(name).main()
+
+    return run
+
+
+def test_the_live_comparison_of_models_can_fail(tool_with_a_fault):
+    assert tool_with_a_fault("live_models", "default", "--model", "sp-bpe", "--count", 100) == 1
+
+
+def test_a_pipeline_that_differs_is_shrunk_and_saved(tool_with_a_fault, tmp_path):
+    assert tool_with_a_fault("live_pipelines", "--count", 50, "--save", tmp_path / "found.yaml") == 1
+    [case] = read_corpus(tmp_path / "found.yaml")
+    assert json.loads(case.pipeline)["normalizer"] is None
+    assert len(case.text or case.ids or "") <= 2
