@@ -32,8 +32,9 @@ INTRODUCTION = """\
 Each cell is one `lodestar diff MODEL --candidate PEER` against {oracle}, with seed 0 and the
 default budget of {cases:,} random inputs. It counts the findings that change the ids of plain text, plus all
 others: settings, other fields and decoding. A finding is a cause, so the count does not measure how often
-users meet it. What a peer does not offer is not compared. The "rebuilt" models are not their makers' published
-files. `transformers` runs as `AutoTokenizer` on hub models, and as `PreTrainedTokenizerFast` on bare files.
+users meet it. What a peer does not offer is not compared. The "rebuilt" models are not their makers'
+published files. `transformers` runs as `AutoTokenizer` on hub models, and as `PreTrainedTokenizerFast` on
+bare files.
 
 Written by `python tools/compare_peers.py --models FOLDER` on {system}.
 """
@@ -77,7 +78,7 @@ def causes(peer: str, models: list[str], results: Results) -> str:
     for model in models:
         for finding in findings(results[model, peer]):
             if finding.field != "load":
-                by_cause.setdefault(finding.cause, {})[model] = finding
+                by_cause.setdefault(finding.cause, {}).setdefault(model, finding)
     rows = []
     for cause, found in sorted(by_cause.items()):
         shown = {

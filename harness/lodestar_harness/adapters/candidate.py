@@ -29,7 +29,7 @@ class Candidate(ABC):
         """
 
     def close(self) -> None:  # noqa: B027
-        """Ends any process that the candidate started."""
+        """Ends any process that the candidate started. A later `run` starts it anew, with the same model."""
 
     def __enter__(self) -> Self:
         return self

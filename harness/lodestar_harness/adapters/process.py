@@ -12,6 +12,7 @@ from typing import IO, cast
 
 LONGEST_LINE = 256 << 20
 _LOG_TAIL = 600
+_FITS_ANY_PIPE = 4096
 # The harness spreads work over processes itself, and a Rust backtrace would bury a panic's message.
 _ENVIRONMENT = {"TOKENIZERS_PARALLELISM": "false", "RUST_BACKTRACE": "0"}
 
@@ -42,7 +43,10 @@ class Process:
         """Writes in the background, since the program may answer before it has read everything."""
         if self._writer:
             self._writer.join()
-        self._writer = _started(lambda: self._write(data))
+        if len(data) <= _FITS_ANY_PIPE:  # Shrinking sends thousands of these, and a thread costs more.
+            self._write(data)
+        else:
+            self._writer = _started(lambda: self._write(data))
 
     def read_line(self, deadline: float) -> bytes:
         """The next line, or nothing once the program has ended or `time.monotonic()` passes the deadline."""

@@ -16,7 +16,7 @@ from typing import Any
 PACKAGE = "lodestar_worker"
 
 
-def _driver(name: str) -> Any:
+def driver_named(name: str) -> Any:
     package = types.ModuleType(PACKAGE)
     package.__path__ = [str(Path(__file__).parent)]
     sys.modules[PACKAGE] = package
@@ -46,7 +46,7 @@ def serve(name: str) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # What is printed while importing or loading belongs to no input, so it is only a log.
     with redirect_stdout(sys.stderr):
-        driver = _driver(name)
+        driver = driver_named(name)
     _reply({"protocol": import_module(f"{PACKAGE}.protocol").VERSION, **asdict(driver.offer)})
     for line in sys.stdin.buffer:
         request = json.loads(line)

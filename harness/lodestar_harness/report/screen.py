@@ -26,18 +26,14 @@ def print_report(report: Report) -> None:
 
 def _section_lines(section: Section) -> list[Line]:
     lines: list[Line] = [(f"{escape(section.name)}: {wording.section_summary(section)}", "bold")]
-    clean: dict[str, list[Check]] = defaultdict(list)
+    folded: dict[tuple[str, str], list[Check]] = defaultdict(list)
     notable: list[Check] = []
     for check in section.checks:
-        (clean[check.model] if check.status == "passed" and not check.findings else notable).append(check)
-    for model, checks in clean.items():
-        if len(checks) == 1:
-            lines.append(_check_line(checks[0]))
+        if check.findings or check.status not in ("passed", "skipped"):
+            notable.append(check)
         else:
-            compared = sum(check.compared for check in checks)
-            lines.append(
-                (f"  passed   {escape(model)}: {len(checks)} checks; {compared:,} compared", "green")
-            )
+            folded[check.status, check.model if check.status == "passed" else check.skipped].append(check)
+    lines += [_folded_line(checks) for _, checks in sorted(folded.items(), key=lambda item: item[0][0])]
     room = _MOST_FINDINGS
     for check in notable:
         lines.append(_check_line(check))
@@ -59,3 +55,14 @@ def _section_lines(section: Section) -> list[Line]:
 def _check_line(check: Check) -> Line:
     name = escape(f"{check.model}/{check.name}")
     return f"  {check.status:<8} {name}: {wording.check_summary(check)}", _STYLES[check.status]
+
+
+def _folded_line(checks: list[Check]) -> Line:
+    """For the checks that one model passed, or that were skipped for one reason."""
+    first = checks[0]
+    if len(checks) == 1:
+        return _check_line(first)
+    models = escape(", ".join(dict.fromkeys(check.model for check in checks)))
+    compared = f"{sum(check.compared for check in checks):,} compared"
+    detail = compared if first.status == "passed" else escape(first.skipped or "nothing offered")
+    return f"  {first.status:<8} {models}: {len(checks)} checks; {detail}", _STYLES[first.status]

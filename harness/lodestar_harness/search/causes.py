@@ -13,6 +13,7 @@ from .comparison import Trial
 from .subject import Subject
 
 _LONG = 64
+_TIE = "a tie is broken differently"
 # A setting that a minimal request still has, the most telling first: its name in a cause, and its stage.
 _SETTINGS = {
     "truncation": ("truncation", "truncation"),
@@ -37,21 +38,27 @@ _KINDS = (
     *("non-ASCII white space", "non-ASCII symbols", "non-ASCII punctuation", "non-ASCII numbers"),
     *("non-ASCII letters", "white space", "punctuation", "digits", "spaces", "letters"),
 )
+UNICODE_KINDS = frozenset(_KINDS[:10]) - {"control characters", "non-ASCII white space"}
 # The kind of each general category, in the order of corpora/unicode/classes.json.
 _CATEGORY_KINDS = (0, 3, 2, 1, *[9] * 5, *[4] * 3, *[8] * 3, *[7] * 7, *[6] * 4, *[5] * 3)
 _UNKNOWN = re.compile(r"[<\[]unk[>\]]", re.IGNORECASE)
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+_WORD = re.compile(" ?[A-Za-z]+")
 _SPACING = re.compile(r"\s|▁|Ġ")
 
 
 class Cause(NamedTuple):
     name: str
     stage: str
+    waivable: bool = True
+    """Not if other differences could hide behind it."""
 
 
-NOT_SHRUNK = Cause("further differences, too many to shrink", "")
+NOT_SHRUNK = Cause("further differences, too many to shrink", "", waivable=False)
 UNSTABLE = Cause(
-    "differs only at times: the result depends on earlier calls, or on chance", "a cache or state"
+    "differs only at times: the result depends on earlier calls, or on chance",
+    "a cache or state",
+    waivable=False,
 )
 
 
@@ -120,6 +127,10 @@ def cause_of(trial: Trial, subject: Subject) -> tuple[Cause, set[int]]:
     stage = "" if _failure(trial) else "post-processor"
     if trial.field in ("ids", "tokens", "offsets", "word_ids"):
         effect, stage = _effect_on_text(trial, subject)
+    if effect == _TIE:
+        return Cause(f"the same tokens in another order: {_TIE}", stage), set()
+    if effect == "split differently" and _WORD.fullmatch(text):
+        return Cause("plain words: split differently", "model"), set()
     return Cause(f"{_KINDS[kind]}: {effect}", stage), {ord(c) for c in text if _kind(c) == kind}
 
 
@@ -166,6 +177,8 @@ def _effect_on_text(trial: Trial, subject: Subject) -> tuple[str, str]:
     if trial.field != "ids":
         return f"other {trial.field}", "model" if trial.field == "tokens" else "alignment"
     sides = _tokens(trial, subject)
+    if sorted(sides[0]) == sorted(sides[1]) and _spelling(sides[0]) == _spelling(sides[1]):
+        return _TIE, "model"
     expected, actual = map(_spelling, sides)
     if expected == actual or all(any(map(_UNKNOWN.fullmatch, side)) for side in sides):
         mixed = len(set(map(_kind, text))) > 1 or not text.strip()

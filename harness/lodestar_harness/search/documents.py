@@ -39,6 +39,7 @@ def compare_shard(sides: Sides, digest: str, documents: list[str]) -> Tally:
         searcher = Searcher(comparison, read_subject(sides.model), shrinks=_SHRINKS_PER_SHARD)
         for batch in batches(documents, _BATCH_CHARACTERS):
             searcher.check(map(searcher.bulk, batch))
+        searcher.confirm()
     tally = searcher.tally
     tally.documents = tally.compared
     for group in tally.groups.values():

@@ -1,6 +1,6 @@
 """Puts each differing input down to a cause, shrinking as few of them as it can."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from lodestar_harness.adapters import Request
@@ -19,12 +19,14 @@ _MOST_CONTEXTS = 8
 class Explainer:
     def __init__(self, comparison: Comparison, subject: Subject, tally: Tally, shrinks: int) -> None:
         self._comparison, self._subject, self._tally, self._shrinks = comparison, subject, tally, shrinks
-        self._shrinker = Shrinker(comparison)
+        self._shrinker = Shrinker(comparison, self._is_known)
         self._minimal: dict[str, Cause] = {}
         self._swept: dict[str, Cause] = {}
+        self._ids: dict[str, dict[int, Cause]] = defaultdict(dict)
         self._shrunk: Counter[Cause] = Counter()
         self._contexts: list[tuple[Request, str]] = []
-        self.fatal_texts: list[str] = []
+        self._everything: Cause | None = None
+        self.fatal_texts: dict[str, Cause] = {}
 
     def explain(self, trial: Trial) -> Cause:
         """Counts one differing input."""
@@ -68,8 +70,8 @@ class Explainer:
                 cause, _ = cause_of(trial, self._subject)
                 if self._shrunk[cause] >= _EXAMPLES_PER_SETTING:
                     return cause, None
-            elif trial.request["op"] == "encode":
-                known = self._known_cause(trial)
+            else:
+                known = self._known_in_ids(trial) if "ids" in trial.request else self._known_in_text(trial)
                 if isinstance(known, Cause):
                     return known, None
                 trial = known
@@ -79,37 +81,63 @@ class Explainer:
         minimal = self._shrinker.shrink(trial)
         if not minimal.fatal and not self._comparison.run_one(minimal.request).field:
             return self._record(minimal, UNSTABLE), None
+        plain = minimal.request["op"] == "encode" and not setting_of(minimal.request)
+        if plain and not minimal.fatal and self._all_texts_differ(minimal):
+            name, stage, _ = cause_of(minimal, self._subject)[0]
+            self._everything = Cause(f"{name}, on every text", stage, waivable=False)
+            return self._record(minimal, self._everything), None
         cause = self._record(minimal)
         self._shrunk[cause] += 1
-        if minimal.request["op"] == "encode" and not setting_of(minimal.request):
+        self._ids[minimal.request["op"]].update(dict.fromkeys(minimal.request.get("ids", ()), cause))
+        if plain:
             self._minimal[minimal.request["text"]] = cause
             if minimal.fatal:
-                self.fatal_texts.append(minimal.request["text"])
+                self.fatal_texts[minimal.request["text"]] = cause
         return cause, minimal
 
-    def _known_cause(self, trial: Trial) -> Cause | Trial:
+    def _all_texts_differ(self, minimal: Trial) -> bool:
+        others = [{**minimal.request, "text": text} for text in ("a", "1 2")]
+        return not minimal.request["text"] and all(trial.field for trial in self._comparison.run(others))
+
+    def _known_in_text(self, trial: Trial) -> Cause | Trial:
         """The known cause without which the input no longer differs. Otherwise, what is left to shrink.
 
         Holding a known input is not enough: a new difference must not hide behind an old or a waived one.
         """
         request = trial.request
-        if (everything := self._minimal.get("")) and self._comparison.run_one({**request, "text": ""}).field:
-            return everything
+        if request["op"] != "encode":
+            return trial
+        if self._everything:
+            return self._everything
         suspects = list(self._suspects(request["text"]))
         if not suspects:
             return trial
-        singly = [request["text"].replace(part, "") for part, _ in suspects[:_MOST_SUSPECTS]]
         cleaned = request["text"]
         while part := next((part for part, _ in self._suspects(cleaned)), None):
             cleaned = cleaned.replace(part, "")
-        texts = list(dict.fromkeys([*singly, cleaned]))
-        results = dict(zip(texts, self._comparison.run([{**request, "text": t} for t in texts]), strict=True))
-        for (_, cause), text in zip(
-            [*suspects[:_MOST_SUSPECTS], suspects[0]], [*singly, cleaned], strict=True
-        ):
-            if not (results[text].field or results[text].untried):
+        # Without each suspect alone, then without them all.
+        blamed = {request["text"].replace(part, ""): cause for part, cause in suspects[:_MOST_SUSPECTS]}
+        blamed[cleaned] = blamed.pop(cleaned, suspects[0][1])
+        results = self._comparison.run([{**request, "text": text} for text in blamed])
+        for cause, result in zip(blamed.values(), results, strict=True):
+            if not (result.field or result.untried):
                 return cause
-        return trial if results[cleaned].untried else results[cleaned]
+        return trial if results[-1].untried else results[-1]
+
+    def _known_in_ids(self, trial: Trial) -> Cause | Trial:
+        """The same for decoding and scores, where a suspect is an id of an earlier minimal input."""
+        request = trial.request
+        suspects = self._ids[request["op"]]
+        cause = next((suspects[number] for number in request["ids"] if number in suspects), None)
+        if cause is None:
+            return trial
+        rest = self._comparison.run_one({**request, "ids": [n for n in request["ids"] if n not in suspects]})
+        return rest if rest.field else cause
+
+    def _is_known(self, request: Request) -> bool:
+        if request["op"] != "encode" or setting_of(request):
+            return False
+        return request["text"] in self._minimal or any(self._suspects(request["text"]))
 
     def _suspects(self, text: str) -> Iterator[tuple[str, Cause]]:
         yield from ((part, cause) for part, cause in self._minimal.items() if part and part in text)

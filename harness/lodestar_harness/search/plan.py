@@ -43,12 +43,14 @@ def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def _as_given(requests: Iterable[Request]) -> Iterator[Step]:
-    return (Step(len(batch), partial(Searcher.check, requests=batch)) for batch in _batches(requests, _BATCH))
+    return (
+        Step(len(batch), partial(Searcher.sample, requests=batch)) for batch in _batches(requests, _BATCH)
+    )
 
 
 def _plain(requests: Iterable[Request], *, round_trip: bool = False, size: int = _BATCH) -> Iterator[Step]:
     def check(batch: list[Request], searcher: Searcher) -> None:
-        searcher.check(map(searcher.plain, batch), round_trip=round_trip)
+        searcher.sample(list(map(searcher.plain, batch)), round_trip=round_trip)
 
     return (Step(_BATCH, partial(check, batch)) for batch in _batches(requests, size))
 

@@ -11,16 +11,16 @@ from lodestar_harness.report import Check, Finding, Report, Section
 from lodestar_harness.terminal import progress
 from lodestar_harness.texts import read_documents, total_bytes
 
-from .causes import Cause
 from .comparison import Comparison
 from .documents import compare_documents
+from .findings import findings_in
 from .plan import DEFAULT_CASES, plan
 from .replaying import replay_argument
 from .searcher import Searcher
 from .sides import Sides
 from .subject import Subject, read_subject
-from .tally import Group, Tally
-from .waivers import Waiver, read_waivers, reason_for
+from .tally import Tally
+from .waivers import Waiver, read_waivers
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ def _generated(comparison: Comparison, subject: Subject, settings: Settings) -> 
         for step in steps:
             step.work(searcher)
             advance(step.size)
+    searcher.confirm()
     return searcher.tally
 
 
@@ -111,52 +112,26 @@ def _replay_waiver(waiver: Waiver, comparison: Comparison, subject: Subject, set
 def _check(
     tally: Tally, comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings
 ) -> Check:
-    ranked = sorted(tally.groups.items(), key=lambda item: (-item[1].documents, -item[1].count, item[0]))
-    findings = [_finding(cause, group, tally, subject, waivers, settings) for cause, group in ranked]
     affected = sum(group.documents for group in tally.groups.values())
+    left_out = {
+        **tally.not_offered,
+        **{f"{name}, which the oracle lacks": count for name, count in tally.oracle_lacks.items()},
+        "inputs on which the oracle panics": tally.no_verdict,
+        "inputs spared after thousands of differences": tally.spared,
+    }
     shortfalls = (
         unmet(tally.not_offered, settings.require, comparison.candidate),
         unmet(tally.oracle_lacks, settings.require, comparison.oracle),
+        f"the candidate kept breaking down, so {tally.abandoned:,} inputs were left" * bool(tally.abandoned),
     )
     return Check(
         model=settings.name,
         name="replay" if settings.replay else f"seed {settings.seed}",
         compared=tally.compared,
         differing=sum(group.count for group in tally.groups.values()),
-        findings=findings,
-        not_compared={
-            **tally.not_offered,
-            **{f"{name}, which the oracle lacks": count for name, count in tally.oracle_lacks.items()},
-            **tally.no_verdict,
-        },
+        findings=findings_in(tally, subject, waivers, settings.command),
+        not_compared={name: count for name, count in left_out.items() if count},
         failure="; ".join(filter(None, shortfalls)),
         figures={"share of documents": affected / tally.documents} if tally.documents else {},
         note=f"{affected:,} of your {tally.documents:,} documents differ" if tally.documents else "",
-    )
-
-
-def _finding(
-    cause: Cause, group: Group, tally: Tally, subject: Subject, waivers: list[Waiver], settings: Settings
-) -> Finding:
-    example, *others = group.examples
-    ids = [
-        number
-        for side in (example.request, example.expected, example.actual)
-        for number in side.get("ids", ())
-    ]
-    return Finding(
-        field=example.field or "",
-        request=example.request,
-        expected=example.expected,
-        actual=example.actual,
-        replay=[*settings.command, "--replay", replay_argument(example.request)],
-        cause=cause.name,
-        stage=cause.stage,
-        code_points=sorted(group.code_points),
-        count=group.count,
-        documents=group.documents,
-        share=group.documents / (tally.documents or 1),
-        similar=[other.request for other in others],
-        pieces={number: subject.tokens[number] for number in ids if number in subject.tokens},
-        waived=reason_for(cause, group.code_points, waivers),
     )

@@ -1,13 +1,13 @@
 """Feeds inputs to both sides, and hands what differs to the explainer."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 
 from lodestar_harness.adapters import Request, failed
 from lodestar_harness.adapters.coverage import Coverage
 from lodestar_harness.corpus.sweeps import in_context, is_scalar
 
-from .causes import Cause
+from .causes import UNSTABLE, Cause
 from .comparison import Comparison, Trial, has_verdict
 from .explaining import Explainer
 from .subject import Subject
@@ -16,6 +16,7 @@ from .tally import Tally
 # For bulk text. Tokens follow from ids and the rest from the template, which the short inputs check.
 BULK_FIELDS = ["ids", "offsets", "word_ids"]
 _PACK = 32
+_ENOUGH = 4000  # differences explained one by one, at a round trip or more each
 _MOST_FILLED = 4096
 # A candidate that keeps finding new ways to die is given up on.
 _PATIENCE = 24
@@ -30,6 +31,7 @@ class Searcher:
         self._coverages = Coverage(comparison.candidate), Coverage(comparison.oracle)
         self.tally.not_offered, self.tally.oracle_lacks = (each.not_compared for each in self._coverages)
         self._patience = _PATIENCE
+        self._explained = 0
         self._swept: list[int] = []
         self._differing: set[int] = set()
         # A file's own truncation would hide the end of each text, and its padding would only cost time.
@@ -48,10 +50,17 @@ class Searcher:
         causes, decodes = [], []
         for trial in self._trials(requests):
             if trial.field:
+                self._explained += 1
                 causes.append(self._explainer.explain(trial))
             if round_trip and not failed(trial.expected) and "ids" in trial.expected:
                 decodes.append({"op": "decode", "ids": trial.expected["ids"], "skip_special_tokens": False})
         return causes + (self.check(decodes) if decodes else [])
+
+    def sample(self, requests: list[Request], *, round_trip: bool = False) -> None:
+        """Checks generated inputs; only a tenth of them once the candidate has proved wrong all over."""
+        chosen = requests[::10] if self._explained > _ENOUGH else requests
+        self.tally.spared += len(requests) - len(chosen)
+        self.check(chosen, round_trip=round_trip)
 
     def sweep(self, code_points: Sequence[int]) -> None:
         """Compares code points many to an input, and one by one where that differs."""
@@ -76,29 +85,46 @@ class Searcher:
 
     def fill_ranges(self) -> None:
         """Sweeps what lies between swept neighbours that both differ, so that findings name ranges."""
-        gaps = (range(a + 1, b) for a, b in pairwise(sorted(self._swept)) if {a, b} <= self._differing)
-        between = filter(is_scalar, chain.from_iterable(sorted(gaps, key=len)))
+        gaps = [range(a + 1, b) for a, b in pairwise(sorted(self._swept)) if {a, b} <= self._differing]
+        between = (point for gap in sorted(gaps, key=len) for point in gap if is_scalar(point))
         self.sweep(list(islice(between, _MOST_FILLED)))
+
+    def confirm(self) -> None:
+        """Replays each finding in a restarted candidate, as its replay command will."""
+        self._comparison.candidate.close()
+        for cause, group in list(self.tally.groups.items()):
+            example = group.examples[0]
+            if not (cause == UNSTABLE or example.fatal or self._comparison.run_one(example.request).field):
+                self.tally.absorb(Tally(groups={UNSTABLE: self.tally.groups.pop(cause)}))
 
     def _trials(self, requests: Iterable[Request]) -> Iterable[Trial]:
         """The trials with a verdict. A fatal one is explained before the rest go on without its cause."""
         pending = [request for request in requests if self._admits(request)]
         while pending:
-            if self._patience <= 0 or "" in self._explainer.fatal_texts:
-                self.tally.no_verdict["inputs left when the candidate kept breaking down"] += len(pending)
+            if self._patience <= 0:
+                self.tally.abandoned += len(pending)
                 return
-            trials = self._comparison.run(list(map(self._defused, pending)))
-            pending = [trial.request for trial in trials if trial.untried]
-            if len(pending) == len(trials):
+            fatal = self._explainer.fatal_texts
+            batch = [(request, *_defused(request, fatal)) for request in pending]
+            batch = [
+                (request, safe, cause)
+                for request, safe, cause in batch
+                if safe.get("text") not in list(fatal)
+            ]
+            trials = self._comparison.run([safe for _, safe, _ in batch])
+            pending = [request for (request, _, _), trial in zip(batch, trials, strict=True) if trial.untried]
+            if pending and len(pending) == len(trials):
                 self._patience = 0
-            for trial in trials:
+            for (_, _, cause), trial in zip(batch, trials, strict=True):
                 if trial.fatal:
                     self._patience -= _HANG_COST if trial.actual["failure"] == "hang" else 1
                 if has_verdict(trial):
                     self.tally.compared += 1
+                    if cause and not trial.field:
+                        self.tally.group(cause).count += 1
                     yield trial
                 elif not trial.untried:
-                    self.tally.no_verdict["inputs on which the oracle panics or breaks down"] += 1
+                    self.tally.no_verdict += 1
 
     def _admits(self, request: Request) -> bool:
         if not all(coverage.admits(request) for coverage in self._coverages):
@@ -110,14 +136,14 @@ class Searcher:
                 coverage.saw({field: [] for field in other.offer.fields if field in wanted})
         return True
 
-    def _defused(self, request: Request) -> Request:
-        """`request` without the texts that are known to kill the candidate."""
-        for fatal in self._explainer.fatal_texts:
-            for key in ("text", "pair"):
-                if key in request:
-                    value = request[key]
-                    words = [
-                        word.replace(fatal, "") for word in ([value] if isinstance(value, str) else value)
-                    ]
-                    request = {**request, key: words[0] if isinstance(value, str) else words}
-        return request
+
+def _defused(request: Request, fatal: dict[str, Cause]) -> tuple[Request, Cause | None]:
+    """`request` without the texts that are known to kill the candidate, and the cause of one that it held."""
+    held = None
+    for part, cause in fatal.items():
+        for key in request.keys() & {"text", "pair"}:
+            value = request[key]
+            safe = value.replace(part, "") if isinstance(value, str) else [w.replace(part, "") for w in value]
+            if safe != value:
+                request, held = {**request, key: safe}, cause
+    return request, held

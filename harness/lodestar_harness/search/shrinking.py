@@ -22,8 +22,9 @@ Pass = Callable[[Request], Iterable[Request]]
 
 
 class Shrinker:
-    def __init__(self, comparison: Comparison) -> None:
-        self._comparison = comparison
+    def __init__(self, comparison: Comparison, is_known: Callable[[Request], bool]) -> None:
+        """`is_known` marks requests that differ for a known cause, into which a new one must not slip."""
+        self._comparison, self._is_known = comparison, is_known
         self._passing: set[str] = set()
         self._characters = _CHARACTERS_FOR_LONG_INPUTS
         self._restarts = 0
@@ -88,11 +89,15 @@ class Shrinker:
             results = self._comparison.run(batch)
             self._restarts -= any(result.fatal for result in results)
             for result in results:
-                if result.symptom == trial.symptom:
+                if result.symptom == trial.symptom and not self._slips(trial.request, result.request):
                     return result
                 if not (result.field or result.untried) and size > 1:
                     self._passing.add(_key(result.request))
         return None
+
+    def _slips(self, request: Request, simpler: Request) -> bool:
+        same_text = request.get("text") == simpler.get("text")
+        return not same_text and self._is_known(simpler) and not self._is_known(request)
 
 
 def _key(request: Request) -> str:

@@ -11,12 +11,13 @@ from .replaying import replay_argument
 _MOST_SHAPES = 5
 
 
-def _plainness(trial: Trial) -> tuple[int, int, int, str]:
+def _plainness(trial: Trial) -> tuple[int, int, int, int, str]:
     """Fewest settings, then shortest. Among long inputs, one that repeats itself is the easier to read."""
     request = trial.request
     size = sum(len(request.get(key, "")) for key in ("text", "pair", "ids"))
-    spelt = json.dumps(request, sort_keys=True)
-    return len(request), len(replay_argument(request)) // 200 if size > 200 else 0, size, spelt
+    highest = ord(max("".join(request.get("text", "")), default="\0"))
+    disorder = len(replay_argument(request)) // 200 if size > 200 else 0
+    return len(request), disorder, size, highest, json.dumps(request, sort_keys=True)
 
 
 @dataclass
@@ -44,7 +45,12 @@ class Tally:
     documents: int = 0
     not_offered: Counter[str] = field(default_factory=Counter)
     oracle_lacks: Counter[str] = field(default_factory=Counter)
-    no_verdict: Counter[str] = field(default_factory=Counter)
+    no_verdict: int = 0
+    """Inputs on which the oracle panicked or broke down."""
+    spared: int = 0
+    """Generated inputs left out after thousands of differences."""
+    abandoned: int = 0
+    """Inputs left when the candidate kept breaking down."""
     groups: dict[Cause, Group] = field(default_factory=dict)
 
     def group(self, cause: Cause) -> Group:
@@ -56,6 +62,8 @@ class Tally:
         self.not_offered += other.not_offered
         self.oracle_lacks += other.oracle_lacks
         self.no_verdict += other.no_verdict
+        self.spared += other.spared
+        self.abandoned += other.abandoned
         for cause, theirs in other.groups.items():
             ours = self.group(cause)
             ours.count += theirs.count

@@ -13,7 +13,7 @@ from lodestar_harness.corpus.generators import generate
 from lodestar_harness.corpus.lexicon import Lexicon
 from lodestar_harness.corpus.strict_yaml import read_yaml
 
-from .causes import NOT_SHRUNK, UNSTABLE, Cause
+from .causes import Cause
 
 _RANGE = re.compile(r"U\+([0-9A-F]{4,6})(?:\.\.U\+([0-9A-F]{4,6}))?", re.IGNORECASE)
 
@@ -74,8 +74,8 @@ def read_waivers(path: Path, lexicon: Lexicon) -> list[Waiver]:
 
 
 def reason_for(cause: Cause, code_points: set[int], waivers: list[Waiver]) -> str:
-    """Why a finding is accepted, or nothing. What was never traced to a cause cannot be."""
-    matching = [waiver for waiver in waivers if cause in waiver.causes - {NOT_SHRUNK, UNSTABLE}]
+    """Why a finding is accepted, or nothing."""
+    matching = [waiver for waiver in waivers if cause.waivable and cause in waiver.causes]
     spans = [span for waiver in matching for span in waiver.ranges or [range(0x110000)]]
     covered = all(any(point in span for span in spans) for point in code_points)
     return "; ".join(dict.fromkeys(waiver.reason for waiver in matching)) if covered else ""

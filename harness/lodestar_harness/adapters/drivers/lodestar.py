@@ -33,7 +33,8 @@ class Lodestar(EncodingDriver):
 
     def open(self, model: Model) -> Any:
         self.offer = replace(_EVERYTHING, fields=_FIELDS.get(model["format"], FIELDS))
-        if model["format"] == "tiktoken":
+        self._ranks = model["format"] == "tiktoken"
+        if self._ranks:
             return lodestar.Tokenizer.from_tiktoken(
                 model["path"], pattern=model["pattern"], special_tokens=model.get("special_tokens")
             )
@@ -50,13 +51,17 @@ class Lodestar(EncodingDriver):
     def encode(self, request: Request) -> Outcome:
         outcome = super().encode(request)
         text = request["text"]
-        if isinstance(text, str) and request.get("pair") is None and not any(self._current.values()):
+        if isinstance(text, str) and request.get("pair") is None:
             # The bulk path takes another route through the kernels: the one without offsets.
             special = request.get("add_special_tokens", True)
             bulk = self.tokenizer.encode_ids([text], add_special_tokens=special, threads=1).ids.tolist()
             if bulk != self._last.ids:
                 return failure("inconsistent", f"encode gives {self._last.ids}, and encode_ids gives {bulk}")
         return outcome
+
+    def decode(self, request: Request) -> Outcome:
+        # The reference of a rank file always keeps special tokens.
+        return super().decode({**request, "skip_special_tokens": False} if self._ranks else request)
 
     def scores(self, request: Request) -> Outcome:
         return {"scores": [self.tokenizer.score(piece) for piece in request["ids"]]}

@@ -97,7 +97,7 @@ def _fields(tokenizer: Any) -> tuple[str, ...]:
     """The fields that can be read from a trial encoding. Some libraries have properties that only raise."""
     fields = ["ids"]
     with suppress(Exception):
-        trial = tokenizer.encode("", add_special_tokens=False)
+        trial = tokenizer.encode("a", add_special_tokens=False)
         for field in FIELDS[1:]:
             with suppress(Exception):
                 if getattr(trial, field) is not None:

@@ -1,0 +1,80 @@
+"""Sets the search and the gate on a planted fault. As a script, it prints how many each catches.
+
+python tests/diff/hunting.py [SEEDS]
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from diff.planted import FAULTS, Planted
+from lodestar_harness.adapters import open_candidate
+from lodestar_harness.corpus.models import resolve
+from lodestar_harness.corpus.selection import select
+from lodestar_harness.corpus.suites import read_suite
+from lodestar_harness.exact.asking import Asker
+from lodestar_harness.exact.replay import Replayer
+from lodestar_harness.search.plan import DEFAULT_CASES, plan
+from lodestar_harness.search.searcher import Searcher
+from lodestar_harness.search.sides import load_both
+from lodestar_harness.search.subject import read_subject
+
+
+def small_model(name):
+    suite = read_suite("default")
+    return resolve(next(entry for entry in suite.models if entry.name == name), suite)
+
+
+def found_by_diff(name, seed, folder, *, thorough=False):
+    """The causes named when the search first finds one. The oracle is the tokenizer without the fault."""
+    fault = FAULTS[name]
+    model = small_model(fault.model)
+    if fault.given:
+        path = folder / "given.json"
+        path.write_text(json.dumps(json.loads(Path(model["path"]).read_bytes()) | fault.given))
+        model = {**model, "path": str(path)}
+    candidate = Planted(name, seed, open_candidate("lodestar"), model, folder)
+    comparison, loaded = load_both(open_candidate("lodestar"), candidate, model)
+    assert loaded == {}
+    subject = read_subject(model)
+    searcher = Searcher(comparison, subject)
+    for step in plan(subject, seed=seed, cases=DEFAULT_CASES, thorough=thorough):
+        step.work(searcher)
+        if searcher.tally.groups:
+            break
+    return list(searcher.tally.groups)
+
+
+def found_by_gate(name, seed, folder):
+    """Whether the frozen cases of the one model that has the fault show it."""
+    model = FAULTS[name].model
+    jobs = select(read_suite("default"), models=[model], corpora=[], folder=None, allow_missing=False).exact
+    with Asker(Planted(name, seed, open_candidate("lodestar"), jobs[0].model, folder)) as asker:
+        return any(Replayer(asker).replay(job).failed for job in jobs)
+
+
+def main(seeds):
+    totals = {"gate": 0, "diff": 0, "diff --thorough": 0}
+    with TemporaryDirectory() as scratch:
+        for name in FAULTS:
+            for seed in range(seeds):
+                gate, start = found_by_gate(name, seed, Path(scratch)), time.monotonic()
+                causes = found_by_diff(name, seed, Path(scratch))
+                seconds = time.monotonic() - start
+                # A thorough search tries every input of the default one.
+                thorough = causes or found_by_diff(name, seed, Path(scratch), thorough=True)
+                for key, caught in zip(totals, (gate, causes, thorough), strict=True):
+                    totals[key] += bool(caught)
+                found = f"{causes[0].name} [{causes[0].stage}]" if causes else "MISSED"
+                misses = "  MISSED by the gate" * (not gate) + "  MISSED by --thorough" * (not thorough)
+                print(f"{name}, seed {seed}: {found} in {seconds:.1f} s{misses}", flush=True)
+    for key, caught in totals.items():
+        print(f"{key}: {caught} of {len(FAULTS) * seeds}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 3)

@@ -1,0 +1,40 @@
+"""The harness finds what was planted for it."""
+
+import pytest
+
+from diff.hunting import found_by_diff, found_by_gate
+from diff.planted import FAULTS
+
+NEEDS_THOROUGH = "one_ideograph_is_no_letter"
+
+
+@pytest.mark.parametrize(
+    ("name", "stage"),
+    [
+        ("newer_punctuation", "pre-tokenizer"),
+        ("newer_accents", "normalizer"),
+        ("decode_rewrites_text", "decoder"),
+    ],
+)
+def test_a_fault_is_put_down_to_its_stage(name, stage, tmp_path):
+    assert {cause.stage for cause in found_by_diff(name, 0, tmp_path)} == {stage}
+
+
+@pytest.mark.nightly
+def test_the_default_budget_catches_95_percent(tmp_path):
+    trials = [(name, seed) for name in FAULTS for seed in (0, 1)]
+    missed = [trial for trial in trials if not found_by_diff(*trial, tmp_path)]
+    assert len(FAULTS) >= 25
+    assert len(missed) <= 0.05 * len(trials), missed
+    # Whatever it missed, a thorough search catches.
+    for trial in {
+        missed[0] if missed else (NEEDS_THOROUGH, 0),
+        *(t for t in missed if t[0] != NEEDS_THOROUGH),
+    }:
+        assert found_by_diff(*trial, tmp_path, thorough=True), trial
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("name", ["newer_letters", "max_length_below_the_template", "long_word_cut_in_two"])
+def test_the_frozen_gate_catches_faults_too(name, tmp_path):
+    assert found_by_gate(name, 0, tmp_path)
