@@ -19,8 +19,8 @@ T = TypeVar("T")
 
 DEFAULT_CASES = 20_000
 # Each generator's share of the budget, in hundredths.
-_TEXT_SHARES = {"joins": 30, "added-tokens": 10, "runs": 8, "code-points": 6, "vocabulary": 6, "ties": 4}
-_TEXT_SHARES |= {"marks": 4, "decomposed": 2, "alignments": 4, "merges": 2}
+_TEXT_SHARES = {"joins": 32, "added-tokens": 10, "runs": 8, "code-points": 6, "vocabulary": 6, "ties": 4}
+_TEXT_SHARES |= {"marks": 2, "decomposed": 2, "alignments": 4, "merges": 2}
 _SETTING_SHARES = {"ids": 10, "truncation": 5, "pairs": 3, "words": 2, "joins": 2, "nbest": 1, "scores": 1}
 _ROUND_TRIPS = ("joins", "added-tokens")
 _LONG_SHAPES = 10
@@ -91,7 +91,7 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     yield Step(_BATCH, Searcher.fill_ranges)
     for name, share in _TEXT_SHARES.items():
         yield from _plain(generated(name, share), round_trip=name in _ROUND_TRIPS)
-    yield from _plain(generated("rewritten"))
+    yield from _plain([*generated("mark-pairs"), *generated("rewritten")])
     for name, share in _SETTING_SHARES.items():
         yield from _as_given(generated(name, None if thorough and name == "scores" else share))
     yield from _as_given([*generated("truncation-grid"), *generated("padding-grid")])

@@ -7,6 +7,7 @@ from typing import Any
 
 from lodestar_harness.adapters import Request
 
+from .causes import setting_of
 from .comparison import Comparison, Trial
 
 _SEQUENCES = ("text", "pair", "ids")
@@ -25,7 +26,7 @@ class Shrinker:
     def __init__(self, comparison: Comparison, is_known: Callable[[Request], bool]) -> None:
         """`is_known` marks requests that differ for a known cause, into which a new one must not slip."""
         self._comparison, self._is_known = comparison, is_known
-        self._passing: set[str] = set()
+        self._useless: set[str] = set()  # requests that agree, or that kill the candidate
         self._characters = _CHARACTERS_FOR_LONG_INPUTS
         self._restarts = 0
 
@@ -82,22 +83,24 @@ class Shrinker:
     def _first(self, trial: Trial, requests: Iterable[Request]) -> Trial | None:
         """The first of `requests` with the symptom of `trial`."""
         fresh = (
-            each for each in requests if self._comparison.admits(each) and _key(each) not in self._passing
+            each for each in requests if self._comparison.admits(each) and _key(each) not in self._useless
         )
         size = 1 if trial.fatal or _size(trial.request) > _SHORT else _BATCH
-        while self._restarts > 0 and (batch := list(islice(fresh, size))):
+        untried: list[Request] = []
+        while self._restarts > 0 and (batch := untried or list(islice(fresh, size))):
             results = self._comparison.run(batch)
-            self._restarts -= any(result.fatal for result in results)
+            self._restarts -= any(result.fatal or result.untried for result in results)
             for result in results:
                 if result.symptom == trial.symptom and not self._slips(trial.request, result.request):
                     return result
-                if not (result.field or result.untried) and size > 1:
-                    self._passing.add(_key(result.request))
+                if size > 1 and (result.fatal or not (result.field or result.untried)):
+                    self._useless.add(_key(result.request))
+            untried = [result.request for result in results if result.untried]
         return None
 
     def _slips(self, request: Request, simpler: Request) -> bool:
-        same_text = request.get("text") == simpler.get("text")
-        return not same_text and self._is_known(simpler) and not self._is_known(request)
+        """A request that sheds a setting is not slipping: its text alone was at fault."""
+        return not setting_of(request) and self._is_known(simpler) and not self._is_known(request)
 
 
 def _key(request: Request) -> str:

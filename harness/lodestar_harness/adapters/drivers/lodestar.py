@@ -1,5 +1,6 @@
 """Lodestar's own tokenizer, driven like any other."""
 
+from collections import Counter
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import pairwise
@@ -19,7 +20,7 @@ from ..protocol import (
     Request,
     failure,
 )
-from .base import EncodingDriver, counted
+from .base import EncodingDriver
 
 _EVERYTHING = Offer(
     "lodestar", version("lodestar-tokenizers"), FORMATS, OPERATIONS, FIELDS, OPTIONS, PROCESSES, seeded=True
@@ -75,5 +76,7 @@ class Lodestar(EncodingDriver):
         settings = {key: request[key] for key in ("dropout", "process", "alpha", "nbest") if key in request}
         sampler = lodestar.Sampler(self.tokenizer, seed=request.get("seed", 0), **settings)
         batch = sampler.encode_ids([request["text"]] * request["n"], add_special_tokens=False)
-        ids = batch.ids.tolist()
-        return counted(ids[start:end] for start, end in pairwise(batch.starts.tolist()))
+        # Counted as bytes, since few of the rows are distinct.
+        raw = batch.ids.tobytes()
+        rows = Counter([raw[start:end] for start, end in pairwise((batch.starts * 4).tolist())])
+        return {"counts": sorted([memoryview(row).cast("I").tolist(), n] for row, n in rows.items())}
