@@ -9,7 +9,7 @@ models:
   - name: unigram
     file: unigram.json
     corpora: [natural, sweeps, long]
-    sampling: [sampling-words, sampling-texts, sampling-limits]
+    sampling: [sampling-texts, sampling-limits]
   - name: prepend
     file: prepend.json
     corpora: [natural, long]
