@@ -130,6 +130,7 @@ def test_files_saved_with_a_bom_and_crlf_pass(run, own_suite):
         ("suite.fixtures/mine/own.jsonl", '"version":1', '"version":2', "version"),
         ("suite.fixtures/mine/own.jsonl", '{"format"', "<html>", "damaged"),
         ("tokenizer.json", "<mask>", "<other>", "another model"),
+        ("tokenizer.json", '"merges"', '"dropout": 0.1, "merges"', "declares dropout"),
         ("own.yaml", " there", " where", "is new or has changed"),
         ("own.yaml", "[0.0, 1.0]", "[0.0]", "has left the corpus"),
         ("own.yaml", "[0.0, 1.0]", "[0.0, 1.5]", "<= 1.0"),
@@ -144,3 +145,18 @@ def test_what_cannot_be_used_exits_2_with_its_cause(run, own_suite, file, old, n
     path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     status, printed = run("gate", own_suite / "suite.yaml")
     assert status == 2 and message in printed and "Traceback" not in printed
+
+
+@pytest.mark.nightly
+def test_the_real_sampler_with_the_subtlest_control_fails_on_99_seeds_of_100():
+    def off_by_a_hundredth(seed):
+        return Altered(
+            lambda request: (
+                request | {"dropout": request["dropout"] + 0.01, "seed": request["seed"] * 100 + seed}
+            ),
+            processes=("tokenizers",),
+        )
+
+    caught = sum(bool(failures(examine(off_by_a_hundredth(seed)))) for seed in range(100))
+    print(f"Sampler with its rate 0.01 too high: {caught} of 100 seeds fail")
+    assert caught >= 99

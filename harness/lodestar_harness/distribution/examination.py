@@ -76,9 +76,9 @@ class Examination:
         lines = [f"A correct sampler fails this section with probability {FALSE_ALARM_RATE}."]
         if bounds := [each.check.figures[_BOUND] for each in self._samples if each.trial.prediction]:
             lines.append(
-                f"With confidence {1 - FALSE_ALARM_RATE}, total variation from the law is at most "
-                f"{max(bounds):.3f} in all {len(bounds)} cases that have one; "
-                f"the median bound is {statistics.median(bounds):.3f}."
+                f"With confidence {1 - FALSE_ALARM_RATE}, the bounds on total variation from the law are "
+                f"{statistics.median(bounds):.3f} in the median of {len(bounds)} cases, "
+                f"under 0.1 in {sum(bound < 0.1 for bound in bounds)}, and {max(bounds):.2f} at worst."
             )
         errors = [
             f"{verdict.detectable_error(process, side):.2g} ({process})"

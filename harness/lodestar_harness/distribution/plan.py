@@ -13,7 +13,7 @@ from lodestar_harness.distribution.fixture import Record, read_records
 from lodestar_harness.distribution.law import NoLawError
 from lodestar_harness.distribution.text import COMPOUNDING, Text
 from lodestar_harness.distribution.trial import Prediction, Trial
-from lodestar_harness.distribution.vocabulary import Plain, read_vocabulary
+from lodestar_harness.distribution.vocabulary import Merges, Plain, read_vocabulary
 from lodestar_harness.errors import CannotRunError
 
 
@@ -77,6 +77,11 @@ def plans_by_model(jobs: Iterable[Job]) -> Iterator[list[Plan]]:
             raise CannotRunError(
                 f"The model {name} has neither BPE merges nor Unigram scores, so there is no law to "
                 "sample from. Remove `sampling` from its entry in the suite."
+            )
+        if isinstance(vocabulary, Merges) and vocabulary.declares_dropout:
+            raise CannotRunError(
+                f"The model {name} declares dropout, so it has no plain encoding to start the laws from. "
+                "Set model.dropout to null in its file, and give the rate in the sampling corpus."
             )
         text = cache(partial(Text, vocabulary))
         yield [Plan(job, read_cases(job.corpus, vocabulary), text) for job in own]

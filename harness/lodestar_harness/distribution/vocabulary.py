@@ -51,6 +51,7 @@ class Merges:
     rule: MergeRule
     parts: dict[int, Ids | None]
     added: frozenset[int] = frozenset()
+    declares_dropout: bool = False
 
     def symbols(self, token: int) -> Ids:
         if token not in self.parts:
@@ -179,6 +180,7 @@ def _merges(model: dict[str, Any], added: Sequence[str] = ()) -> Merges:
         lambda left, right: table.get((left, right)),
         parts,
         _added_ids(added, ids, len(ids)),
+        bool(model.get("dropout")),
     )
 
 

@@ -97,7 +97,8 @@ def conversion(curves: Curves) -> Chapter:
     for (source, target), estimate in estimates.items():
         data += [[source, rate, target, *row] for rate, row in zip(rates, estimate.rows(), strict=True)]
     paragraph = (
-        "The rates in one row make this text equally long, by interpolation between the measured rates. "
+        "The rates in one row make this text equally long. They are interpolated between the measured "
+        "rates, and the 95% intervals leave out the error of that. "
         "Equal length is not an equal distribution: the processes still favour different segmentations."
     )
     return Chapter(
@@ -164,7 +165,7 @@ def strength(found: Strength) -> Chapter:
     for source, values in (("laws", found.simulated_p_values), ("sampler", found.sampler_p_values)):
         levels = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75)
         calibration += [[source, level, int(np.sum(values < level)), len(values)] for level in levels]
-    caption = "Left: how often the suite finds a wrong rate. Right: single cases against the uniform law."
+    caption = "Left: how often the suite finds a wrong rate. Right: single cases' p-values, with 95% bands."
     data = {"power": power, "controls": controls, "calibration": calibration}
     title = "The test's power and calibration"
     return Chapter("strength", title, paragraphs, table, figures.plot_strength(found), caption, data)

@@ -19,7 +19,8 @@ from lodestar_harness.distribution.vocabulary import Merges
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.study.subject import Subject
 
-RATES = (0.0, 0.025, 0.05, 0.075, *(step / 20 for step in range(2, 21)))
+# Closer together at both ends, where the curves bend and a conversion interpolates worst.
+RATES = tuple(step / 40 for step in range(41) if step % 2 == 0 or not 4 < step < 34)
 ENTROPY_WORDS, ENTROPY_SYMBOLS = 500, 8
 STEPS = len(DROPOUT_PROCESSES) * (len(RATES) + 10)
 

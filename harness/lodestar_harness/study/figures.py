@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import betaincinv
 
 from lodestar_harness.study.curves import RATES, Curves
 from lodestar_harness.study.evidence import RATE_ERRORS, Strength, WordFit
@@ -112,6 +113,9 @@ def plot_strength(strength: Strength) -> bytes:
     ):
         ranks = np.unique(np.geomspace(1, len(p_values), 80).astype(int))
         shares = ranks / (len(p_values) + 1)
+        # The k-th smallest of n uniform values follows the beta law.
+        low, high = (betaincinv(ranks, len(p_values) + 1 - ranks, level) for level in (0.025, 0.975))
+        calibration.fill_between(shares, low, high, color=colour, alpha=0.15, linewidth=0)
         calibration.plot(
             shares, np.sort(p_values)[ranks - 1], ".", color=colour, label=f"{label} ({len(p_values):,})"
         )
@@ -120,5 +124,5 @@ def plot_strength(strength: Strength) -> bytes:
     calibration.set(
         title="p-values of correct samplers", xlabel="expected", ylabel="observed", xscale="log", yscale="log"
     )
-    calibration.legend(frameon=False)
+    calibration.legend(frameon=False, loc="lower right")
     return _png(figure)
