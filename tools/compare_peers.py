@@ -5,10 +5,13 @@ python tools/compare_peers.py --models FOLDER
 """
 
 import argparse
+import json
 import platform
 import re
 import time
 from pathlib import Path
+
+import msgspec
 
 from lodestar_harness.adapters import Model, oracle_for
 from lodestar_harness.corpus.models import resolve
@@ -113,7 +116,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=Path, help="the folder of the models that are not on the hub")
     parser.add_argument("--out", type=Path, default=Path("reports/peers.md"))
-    parser.add_argument("--details", type=Path, help="a folder for each cell's whole report, as JSON")
+    parser.add_argument(
+        "--details", type=Path, help="a folder for each cell's report; a rerun resumes from it"
+    )
     arguments = parser.parse_args()
     suite = read_suite("real")
     resolved = {entry.name: resolve(entry, suite, arguments.models) for entry in suite.models}
@@ -121,12 +126,16 @@ def main() -> None:
     results: Results = {}
     for name, model in models.items():
         for peer, candidate in PEERS.items():
+            kept = arguments.details and arguments.details / name / f"{peer}.json"
+            if kept and kept.exists():
+                results[name, peer] = msgspec.convert(json.loads(kept.read_bytes()), Report, str_keys=True)
+                continue
             start = time.monotonic()
             settings = Settings(name, ["lodestar", "diff", name, "--candidate", candidate])
             results[name, peer] = report = run_diff(Sides(model, oracle_for(model), candidate, 30), settings)
             print(f"{name}, {peer}: {cell(report)} in {time.monotonic() - start:.0f} s", flush=True)
-            if arguments.details:
-                write_atomically(arguments.details / name / f"{peer}.json", as_json(report))
+            if kept:
+                write_atomically(kept, as_json(report))
     write_atomically(arguments.out, page(models, results))
 
 

@@ -6,6 +6,7 @@ and whether it had to run again, changes nothing.
 
 import multiprocessing
 import os
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -69,10 +70,21 @@ def compare_documents(
     return total
 
 
+def _follow_parent() -> None:
+    """Left alone, a pool's process outlives a parent that is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
 @contextmanager
 def _cores() -> Iterator[tuple[Executor, int]]:
     width = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    executor = ProcessPoolExecutor(width, multiprocessing.get_context("spawn"))
+    executor = ProcessPoolExecutor(width, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         yield executor, width
     except BrokenExecutor:

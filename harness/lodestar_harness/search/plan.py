@@ -102,4 +102,7 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     yield from _plain(_bulk({"op": "encode", "text": "\n".join(batch)} for batch in entries))
     numbers = _batches(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
     yield from _as_given({"op": "decode", "ids": batch, "skip_special_tokens": False} for batch in numbers)
+    # A cut in a long word shows only inside a token. It cannot fall between two tokens in both of these.
+    words = ({"op": "encode", "text": start + "the" * 24_000, "fields": ["ids"]} for start in ("", "a"))
+    yield from _plain(words, size=1)
     yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)
