@@ -50,7 +50,8 @@ class Stages:
         self.normalizers = tuple(step for steps in self.normalizer_steps for step in steps)
         self.always_tracked = needs_spans(pipeline.normalizers, pipeline.pre_tokenizers)
         processors = pipeline.post_processors
-        self.processors = processors and tuple(step for each in processors for step in build_processor(each))
+        steps = tuple(step for each in processors or () for step in build_processor(each))
+        self.processors = None if processors is None else steps
         self.added_counts = [
             sum(count_added(each, is_pair) for each in processors or ()) for is_pair in (False, True)
         ]

@@ -52,7 +52,7 @@ DEDICATED: dict[str, Callable[[], Pattern]] = {
     r"\s+": lambda: CharClasses(tables.classes(UNMATCHED, onig_space=RUN)),
     " {2,}": SpaceRuns,
 }
-DEDICATED_TIKTOKEN = {
+DEDICATED_TIKTOKEN: dict[str, Callable[[], Pattern]] = {
     **DEDICATED,
     R50K: DEDICATED[GPT2],
     CL100K: partial(_scanner, Family.LLAMA3, whole_tail=True),

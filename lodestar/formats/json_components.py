@@ -42,7 +42,6 @@ NORMALIZER = Stage(
         "BertNormalizer": {"clean_text", "handle_chinese_chars", "lowercase"},
         "Strip": {"strip_left", "strip_right"},
         "Sequence": {"normalizers"},
-        "Precompiled": {"precompiled_charsmap"},
         "Replace": {"pattern", "content"},
         "Prepend": {"prepend"},
     },
@@ -103,9 +102,9 @@ def _flatten(stage: Stage, value: Any, place: str, depth: int) -> Iterator[spec.
 
 
 def _type_of(stage: Stage, fields: dict[str, Any], place: str) -> str:
-    name = convert(fields.get("type") or "", str, f"{place}.type")
+    name = None if fields.get("type") is None else convert(fields["type"], str, f"{place}.type")
     known = sorted([*stage.types, "Sequence"])
-    if name and name not in known:
+    if name is not None and name not in known:
         raise UnsupportedTokenizerError(
             f"{place}.type is {name!r}, which tokenizers 0.23 does not define. It must be one of {', '.join(known)}."
         )

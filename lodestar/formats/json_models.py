@@ -38,7 +38,7 @@ def type_of(fields: Fields, place: str) -> str:
         return name
     if "vocab" not in fields:
         raise invalid(place, "it has no `vocab`")
-    if memoryview(fields["vocab"])[:1] == b"[":
+    if bytes(memoryview(fields["vocab"])[:1]) == b"[":
         return "Unigram"
     if "merges" in fields:
         return "BPE"
@@ -93,6 +93,9 @@ def parse_score(number: str) -> float:
 
     The digits that fit 64 bits are rounded to a float, which one power of ten then scales.
     """
+    whole, _, fraction = number.partition(".")
+    if len(number) <= 20 and fraction.isdigit():
+        return math.copysign(float(int(whole + fraction)), -(number[0] == "-")) / _POWERS[len(fraction)]
     mantissa, _, exponent = number.lower().partition("e")
     whole, _, fraction = mantissa.lstrip("-").partition(".")
     digits = whole + fraction

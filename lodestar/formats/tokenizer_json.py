@@ -60,7 +60,7 @@ def _document(source: Source) -> _Document:
     try:
         return decode(source.data, _Document, f"{source.name}: $")
     except InvalidTokenizerError:
-        top = decode(source.data, Any, source.name)  # type: ignore[arg-type]
+        top = decode(source.data, Any, source.name)
         if isinstance(top, dict) and isinstance(top.get("model"), dict):
             raise
     raise InvalidTokenizerError(

@@ -4,19 +4,21 @@ cimport cython
 
 from lodestar.kernels.codetable cimport CodeTable
 from lodestar.kernels.cuts cimport Cuts
-from lodestar.kernels.memory cimport Buffer, append, extend, release, scratch
+from lodestar.kernels.memory cimport Buffer, append, release, reserve, scratch
 from lodestar.kernels.merge_queue cimport Part, merge_by_queue
 from lodestar.kernels.merges cimport Merges
 from lodestar.kernels.merging cimport merge
 from lodestar.kernels.model cimport (
-    Model, Token, Unknowns, add_token, settle_unknowns, token_at, token_count
+    GROUP, Model, Token, Unknowns, add_token, settle_unknowns, token_at, token_count
 )
 from lodestar.kernels.patterns cimport Literal
-from lodestar.kernels.primitives cimport NONE, store32, u8, u32
+from lodestar.kernels.primitives cimport NONE, Span, store32, u8, u32
+from lodestar.kernels.text cimport check_size
 from lodestar.kernels.trie cimport Trie
 from lodestar.kernels.utf8 cimport alphabet_char, read_char, width_of
 from lodestar.kernels.vocabulary cimport Name, Vocabulary
-from lodestar.kernels.work cimport ALPHABET, PLAIN, SPELLING, UNSETTLED, Work, fail, spend
+from lodestar.kernels.whole_chars cimport WholeChars
+from lodestar.kernels.work cimport ALPHABET, PIECE_TOKENS, PLAIN, SPELLING, SYMBOLS, Work, fail, spend
 
 from lodestar.kernels.cuts import METASPACE
 
@@ -40,12 +42,13 @@ cdef class Merging(Model):
         cdef Name name
         chars = []
         for index in range(symbols.count):
-            name = symbols.name_at(index)
+            name = symbols.name_at(symbols.places[index])
             if name.size and name.size == width_of(name.data[0]):
                 code = read_char(name.data, &width)
-                chars.append((code, code, symbols.records[index].id))
+                chars.append((code, code, symbols.id_at(symbols.places[index])))
         self.char_ids = CodeTable(chars, NONE)
         self.merges = merges
+        merges.use_grid([self.char_ids.get(code) for code in [*range(0x80), 0x2581]])
 
     cdef void use_cuts(self, Vocabulary symbols, bint before_any):
         """A merge joins two characters only where its halves meet, so all other junctions are safe.
@@ -112,10 +115,10 @@ cdef class BPE(Merging):
                 return
         self.use_cuts(self.vocabulary, all_spelt or not (self.fuse_unknown or self.byte_fallback))
 
-    cdef inline int add_symbol(self, Buffer* tokens, u32 id, u32 size) except -1 nogil:
-        """Offsets add up the symbols' sizes, so they slip where a character vanishes."""
-        cdef u32 start = token_at(tokens, token_count(tokens) - 1).end if tokens.size else 0
-        return add_token(tokens, id, start, start + size)
+    cdef inline u32 add_symbol(self, Buffer* tokens, u32 id, u32 start, u32 size) except 0 nogil:
+        """Returns its end. Offsets add up the symbols' sizes, so they slip where a character vanishes."""
+        add_token(tokens, id, start, start + size)
+        return start + size
 
     cdef bint can_spell(self, Name spelt) noexcept nogil:
         cdef u32 at
@@ -126,7 +129,7 @@ cdef class BPE(Merging):
 
     cdef int read_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         cdef Buffer* spelling = &work.buffers[<int>SPELLING]
-        cdef u32 at = 0, width, id, index, waiting = 0
+        cdef u32 at = 0, width, id, index, waiting = 0, end = 0
         cdef Name spelt
         while at < size:
             id = self.char_ids.get(read_char(text + at, &width))
@@ -143,31 +146,56 @@ cdef class BPE(Merging):
             if id == NONE and self.byte_fallback and self.can_spell(spelt):
                 # An unknown token that is still waiting comes after these bytes.
                 for index in range(spelt.size):
-                    self.add_symbol(tokens, self.byte_ids[spelt.data[index]], 1)
+                    end = self.add_symbol(tokens, self.byte_ids[spelt.data[index]], end, 1)
                 continue
             if waiting and (id != NONE or not self.fuse_unknown):
-                self.add_symbol(tokens, self.unknown_id, waiting)
+                end = self.add_symbol(tokens, self.unknown_id, end, waiting)
                 waiting = 0
             if id != NONE:
-                self.add_symbol(tokens, id, width)
+                end = self.add_symbol(tokens, id, end, width)
             elif self.has_unknown:
                 if self.unknown_id == NONE:
                     fail(self.no_unknown)
                 waiting += width
-        return self.add_symbol(tokens, self.unknown_id, waiting) if waiting else 0
+        return add_token(tokens, self.unknown_id, end, end + waiting) if waiting else 0
 
-    cdef u32 whole_word(self, const u8* text, u32 size, Work* work) except? 0 nogil:
-        return self.vocabulary.find(text, size)
+    cdef Name spell(self, const u8* text, u32 size, u8* letters) noexcept nogil:
+        """A piece as the vocabulary writes it. `letters` has room for twice its size."""
+        return Name(text, size)
 
-    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
-        cdef u32 id
-        if self.ignore_merges and work.sampling.process == PLAIN and size <= self.vocabulary.longest:
-            id = self.whole_word(text, size, work)
-            if id != NONE:
-                return add_token(tokens, id, 0, size)
-        self.read_symbols(text, size, tokens, work)
+    cdef int find_whole(self, const u8* text, const Span* pieces, u32 count, u32* ids,
+                        Work* work) except -1 nogil:
+        cdef Name spelt[<int>GROUP]
+        cdef u32 index, size
+        cdef size_t room = 0
+        for index in range(count):
+            room += 2 * min(pieces[index].end - pieces[index].start, self.vocabulary.longest + 1)
+        cdef u8* letters = <u8*>scratch(&work.buffers[<int>ALPHABET], room)
+        for index in range(count):
+            size = min(pieces[index].end - pieces[index].start, self.vocabulary.longest + 1)
+            spelt[index] = self.spell(text + pieces[index].start, size, letters)
+            letters += 2 * size
+        self.vocabulary.find_all(spelt, count, ids)
+        return 0
+
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
+                            Work* work) except -1 nogil:
+        cdef u32 whole[<int>GROUP]
+        cdef u32 index, size
+        cdef bint ignores_merges = self.ignore_merges and work.sampling.process == PLAIN
+        if ignores_merges:
+            self.find_whole(text, pieces, count, whole, work)
+        for index in range(count):
+            size = pieces[index].end - pieces[index].start
+            results[index].start = token_count(tokens)
+            if ignores_merges and whole[index] != NONE:
+                add_token(tokens, whole[index], 0, size)
+            else:
+                self.read_symbols(text + pieces[index].start, size, tokens, work)
+            check_size(token_count(tokens))
+            results[index].end = token_count(tokens)
         # Where tokens share an id, a stale queue entry can pass for a live one, as it does in tokenizers.
-        return merge(self.merges, tokens, self.vocabulary.shares_ids, work)
+        return merge(self.merges, <Token*>tokens.data, results, count, self.vocabulary.shares_ids, work)
 
 
 @cython.final
@@ -180,6 +208,7 @@ cdef class ByteBPE(BPE):
     cdef u32 inner_ids[256]
     cdef u32 last_ids[256]
     cdef u32 letters[256]
+    cdef WholeChars whole_chars
 
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
@@ -188,38 +217,44 @@ cdef class ByteBPE(BPE):
             self.letters[byte] = int.from_bytes(letter.encode(), "little")
             self.inner_ids[byte] = self.vocabulary.id_of(letter)
             self.last_ids[byte] = self.vocabulary.id_of(letter + self.suffix.owner.decode())
+        self.whole_chars = WholeChars(self.vocabulary, self.merges, self.inner_ids)
+        self.merges.use_grid(self.inner_ids)
 
-    cdef inline Name spell(self, const u8* text, u32 size, u8* letters) noexcept nogil:
+    cdef Name spell(self, const u8* text, u32 size, u8* letters) noexcept nogil:
         cdef u32 at, written = 0
         for at in range(size):
             store32(letters + written, self.letters[text[at]])
             written += 1 + (self.letters[text[at]] > 0xFF)
         return Name(letters, written)
 
-    cdef u32 whole_word(self, const u8* text, u32 size, Work* work) except? 0 nogil:
-        cdef Name spelt = self.spell(text, size, <u8*>scratch(&work.buffers[<int>ALPHABET], 2 * size))
-        return self.vocabulary.find(spelt.data, spelt.size)
-
     cdef int read_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
-        cdef Token* symbols = <Token*>extend(tokens, size * sizeof(Token))
-        cdef u32 at
-        cdef bint missing = self.last_ids[text[size - 1]] == NONE
-        for at in range(size - 1):
-            symbols[at] = Token(self.inner_ids[text[at]], at, at + 1)
-            missing |= symbols[at].id == NONE
-        symbols[size - 1] = Token(self.last_ids[text[size - 1]], size - 1, size)
-        return self.read_spelt_symbols(text, size, tokens, work) if missing else 0
+        cdef Token* symbols = <Token*>reserve(tokens, size * sizeof(Token))
+        cdef bint starts_whole = work.sampling.process == PLAIN and not self.vocabulary.shares_ids
+        cdef u32 at = 0, width = 1, id, inner = size - (self.suffix.size > 0)
+        while at < size:
+            id = NONE
+            if text[at] >= 0xC0 and starts_whole:
+                id = read_char(text + at, &width)
+                id = self.whole_chars.id_between(text[at - (at > 0)], id, text[at + width])
+            if id == NONE or at + width > inner:
+                id, width = self.inner_ids[text[at]] if at < inner else self.last_ids[text[at]], 1
+                if id == NONE:
+                    return self.read_spelt_symbols(text, size, tokens, work)
+            symbols[0] = Token(id, at, at + width)
+            symbols += 1
+            at += width
+        tokens.size = <u8*>symbols - tokens.data
+        return 0
 
     cdef int read_spelt_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         """With a byte missing from the vocabulary, offsets slip by the size of its letter."""
         cdef Name spelt = self.spell(text, size, <u8*>scratch(&work.buffers[<int>ALPHABET], 2 * size))
-        tokens.size = 0
+        cdef size_t index, first = token_count(tokens)
         BPE.read_symbols(self, spelt.data, spelt.size, tokens, work)
         cdef u32 at = 0, letters_end = 0
-        cdef size_t index
         cdef Token* token
         cdef bint inside_letter
-        for index in range(token_count(tokens)):
+        for index in range(first, token_count(tokens)):
             token = token_at(tokens, index)
             inside_letter = letters_end > token.start
             token.start = at - inside_letter
@@ -266,16 +301,25 @@ cdef class ScoredBPE(Merging):
             at += width
         return 0
 
-    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
-        self.read_symbols(text, 0, size, tokens, work)
-        merge(self.merges, tokens, False, work)
-        cdef Buffer* merged = &work.buffers[<int>UNSETTLED]
-        cdef size_t index
-        merged[0], tokens[0] = tokens[0], merged[0]
-        tokens.size = 0
-        for index in range(token_count(merged)):
-            self.decide(text, token_at(merged, index)[0], 0, tokens, work)
-        return settle_unknowns(&self.unknowns, text, tokens, work)
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
+                            Work* work) except -1 nogil:
+        cdef Buffer* symbols = &work.buffers[<int>SYMBOLS]
+        cdef Buffer* decided = &work.buffers[<int>PIECE_TOKENS]
+        cdef u32 index, number
+        symbols.size = 0
+        for index in range(count):
+            results[index].start = token_count(symbols)
+            self.read_symbols(text + pieces[index].start, 0, pieces[index].end - pieces[index].start, symbols, work)
+            results[index].end = token_count(symbols)
+        merge(self.merges, <Token*>symbols.data, results, count, False, work)
+        for index in range(count):
+            decided.size = 0
+            for number in range(results[index].start, results[index].end):
+                self.decide(text + pieces[index].start, token_at(symbols, number)[0], 0, decided, work)
+            settle_unknowns(&self.unknowns, text + pieces[index].start, decided, work)
+            results[index] = Span(token_count(tokens), token_count(tokens) + token_count(decided))
+            append(tokens, decided.data, decided.size)
+        return 0
 
     cdef inline int decide(self, const u8* text, Token token, int depth, Buffer* tokens,
                            Work* work) except -1 nogil:

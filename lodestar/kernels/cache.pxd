@@ -22,7 +22,5 @@ ctypedef struct Cache:
     Buffer arena
 
 cdef void clear(Cache* cache) noexcept nogil
-cdef int add_ids(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, Buffer* ids,
-                 Work* work) except -1 nogil
-cdef int add_tokens(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
-                    Buffer* tokens, Work* work) except -1 nogil
+cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, bint full,
+                   Buffer* out, Work* work) except -1 nogil

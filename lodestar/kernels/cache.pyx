@@ -3,12 +3,12 @@
 A cache holds 32-bit words: ids, or whole tokens. It grows with use, and at its limit it starts afresh.
 """
 
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy, memmove, memset
 
-from lodestar.kernels.memory cimport allocate_table, append, extend, release, reserve
-from lodestar.kernels.model cimport Token, token_at, token_count
-from lodestar.kernels.primitives cimport hash_bytes, likely, load64, prefetch
-from lodestar.kernels.work cimport PIECE_TOKENS, PLAIN, spend
+from lodestar.kernels.memory cimport allocate_table, append, append_word, release, reserve
+from lodestar.kernels.model cimport GROUP, token_at
+from lodestar.kernels.primitives cimport NONE, hash_bytes, likely, load64, prefetch
+from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, spend
 
 import os
 
@@ -24,6 +24,13 @@ cdef enum:
     # A piece that finds no place this near is not kept, so colliding text costs no more than a miss.
     MAX_PROBES = 16
     BATCH = 64
+
+# Pieces that wait for the model, and the word of the output at which each one's result belongs.
+ctypedef struct Misses:
+    Span pieces[<int>GROUP]
+    Key keys[<int>GROUP]
+    size_t places[<int>GROUP]
+    u32 count
 
 cdef bint ENABLED = os.environ.get("LODESTAR_NO_CACHE") != "1"
 
@@ -120,98 +127,112 @@ cdef inline int keep(Cache* cache, Slot* slot, Key key, const u8* text, u32 size
     return make_room(cache)
 
 
-cdef int add_words(Model model, Cache* cache, const u8* text, Span piece, bint ids_only, Buffer* out,
-                   Work* work) except -1 nogil:
-    """Appends the result for one piece, from the cache if there is one and it knows the piece."""
-    text += piece.start
+cdef int resolve(Model model, Cache* cache, const u8* text, Misses* misses, bint full, Buffer* out,
+                 Work* work) except -1 nogil:
+    """Tokenizes the waiting pieces together, and opens gaps for their results, the last one first."""
+    cdef Buffer* tokens = &work.buffers[<int>GROUP_TOKENS]
+    cdef Span results[<int>GROUP]
+    cdef size_t index, number, count, width = 3 if full else 1, shift = 0, end = out.size // 4
+    tokens.size = 0
+    model.tokenize_group(text, misses.pieces, misses.count, tokens, results, work)
+    for index in range(misses.count):
+        shift += width * (results[index].end - results[index].start)
+    reserve(out, 4 * shift)
+    out.size += 4 * shift
+    cdef u32* words = <u32*>out.data
+    cdef u32* gap
+    cdef Slot* slot
+    cdef Span piece
+    for index in reversed(range(misses.count)):
+        count, piece = width * (results[index].end - results[index].start), misses.pieces[index]
+        gap = words + misses.places[index]
+        if end > misses.places[index]:
+            memmove(gap + shift, gap, 4 * (end - misses.places[index]))
+        end, shift = misses.places[index], shift - count
+        gap += shift
+        if not full:
+            for number in range(count):
+                gap[number] = token_at(tokens, results[index].start + number).id
+        elif count:
+            memcpy(gap, token_at(tokens, results[index].start), 4 * count)
+        if cache != NULL and piece.end - piece.start <= LONGEST:
+            slot = find(cache, misses.keys[index], text + piece.start, piece.end - piece.start)
+            if slot != NULL and slot.key.high == 0:
+                keep(cache, slot, misses.keys[index], text + piece.start, piece.end - piece.start, gap, count)
+        spend(work, 4 * <size_t>(piece.end - piece.start))
+    misses.count = 0
+    return 0
+
+
+cdef int add_slowly(Model model, Cache* cache, const u8* text, Span piece, Misses* misses, bint full,
+                    Buffer* out, Work* work) except -1 nogil:
+    """For a piece that is long, has many tokens, is not in its home slot, or is new."""
     cdef u32 size = piece.end - piece.start
-    cdef Slot* slot = NULL
-    cdef Key key = short_key(text, size)
+    cdef Key key = short_key(text + piece.start, size)
+    cdef Slot* slot
     if cache != NULL and size <= LONGEST:
         if size > SHORT:
-            key = Key(hash_bytes(text, size, 0), 0xFFULL << 56 | size)
-        slot = find(cache, key, text, size)
+            key = Key(hash_bytes(text + piece.start, size, 0), 0xFFULL << 56 | size)
+        slot = find(cache, key, text + piece.start, size)
         if slot != NULL and slot.key.high:
             return append(out, words_of(cache, slot), slot.count * sizeof(u32))
-
-    cdef Buffer* tokens = &work.buffers[<int>PIECE_TOKENS]
-    tokens.size = 0
-    model.tokenize(text, size, tokens, work)
-    spend(work, 4 * <size_t>size)
-    cdef size_t index, count = token_count(tokens)
-    cdef u32* words = <u32*>extend(out, count * sizeof(u32) if ids_only else tokens.size)
-    if ids_only:
-        for index in range(count):
-            words[index] = token_at(tokens, index).id
-    elif count:
-        memcpy(words, tokens.data, tokens.size)
-    if slot != NULL:
-        keep(cache, slot, key, text, size, words, count if ids_only else 3 * count)
+    if misses.count == GROUP:
+        resolve(model, cache, text, misses, full, out, work)
+    misses.pieces[misses.count], misses.keys[misses.count] = piece, key
+    misses.places[misses.count] = out.size // 4
+    misses.count += 1
     return 0
 
 
-cdef inline int may_cache(Model model, Cache* cache, Work* work) except -1 nogil:
-    if not (ENABLED and model.cacheable and work.sampling.process == PLAIN):
-        return False
-    if cache.slots == NULL:
-        make_room(cache)
-    return True
-
-
-cdef int add_ids(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, Buffer* ids,
-                 Work* work) except -1 nogil:
-    cdef size_t index, batch
-    if not may_cache(model, cache, work):
-        for index in range(count):
-            add_words(model, NULL, text, pieces[index], True, ids, work)
-        return 0
-
+cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
+                          Misses* misses, bint full, Buffer* out, Work* work) except -1 nogil:
     cdef Key keys[BATCH]
     cdef u64 hashes[BATCH]
-    cdef const Slot* slots
+    cdef const Slot* slots = cache.slots
     cdef const Slot* slot
-    cdef u32* out
-    cdef u32 bits
-    while count:
-        batch = min(count, <size_t>BATCH)
-        slots, bits = cache.slots, cache.bits
-        for index in range(batch):
-            keys[index] = short_key(text + pieces[index].start, pieces[index].end - pieces[index].start)
-            hashes[index] = hash_of(keys[index])
-            prefetch(slots + home_of(hashes[index], bits))
-        out = <u32*>reserve(ids, BATCH * INLINE_WORDS * sizeof(u32))
-        for index in range(batch):
-            slot = slots + home_of(hashes[index], bits)
-            slot += difference(slot.key, keys[index]) != 0
-            if likely((difference(slot.key, keys[index]) == 0) & (slot.count <= INLINE_WORDS)):
-                # A fixed-size store, then the true count: no branch on the number of tokens.
-                memcpy(out, slot.words, 16)
-                out += slot.count
-                continue
-            ids.size = <u8*>out - ids.data
-            add_words(model, cache, text, pieces[index], True, ids, work)
-            out = <u32*>reserve(ids, BATCH * INLINE_WORDS * sizeof(u32))
-            slots, bits = cache.slots, cache.bits
-        ids.size = <u8*>out - ids.data
-        spend(work, 2 * batch)
-        pieces += batch
-        count -= batch
-    return 0
-
-
-cdef int add_tokens(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
-                    Buffer* tokens, Work* work) except -1 nogil:
-    """Appends tokens whose ranges count from the start of the first piece."""
-    cdef size_t index, number, first
-    cdef Token* token
-    if not may_cache(model, cache, work):
-        cache = NULL
+    cdef u32 bits = cache.bits
+    cdef size_t index
     for index in range(count):
-        first = token_count(tokens)
-        add_words(model, cache, text, pieces[index], False, tokens, work)
-        spend(work, 8)
-        for number in range(first if index else token_count(tokens), token_count(tokens)):
-            token = token_at(tokens, number)
-            token.start += pieces[index].start - pieces[0].start
-            token.end += pieces[index].start - pieces[0].start
-    return 0
+        keys[index] = short_key(text + pieces[index].start, pieces[index].end - pieces[index].start)
+        hashes[index] = hash_of(keys[index])
+        prefetch(slots + home_of(hashes[index], bits))
+    cdef u32* words = <u32*>reserve(out, 16 * BATCH)
+    for index in range(count):
+        slot = slots + home_of(hashes[index], bits)
+        slot += difference(slot.key, keys[index]) != 0
+        if likely((difference(slot.key, keys[index]) | slot.count >> 2) == 0):
+            # A fixed-size store, then the true count: no branch on the number of tokens.
+            memcpy(words, slot.words, 16)
+            words += slot.count
+        else:
+            out.size = <u8*>words - out.data
+            add_slowly(model, cache, text, pieces[index], misses, full, out, work)
+            words = <u32*>reserve(out, 16 * BATCH)
+            slots, bits = cache.slots, cache.bits
+        if full:
+            words[0] = NONE
+            words += 1
+    out.size = <u8*>words - out.data
+    return spend(work, 2 * count)
+
+
+cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, bint full,
+                   Buffer* out, Work* work) except -1 nogil:
+    """Appends the pieces' ids, or with `full` each piece's tokens and then the word NONE."""
+    cdef Misses misses
+    cdef size_t index = 0
+    misses.count = 0
+    if not (ENABLED and model.cacheable and work.sampling.process == PLAIN):
+        cache = NULL
+    elif cache.slots == NULL:
+        make_room(cache)
+    while index < count:
+        if cache == NULL:
+            add_slowly(model, NULL, text, pieces[index], &misses, full, out, work)
+            if full:
+                append_word(out, NONE)
+            index += 1
+        else:
+            add_batch(model, cache, text, pieces + index, min(count - index, <size_t>BATCH), &misses, full, out, work)
+            index += BATCH
+    return resolve(model, cache, text, &misses, full, out, work) if misses.count else 0

@@ -211,7 +211,10 @@ cdef class PieceDecoder(Decoder):
         cdef size_t at = 0, width
         while at < run.size:
             width = valid_width(run.data + at, run.size - at)
-            append(text, run.data + at if width else <const u8*>b"\xef\xbf\xbd", width or 3)
+            if width:
+                append(text, run.data + at, width)
+            else:
+                append(text, b"\xef\xbf\xbd", 3)
             at += width or 1
         run.size = 0
         return 0

@@ -9,7 +9,7 @@ dropout rate p the processes differ in when they draw, and in what becomes of an
 """
 
 from lodestar.kernels.memory cimport append, extend, scratch
-from lodestar.kernels.pairs cimport look_up
+from lodestar.kernels.pairs cimport Pair, look_up
 from lodestar.kernels.primitives cimport NONE, u64
 from lodestar.kernels.work cimport (
     LINKS, PLAIN, QUEUE, SENTENCEPIECE_DROPOUT, SKIPPED, TOKENIZERS_DROPOUT, draw, spend
@@ -58,10 +58,10 @@ cdef inline int offer(Merges merges, Link* links, u32 at, u32 count, Buffer* que
     link.offer = NONE
     if link.next == count:
         return 0
-    cdef u32 rank = look_up(&merges.ranks.index, link.id, links[link.next].id)
-    if rank != NONE:
-        link.offer = merges.result(rank, link.id, links[link.next].id)
-        push(queue, Entry(<u64>rank << 32 | at, link.offer))
+    cdef Pair pair = look_up(&merges.pairs.index, link.id, links[link.next].id)
+    link.offer = pair.result
+    if pair.result != NONE:
+        push(queue, Entry(<u64>pair.rank << 32 | at, pair.result))
     return 0
 
 

@@ -1,21 +1,26 @@
 cimport cython
+from libc.stdint cimport uint16_t
 
 from lodestar.kernels.memory cimport Block, Kernel
-from lodestar.kernels.pairs cimport Pair, PairTable, look_up
-from lodestar.kernels.primitives cimport NONE, likely, u32
+from lodestar.kernels.pairs cimport Pair, PairTable
+from lodestar.kernels.primitives cimport u32, u64
+
+cdef enum:
+    GRID_SIZE = 257
 
 
 @cython.final
 cdef class Merges(Kernel):
-    cdef PairTable ranks
-    # The token that each rank makes. Where merges share a rank it is NONE, and `tied` knows.
-    cdef u32* results
-    cdef PairTable tied
+    cdef PairTable pairs
     cdef Block rules
+    # The values of pairs of the commonest symbols, which are half of all look-ups. Each id has a line of the
+    # grid from 1, or 0.
+    cdef u64* grid
+    cdef uint16_t* lines
+    cdef u32 id_limit
 
-    cdef inline u32 result(self, u32 rank, u32 left, u32 right) noexcept nogil:
-        cdef u32 id = self.results[rank]
-        return id if likely(id != NONE) else look_up(&self.tied.index, left, right)
+    cdef Merges indexed(self, u32 id_limit)
+    cdef int use_grid(self, list ids) except -1
 
     cdef inline size_t rule_count(self) noexcept nogil:
         return self.rules.buffer.size // sizeof(Pair)

@@ -2,10 +2,11 @@
 
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memset
 
 from lodestar.kernels.memory cimport append, reserve, scratch
-from lodestar.kernels.primitives cimport u8
+from lodestar.kernels.pairs cimport key_of, slot_for, value_in
+from lodestar.kernels.primitives cimport NONE, u8
 from lodestar.kernels.utf8 cimport is_continuation
 from lodestar.kernels.vocabulary cimport Name, Vocabulary
 
@@ -29,6 +30,34 @@ cdef inline u32 known_id(Vocabulary vocabulary, const u8* text, size_t size, siz
 
 @cython.final
 cdef class Merges(Kernel):
+    def __init__(self):
+        self.rules = Block()
+
+    cdef Merges indexed(self, u32 id_limit):
+        if self.rule_count() >= NONE:
+            raise BadMerge(NONE - 1, None)
+        self.pairs = PairTable.__new__(PairTable)
+        self.pairs.fill(<Pair*>self.rules.buffer.data, self.rule_count())
+        self.id_limit = id_limit
+        self.lines = <uint16_t*>self.table(id_limit * sizeof(uint16_t))
+        self.grid = <u64*>self.table(GRID_SIZE * GRID_SIZE * sizeof(u64))
+        return self
+
+    cdef int use_grid(self, list ids) except -1:
+        """Takes up to 256 ids, among which NONE is skipped."""
+        cdef u32 members[<int>GRID_SIZE]
+        cdef u32 id, row, column, count = 1
+        cdef u64 key
+        memset(self.lines, 0, self.id_limit * sizeof(uint16_t))
+        for id in ids:
+            if id != NONE:
+                members[count], self.lines[id], count = id, count, count + 1
+        for row in range(1, count):
+            for column in range(1, count):
+                key = key_of(members[row], members[column])
+                self.grid[row * GRID_SIZE + column] = value_in(slot_for(&self.pairs.index, key), key)
+        return 0
+
     @staticmethod
     def listed(Vocabulary vocabulary not None, list merges, u32 prefix_size):
         """From pairs, or strings with one space, in rank order. A repeated merge takes its last rank.
@@ -40,12 +69,9 @@ cdef class Merges(Kernel):
         cdef Name left, right
         cdef const u8* space
         cdef u8* text
-        cdef u32 rank = 0
         cdef size_t index
         cdef Pair rule
-        self.rules = Block()
         reserve(&self.rules.buffer, len(merges) * sizeof(Pair))
-        self.results = <u32*>self.table(len(merges) * sizeof(u32))
         for index in range(len(merges)):
             merge = merges[index]
             if isinstance(merge, str):
@@ -68,15 +94,12 @@ cdef class Merges(Kernel):
             memcpy(text + left.size, right.data, right.size)
             rule.left = known_id(vocabulary, text, left.size, index)
             rule.right = known_id(vocabulary, text + left.size, right.size, index)
-            rule.value = rank
+            rule.rank = self.rule_count()
             if prefix_size:
                 memcpy(text + left.size, right.data + prefix_size, right.size - prefix_size)
-            self.results[rank] = known_id(vocabulary, text, left.size + right.size - prefix_size, index)
+            rule.result = known_id(vocabulary, text, left.size + right.size - prefix_size, index)
             append(&self.rules.buffer, &rule, sizeof(Pair))
-            rank += 1
-        self.ranks = PairTable()
-        self.ranks.fill(<Pair*>self.rules.buffer.data, rank)
-        return self
+        return self.indexed(vocabulary.id_limit)
 
     @staticmethod
     def ranked(Vocabulary vocabulary not None, list ranks, bytes frozen):
@@ -85,17 +108,9 @@ cdef class Merges(Kernel):
         Tokens may share a rank. Those marked in `frozen` merge with nothing.
         """
         cdef Merges self = Merges()
-        cdef Block tied = Block()
         cdef u32 id, at, rank
         cdef Name name
         cdef Pair rule
-        self.rules = Block()
-        cdef u32 rank_limit = max([known + 1 for known in ranks if known is not None], default=0)
-        self.results = <u32*>self.table(rank_limit * sizeof(u32), 0xFF)
-        for id in range(len(ranks)):
-            if ranks[id] is not None:
-                rank = ranks[id]
-                self.results[rank] = id if self.results[rank] > NONE else NONE
         for id in range(len(ranks)):
             if ranks[id] is None:
                 continue
@@ -104,16 +119,10 @@ cdef class Merges(Kernel):
             for at in range(1, name.size):
                 if is_continuation(name.data[at]):
                     continue
-                rule = Pair(vocabulary.find(name.data, at), NONE, rank)
+                rule = Pair(vocabulary.find(name.data, at), NONE, rank, id)
                 if rule.left != NONE:
                     rule.right = vocabulary.find(name.data + at, name.size - at)
                 if rule.right == NONE or frozen[rule.left] or frozen[rule.right]:
                     continue
                 append(&self.rules.buffer, &rule, sizeof(Pair))
-                if self.results[rank] == NONE:
-                    rule.value = id
-                    append(&tied.buffer, &rule, sizeof(Pair))
-        self.ranks, self.tied = PairTable(), PairTable()
-        self.ranks.fill(<Pair*>self.rules.buffer.data, self.rule_count())
-        self.tied.fill(<Pair*>tied.buffer.data, tied.buffer.size // sizeof(Pair))
-        return self
+        return self.indexed(vocabulary.id_limit)

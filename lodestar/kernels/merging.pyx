@@ -3,66 +3,122 @@
 With the merges "ab a" and then "a b", abab becomes aba, b.
 """
 
-from lodestar.kernels.memory cimport append, scratch
+from lodestar.kernels.memory cimport Buffer, append, scratch
 from lodestar.kernels.merge_queue cimport Part, merge_by_queue
-from lodestar.kernels.model cimport Token, token_count
-from lodestar.kernels.pairs cimport PairIndex, look_up
-from lodestar.kernels.primitives cimport NONE, highest_bit, least, lowest_bit, u32, u64
+from lodestar.kernels.merges cimport GRID_SIZE
+from lodestar.kernels.model cimport GROUP, Token
+from lodestar.kernels.pairs cimport PairIndex, key_of, slot_for, value_in
+from lodestar.kernels.primitives cimport NONE, Span, highest_bit, least, lowest_bit, prefetch, u8, u32, u64
 from lodestar.kernels.work cimport PARTS, PLAIN, WINDOW_PARTS, spend
 
 cdef enum:
     # A 64-bit word marks the live symbols, with a sentinel at each end.
     WINDOW = 62
+    # Words this short get a group of their own, in which each scan is a quarter as long.
+    SHORT = 15
     # A key is a rank above a position, moved into the range that `least` takes.
     KEY_BASE = 1 << 23
     NO_KEY = KEY_BASE + (NONE << 6)
     # The last tokens of a window are the ones that the text after it may change.
     UNSURE = 2
 
+# One word of up to WINDOW symbols, at positions from 1.
+ctypedef struct Lane:
+    u32 keys[64]
+    # The token that each symbol would make with the next.
+    u32 offers[64]
+    u32 ids[64]
+    u64 live
 
-cdef inline u32 key_of(const PairIndex* ranks, u32 left, u32 right, u32 at) noexcept nogil:
-    return KEY_BASE + (look_up(ranks, left, right) << 6 | at)
+# A look-up whose slot is on its way from memory.
+ctypedef struct Query:
+    u64 pair
+    const u8* slot
+    Lane* lane
+    u32 at
 
 
-cdef inline u32 merge_window(Merges merges, const Token* symbols, u32 count, Part* parts) noexcept nogil:
-    """Merges up to WINDOW symbols on the stack, and returns how many parts they make."""
-    cdef PairIndex ranks = merges.ranks.index
-    cdef u32 ids[64]
-    cdef u32 keys[64]
-    cdef u32 at, left, right, following, id, best, scanned = (count + 8) & ~7U
-    cdef u64 live = (4ULL << count) - 1
-    ids[0] = ids[count + 1] = NONE
-    keys[0] = NO_KEY
-    for at in range(scanned - 8, scanned):
-        keys[at] = NO_KEY
-    for at in range(1, count):
-        ids[at] = symbols[at - 1].id
-        keys[at] = key_of(&ranks, symbols[at - 1].id, symbols[at].id, at)
-    ids[count] = symbols[count - 1].id
+cdef inline void ask(Query* query, const PairIndex* pairs, Lane* lane, u32 at, u32 right) noexcept nogil:
+    query.pair, query.lane, query.at = key_of(lane.ids[at], lane.ids[right]), lane, at
+    query.slot = slot_for(pairs, query.pair)
+    prefetch(query.slot)
 
-    best = least(keys, scanned)
-    while best < NO_KEY:
-        at = best & 63
-        left = highest_bit(live & ((1ULL << at) - 1))
-        right = lowest_bit(live & (~1ULL << at))
-        live ^= 1ULL << right
-        following = lowest_bit(live & (~1ULL << at))
-        ids[at] = id = merges.result((best - KEY_BASE) >> 6, ids[at], ids[right])
-        # The scan leaves out the two new pairs, so that it overlaps their look-ups.
-        keys[left] = keys[at] = keys[right] = NO_KEY
-        best = least(keys, scanned)
-        keys[left] = key_of(&ranks, ids[left], id, left)
-        keys[at] = key_of(&ranks, id, ids[following], at)
-        best = min(best, min(keys[left], keys[at]))
 
-    live = (live >> 1) & ((1ULL << count) - 1)
-    count = 0
+cdef inline void note(Lane* lane, u32 at, u64 value) noexcept nogil:
+    lane.keys[at] = KEY_BASE + ((value & NONE) << 6 | at)
+    lane.offers[at] = value >> 24
+
+
+cdef inline void open_lane(Merges merges, Lane* lane, const Token* symbols, u32 count,
+                           u32 scanned) noexcept nogil:
+    cdef Query queries[WINDOW]
+    cdef u32 at, id, asked = 0, row = 0, column
+    for at in range(scanned):
+        lane.keys[at] = NO_KEY
+    lane.live = (4ULL << count) - 1
+    lane.ids[0] = lane.ids[count + 1] = NONE
+    for at in range(count):
+        lane.ids[at + 1] = id = symbols[at].id
+        column = merges.lines[id] if id != NONE else 0
+        if row and column:
+            note(lane, at, merges.grid[row * GRID_SIZE + column])
+        elif at:
+            ask(&queries[asked], &merges.pairs.index, lane, at, at + 1)
+            asked += 1
+        row = column
+    for at in range(asked):
+        note(lane, queries[at].at, value_in(queries[at].slot, queries[at].pair))
+
+
+cdef inline void run_lanes(Merges merges, Lane** lanes, u32 count, u32 scanned) noexcept nogil:
+    """Merges words in step. One word's look-ups each wait for the last; those of many words overlap."""
+    cdef PairIndex pairs = merges.pairs.index
+    cdef Query queries[2 * <int>GROUP]
+    cdef u32 index, busy, best, at, right
+    cdef Lane* lane
+    while count:
+        busy = 0
+        for index in range(count):
+            lane = lanes[index]
+            best = least(lane.keys, scanned)
+            if best >= NO_KEY:
+                continue
+            at = best & 63
+            right = lowest_bit(lane.live & (~1ULL << at))
+            lane.live ^= 1ULL << right
+            lane.keys[right] = NO_KEY
+            lane.ids[at] = lane.offers[at]
+            ask(&queries[2 * busy], &pairs, lane, highest_bit(lane.live & ((1ULL << at) - 1)), at)
+            ask(&queries[2 * busy + 1], &pairs, lane, at, lowest_bit(lane.live & (~1ULL << at)))
+            lanes[busy] = lane
+            busy += 1
+        for index in range(2 * busy):
+            note(queries[index].lane, queries[index].at, value_in(queries[index].slot, queries[index].pair))
+        count = busy
+
+
+cdef inline u32 close_lane(const Lane* lane, Token* symbols) noexcept nogil:
+    """Puts the merged tokens in place of the symbols, and returns how many there are."""
+    cdef u64 live = lane.live & ~3ULL
+    cdef u32 at = 1, following, made = 0
     while live:
-        at = lowest_bit(live)
-        parts[count] = Part(ids[at + 1], at)
-        count += 1
-        live &= live - 1
-    return count
+        following = lowest_bit(live)
+        symbols[made] = Token(lane.ids[at], symbols[at - 1].start, symbols[following - 2].end)
+        at, made, live = following, made + 1, live & (live - 1)
+    return made
+
+
+cdef u32 merge_window(Merges merges, const Token* symbols, u32 count, Part* parts) noexcept nogil:
+    cdef Lane lane
+    cdef Lane* lanes = &lane
+    cdef u32 made = 0
+    open_lane(merges, &lane, symbols, count, 64)
+    run_lanes(merges, &lanes, 1, 64)
+    cdef u64 live = (lane.live >> 1) & ((1ULL << count) - 1)
+    while live:
+        parts[made] = Part(lane.ids[lowest_bit(live) + 1], lowest_bit(live))
+        made, live = made + 1, live & (live - 1)
+    return made
 
 
 cdef int merge_in_windows(Merges merges, const Token* symbols, u32 count, Buffer* parts,
@@ -113,29 +169,49 @@ cdef int merge_in_windows(Merges merges, const Token* symbols, u32 count, Buffer
                 width = max(width // 2, <size_t>WINDOW)
 
 
-cdef int merge(Merges merges, Buffer* tokens, bint by_queue, Work* work) except -1 nogil:
-    """Merges the symbols in `tokens` in place."""
-    cdef Token* symbols = <Token*>tokens.data
-    cdef u32 index, made, count = token_count(tokens)
-    cdef Buffer* long_parts = &work.buffers[<int>PARTS]
-    cdef Part short_parts[WINDOW]
-    cdef Part* parts = short_parts
-    if count < 2:
-        return 0
-    by_queue |= work.sampling.process != PLAIN
-    if count <= WINDOW and not by_queue:
-        made = merge_window(merges, symbols, count, parts)
-    else:
-        long_parts.size = 0
-        if by_queue or not merge_in_windows(merges, symbols, count, long_parts, work):
-            long_parts.size = 0
-            merge_by_queue(merges, symbols, count, 1, work.sampling.process, long_parts, work)
-        parts, made = <Part*>long_parts.data, long_parts.size // sizeof(Part)
+cdef u32 merge_long(Merges merges, Token* symbols, u32 count, bint by_queue, Work* work) except 0 nogil:
+    cdef Buffer* found = &work.buffers[<int>PARTS]
+    found.size = 0
+    if by_queue or not merge_in_windows(merges, symbols, count, found, work):
+        found.size = 0
+        merge_by_queue(merges, symbols, count, 1, work.sampling.process, found, work)
+    cdef Part* parts = <Part*>found.data
+    cdef u32 index, made = found.size // sizeof(Part)
     for index in range(made):
         symbols[index] = Token(
             parts[index].id,
             symbols[parts[index].first].start,
             symbols[(parts[index + 1].first if index + 1 < made else count) - 1].end,
         )
-    tokens.size = made * sizeof(Token)
+    return made
+
+
+cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue, Work* work) except -1 nogil:
+    """Merges up to GROUP words, each a range of `symbols`, in place. Their ranges shrink to fit."""
+    cdef Lane lanes[<int>GROUP]
+    cdef Lane* short_lanes[<int>GROUP]
+    cdef Lane* long_lanes[<int>GROUP]
+    cdef u32 index, size, short_count = 0, long_count = 0
+    cdef Token* word
+    by_queue |= work.sampling.process != PLAIN
+    for index in range(count):
+        word, size = symbols + words[index].start, words[index].end - words[index].start
+        lanes[index].live = 0
+        if size < 2:
+            continue
+        if by_queue or size > WINDOW:
+            words[index].end = words[index].start + merge_long(merges, word, size, by_queue, work)
+        elif size <= SHORT:
+            open_lane(merges, lanes + index, word, size, 16)
+            short_lanes[short_count] = lanes + index
+            short_count += 1
+        else:
+            open_lane(merges, lanes + index, word, size, 64)
+            long_lanes[long_count] = lanes + index
+            long_count += 1
+    run_lanes(merges, short_lanes, short_count, 16)
+    run_lanes(merges, long_lanes, long_count, 64)
+    for index in range(count):
+        if lanes[index].live:
+            words[index].end = words[index].start + close_lane(lanes + index, symbols + words[index].start)
     return 0

@@ -1,7 +1,11 @@
 from lodestar.kernels.memory cimport Buffer, Kernel, extend
-from lodestar.kernels.primitives cimport u8, u32
+from lodestar.kernels.primitives cimport Span, u8, u32
 from lodestar.kernels.vocabulary cimport Vocabulary
 from lodestar.kernels.work cimport Work
+
+cdef enum:
+    # The most pieces that a model is given at once.
+    GROUP = 32
 
 # Its range is in bytes of the piece. As in the references, it can be empty or reach past the piece.
 ctypedef struct Token:
@@ -24,6 +28,8 @@ cdef class Model(Kernel):
     cdef readonly bint cuts
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
+                            Work* work) except -1 nogil
     cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil
     cdef void use_unknowns(self, Unknowns* unknowns, u32 id, bint as_bytes)
 

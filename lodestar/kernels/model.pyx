@@ -2,9 +2,9 @@
 
 cimport cython
 
-from lodestar.kernels.memory cimport append_span
+from lodestar.kernels.memory cimport append, append_span
 from lodestar.kernels.primitives cimport NONE
-from lodestar.kernels.work cimport UNSETTLED
+from lodestar.kernels.work cimport PIECE_TOKENS, UNSETTLED
 
 
 cdef class Model(Kernel):
@@ -14,6 +14,19 @@ cdef class Model(Kernel):
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         """Fills the empty buffer `tokens` from one non-empty piece."""
+        return 0
+
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
+                            Work* work) except -1 nogil:
+        """Fills the empty buffer `tokens`, and says for each piece which of them are its own."""
+        cdef Buffer* found = &work.buffers[<int>PIECE_TOKENS]
+        cdef u32 index
+        for index in range(count):
+            found.size = 0
+            self.tokenize(text + pieces[index].start, pieces[index].end - pieces[index].start, found, work)
+            results[index].start = token_count(tokens)
+            append(tokens, found.data, found.size)
+            results[index].end = token_count(tokens)
         return 0
 
     cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil:

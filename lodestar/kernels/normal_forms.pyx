@@ -113,7 +113,7 @@ cdef class NormalForm(Normalizer):
             return SYLLABLES + ((first - LEADS) * VOWEL_COUNT + second - VOWELS) * TAIL_COUNT
         if within(first, SYLLABLES, SYLLABLE_COUNT) and within(second, TAILS + 1, TAIL_COUNT - 1):
             return first + second - TAILS if (first - SYLLABLES) % TAIL_COUNT == 0 else NONE
-        return look_up(&self.compositions.index, first, second)
+        return look_up(&self.compositions.index, first, second).result
 
     cdef size_t compose(self, Char* chars, size_t count) noexcept nogil:
         cdef Char* starter = NULL

@@ -83,7 +83,7 @@ cdef class CharMap(Normalizer):
         require_anchor(text)
         cdef const u8* data = text.data
         cdef const u8* single_bytes = self.single_bytes
-        cdef u32 at = 0, start, stop, width, action
+        cdef u32 at = 0, start, stop, width = 0, action
         cdef u8* out
         while at < text.size:
             # First a run that keeps its length, then one character that does not.

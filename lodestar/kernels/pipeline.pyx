@@ -7,15 +7,18 @@ that it came from; when not, the same steps skip that work.
 cimport cython
 
 from lodestar.kernels.added cimport Segment
-from lodestar.kernels.cache cimport add_ids, add_tokens, clear
+from lodestar.kernels.cache cimport add_words, clear
 from lodestar.kernels.encoding cimport Entry
 from lodestar.kernels.memory cimport append, append_span, append_word, extend, release, span_count
-from lodestar.kernels.model cimport token_count
 from lodestar.kernels.normalizers cimport normalize
 from lodestar.kernels.primitives cimport NONE, likely, load32, u8
 from lodestar.kernels.splitters cimport split
 from lodestar.kernels.text cimport check_size, read_source, require_anchor
 from lodestar.kernels.work cimport CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, TOKENS, Work, spend
+
+cdef enum:
+    # How many pieces' tokens wait at once to be given offsets.
+    CHUNK = 1024
 
 
 @cython.final
@@ -101,7 +104,6 @@ cdef class Pipeline:
         cdef Work* work = &space.work
         cdef Buffer* pieces = &work.buffers[<int>PIECES]
         cdef Buffer* parts = &work.buffers[<int>CUTS]
-        cdef Buffer* tokens = &work.buffers[<int>TOKENS]
         if self.needs_anchor:
             require_anchor(&text)
         pieces.size = 0
@@ -109,54 +111,64 @@ cdef class Pipeline:
         pieces = split(self.splitters, &text, pieces, work)
 
         # Dropout couples all the merges of a piece, so it must see pieces whole.
-        cdef bint cuts = self.model.cuts and work.sampling.process == PLAIN
-        cdef Span* piece = <Span*>pieces.data
-        cdef Span* end = piece + span_count(pieces)
-        if not cuts and not out.full:
-            return add_ids(self.model, &space.id_cache, text.data, piece, end - piece, out.items, work)
-        cdef Span* first
-        cdef size_t count
-        while piece < end:
-            first, count = piece, 1
-            if cuts:
-                parts.size = 0
-                self.model.cut(text.data, piece.start, piece.end, parts, work)
-                first, count = <Span*>parts.data, span_count(parts)
-            if out.full:
-                tokens.size = 0
-                add_tokens(self.model, &space.token_cache, text.data, first, count, tokens, work)
-                self.add_entries(&text, piece[0], <Token*>tokens.data, token_count(tokens), False, out)
-            else:
-                add_ids(self.model, &space.id_cache, text.data, first, count, out.items, work)
-            piece += 1
+        if not self.model.cuts or work.sampling.process != PLAIN:
+            return self.run_model(&text, pieces, True, out, space)
+        cdef size_t index
+        for index in range(span_count(pieces)):
+            place, parts.size = (<Span*>pieces.data)[index], 0
+            self.model.cut(text.data, place.start, place.end, parts, work)
+            self.run_model(&text, parts, False, out, space)
+            out.next_word += 1
+        return 0
+
+    cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
+                       Workspace space) except -1 nogil:
+        cdef const Span* spans = <Span*>pieces.data
+        cdef size_t index, count = span_count(pieces)
+        if not out.full:
+            return add_words(self.model, &space.id_cache, text.data, spans, count, False, out.items, &space.work)
+        cdef Buffer* found = &space.work.buffers[<int>TOKENS]
+        cdef const u32* words = NULL
+        for index in range(count):
+            if index % CHUNK == 0:
+                found.size = 0
+                add_words(
+                    self.model, &space.token_cache, text.data, spans + index, min(count - index, <size_t>CHUNK),
+                    True, found, &space.work,
+                )
+                words = <u32*>found.data
+            while words[0] != NONE:
+                self.add_entry(text, spans[index], (<Token*>words)[0], words[0] == self.model.surface_id, out)
+                words += 3
+                spend(&space.work, 4)
+            words += 1
+            out.next_word += are_words
         return 0
 
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil:
-        cdef Token token = Token(id, 0, place.end - place.start)
-        return self.add_entries(text, place, &token, 1, True, out) if out.full else append_word(out.items, id)
-
-    cdef int add_entries(self, const Text* text, Span piece, const Token* tokens, size_t count, bint spelt,
-                         Output* out) except -1 nogil:
-        """Adds the tokens of one word. With `spelt`, each is spelt as the text that it covers."""
-        cdef Entry* entries = <Entry*>extend(out.items, count * sizeof(Entry))
-        cdef const Span* spans = text.spans + piece.start
-        cdef size_t index
-        cdef Token token
-        cdef Span span
-        for index in range(count):
-            token = tokens[index]
-            if not likely(token.end <= piece.end - piece.start):
-                span = stray_span(&out.input, token)
-            else:
-                span.start = spans[token.start].start
-                span.end = spans[token.end - 1].end if token.end > token.start else span.start
-            entries[index] = Entry(token.id, span.start, span.end, out.next_word, 0, 0, False, True)
-            if spelt or token.id == self.model.surface_id:
-                check_size(out.spellings.size)
-                entries[index].label = out.spellings.size + 1
-                append_word(out.spellings, token.end - token.start)
-                append(out.spellings, text.data + piece.start + token.start, token.end - token.start)
+        if not out.full:
+            return append_word(out.items, id)
+        self.add_entry(text, place, Token(id, 0, place.end - place.start), True, out)
         out.next_word += 1
+        return 0
+
+    cdef inline int add_entry(self, const Text* text, Span piece, Token token, bint spelt,
+                              Output* out) except -1 nogil:
+        """With `spelt`, the token is spelt as the text that it covers."""
+        cdef Entry* entry = <Entry*>extend(out.items, sizeof(Entry))
+        cdef const Span* spans = text.spans + piece.start
+        cdef Span span
+        if likely(token.end <= piece.end - piece.start):
+            span.start = spans[token.start].start
+            span.end = spans[token.end - 1].end if token.end > token.start else span.start
+        else:
+            span = stray_span(&out.input, token)
+        entry[0] = Entry(token.id, span.start, span.end, out.next_word, 0, 0, False, True)
+        if spelt:
+            check_size(out.spellings.size)
+            entry.label = out.spellings.size + 1
+            append_word(out.spellings, token.end - token.start)
+            append(out.spellings, text.data + piece.start + token.start, token.end - token.start)
         return 0
 
     cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1:

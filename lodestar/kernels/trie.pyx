@@ -116,8 +116,8 @@ cdef class Trie:
         cdef u32 index, id, count = 0
         cdef Name name
         for index in range(vocabulary.count):
-            name = vocabulary.name_at(index)
-            id = vocabulary.records[index].id
+            name = vocabulary.name_at(vocabulary.places[index])
+            id = vocabulary.id_at(vocabulary.places[index])
             if name.size and (included is None or included[id]):
                 keys[count] = Key(name.data, name.size, id)
                 count += 1

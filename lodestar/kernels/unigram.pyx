@@ -98,7 +98,7 @@ cdef class Unigram(Model):
         cdef Best* best = <Best*>scratch(&work.buffers[<int>BEST_PATHS], (<size_t>size + 1) * sizeof(Best))
         cdef const Node* nodes = self.trie.nodes
         cdef const double* weights = self.path_weights
-        cdef u32 start = 0, at, base, width, id, cleared = 0
+        cdef u32 start = 0, at = 0, base, width, id, cleared = 0
         cdef bint covered
         cdef double here
         cdef Node node

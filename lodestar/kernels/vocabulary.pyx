@@ -3,7 +3,8 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 
-from lodestar.kernels.memory cimport append, reserve
+from lodestar.kernels.memory cimport Buffer, append, extend, reserve
+from lodestar.kernels.primitives cimport prefetch, store32
 from lodestar.kernels.text cimport check_size
 
 import os
@@ -21,32 +22,48 @@ cdef class Vocabulary(Kernel):
         cdef const char* data
         cdef u32 index, id
         self.count = len(tokens)
-        self.text = Block()
-        self.records = <Record*>self.table(self.count * sizeof(Record))
-        reserve(&self.text.buffer, 8 * <size_t>self.count)
+        self.storage = Block()
+        self.places = <u32*>self.table(self.count * sizeof(u32))
+        cdef Buffer* text = &self.storage.buffer
+        reserve(text, 16 * <size_t>self.count)
         for index in range(self.count):
             data = PyUnicode_AsUTF8AndSize(tokens[index], &size)
             id = index if ids is None else ids[index]
             if id >= NONE:
                 raise ValueError(f"the id {id} does not fit the kernels")
-            self.records[index] = Record(self.text.buffer.size, size, id)
-            append(&self.text.buffer, data, size)
-            check_size(self.text.buffer.size)
+            store32(extend(text, 4), id)
+            store32(extend(text, 4), size)
+            self.places[index] = text.size
+            append(text, data, size)
+            check_size(text.size)
             self.id_limit = max(self.id_limit, id + 1)
             self.longest = max(self.longest, size)
+        self.text = text.data
 
         self.seed = SEED
-        self.mask = (<object>1 << (3 * <object>self.count // 2).bit_length()) - 1
+        self.mask = (<object>1 << (2 * <object>self.count).bit_length()) - 1
         self.slots = <Slot*>self.table((self.mask + 1) * sizeof(Slot))
-        self.numbers = <u32*>self.table(self.id_limit * sizeof(u32))
+        self.places_by_id = <u32*>self.table(self.id_limit * sizeof(u32))
         cdef Name name
         cdef u64 hashed
         for index in range(self.count):
-            name = self.name_at(index)
+            name, id = self.name_at(self.places[index]), self.id_at(self.places[index])
             hashed = hash_bytes(name.data, name.size, self.seed)
-            self.slot_for(name.data, name.size, hashed)[0] = Slot(hashed >> 32, index + 1)
-            self.shares_ids |= self.numbers[self.records[index].id] != 0
-            self.numbers[self.records[index].id] = index + 1
+            self.slot_for(name.data, name.size, hashed)[0] = Slot(hashed >> 32, self.places[index])
+            self.shares_ids |= self.places_by_id[id] != 0
+            self.places_by_id[id] = self.places[index]
+
+    cdef void find_all(self, const Name* names, u32 count, u32* ids) noexcept nogil:
+        """`find` for up to 32 names, in passes that let their cache misses overlap."""
+        cdef u64 hashes[32]
+        cdef u32 index
+        for index in range(count):
+            hashes[index] = hash_bytes(names[index].data, names[index].size, self.seed)
+            prefetch(self.slots + (hashes[index] & self.mask))
+        for index in range(count):
+            prefetch(self.text + self.slots[hashes[index] & self.mask].place)
+        for index in range(count):
+            ids[index] = self.id_at(self.slot_for(names[index].data, names[index].size, hashes[index]).place)
 
     cdef str token(self, u32 id):
         cdef Name name = self.name(id)
@@ -74,6 +91,6 @@ cdef class Vocabulary(Kernel):
         cdef u32 index
         result = {}
         for index in range(self.count):
-            name = self.name_at(index)
-            result[name.data[:name.size].decode()] = self.records[index].id
+            name = self.name_at(self.places[index])
+            result[name.data[:name.size].decode()] = self.id_at(self.places[index])
         return result
