@@ -139,6 +139,9 @@ def _long(random: Random, _: Lexicon) -> Iterator[str]:
         yield " ".join(random.choices([_sentence(random, 20) for _ in range(200)], 2_200 + extra))
         yield "".join(random.choices([join(random, 40) for _ in range(200)], 2_400 + extra))
         yield random.choice(("-", "\n", "é", "😀", "ab")) * (100_000 + extra)
+        # Wherever a word is cut, the cut falls inside a token of one of these two.
+        yield "the" * 24_000
+        yield "a" + "the" * 24_000
 
 
 def _added_tokens(random: Random, lexicon: Lexicon) -> Iterator[Request]:
