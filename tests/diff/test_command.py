@@ -101,7 +101,7 @@ def test_require_fails_what_is_not_offered(diff, faulty):
 @pytest.mark.parametrize(
     ("options", "model", "message"),
     [
-        (["--cases", 0], "bytelevel.json", "Nothing was compared"),
+        (["--cases", 0], "bytelevel.json", "nothing would be compared"),
         (["--require", "offset"], "bytelevel.json", "does not know 'offset'"),
         (["--replay", "hello"], "bytelevel.json", "Cannot read --replay"),
         (["--replay", '{"text": "a", "piar": "b"}'], "bytelevel.json", "piar"),

@@ -61,6 +61,8 @@ def diff(
     required_names(require or ())
     if scheduler and not text:
         raise CannotRunError("--scheduler spreads the work of --text. Give --text too.")
+    if not (cases or text or replay):
+        raise CannotRunError("With --cases 0, nothing would be compared. Give --text too.")
     if replay is not None and text:
         raise CannotRunError("--replay compares one input alone. Leave out --text.")
     described = _model(model, lowercase, pattern)

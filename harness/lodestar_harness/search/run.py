@@ -42,10 +42,10 @@ class Settings:
 
 def run_diff(sides: Sides, settings: Settings) -> Report:
     with sides.opened() as (comparison, loaded):
-        return search(sides, comparison, loaded, settings)
+        return _search(sides, comparison, loaded, settings)
 
 
-def search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Settings) -> Report:
+def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Settings) -> Report:
     if failed(loaded):
         checks = [_refusal(sides, loaded, settings)]
     else:
