@@ -151,7 +151,7 @@ class Tokenizer:
         model, matchers = self._unigram("nbest"), self._assembly.matchers
         if whole_number("n", n, MAX_NBEST, least=1) == 1 and self._source.format == "sentencepiece":
             # Asked for one path, sentencepiece encodes as usual and reports no score.
-            return [(Assembly(matchers, None, None).engine.encode(text, None, False, False, None).ids, 0.0)]
+            return [(matchers.bare().encode(text, None, False, False, None).ids, 0.0)]
         return best_paths(matchers, model, text, n)
 
     def _unigram(self, method: str) -> Unigram:

@@ -103,6 +103,10 @@ class Matchers:
             special = frozenset(spell(text.encode()) for text in special)
         return ChainDecoder(stages.vocabulary, names, special, stages.decode_steps, strict=stages.is_tiktoken)
 
+    def bare(self) -> Engine:
+        """An engine that stops after the model."""
+        return Engine(self.pipeline, Finisher(None, (0, 0), None, None))
+
     def echo(self, normalizers: int | None = None, splitters: int | None = None) -> Engine:
         """An engine whose tokens are the pieces after that many components of each stage, or after all."""
         stages = self.stages

@@ -25,6 +25,7 @@ cdef enum:
     THREAD_SHARE = 1 << 16
     # Below this, giving the GIL up costs more than the call.
     GIL_FREE_LENGTH = 256
+    FIRST_ROOM = 1 << 26
 
 cdef dict PROCESSES = {
     "plain": PLAIN,
@@ -178,7 +179,7 @@ cdef class Share:
         cdef Output out
         out.items, out.full, out.spellings = &self.items.buffer, self.batch.full, &self.spellings.buffer
         # Room for an id to every other character. Pages that stay untouched cost nothing.
-        reserve(out.items, 2 * (self.batch.characters if self.first == 0 else 0))
+        reserve(out.items, min(2 * self.batch.characters, <size_t>FIRST_ROOM))
         starts[0] = 0
         for index in range(self.first, self.last):
             space.work.sampling.state = mix(self.batch.sampling.state + self.batch.first_number + index)

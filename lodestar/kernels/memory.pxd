@@ -1,6 +1,6 @@
 from libc.string cimport memcpy
 
-from lodestar.kernels.primitives cimport Span, likely, u8, u32
+from lodestar.kernels.primitives cimport Span, likely, store32, u8, u32
 
 cdef enum:
     # Bytes that may be read or written past a buffer's end, so that loops move whole words.
@@ -52,7 +52,7 @@ cdef inline int append(Buffer* buffer, const void* source, size_t size) except -
 
 
 cdef inline int append_word(Buffer* buffer, u32 word) except -1 nogil:
-    (<u32*>extend(buffer, 4))[0] = word
+    store32(extend(buffer, 4), word)
     return 0
 
 

@@ -8,7 +8,7 @@ from lodestar.kernels.primitives cimport likely, load64, u64
 from lodestar.kernels.utf8 cimport alphabet_char, is_continuation, width_of, write_char
 from lodestar.kernels.work cimport INPUT, INPUT_SPANS, fail
 
-from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
+from lodestar.errors import InputTypeError, UnsupportedTokenizerError
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
@@ -38,7 +38,8 @@ cdef int check_size(size_t size) except -1 nogil:
 
 
 cdef int refuse_surrogate(u32 code, size_t index) except -1 with gil:
-    raise InputValueError(
+    # A TypeError, as in tokenizers.
+    raise InputTypeError(
         f"The text holds the lone surrogate U+{code:04X} at character {index}, which is not Unicode text. "
         "It usually comes from cutting UTF-16 or from errors='surrogateescape': mend it at its source."
     )

@@ -1,0 +1,83 @@
+"""Each dedicated scanner against Oniguruma running the same pattern."""
+
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from lodestar import UnsupportedTokenizerError
+from lodestar.build import patterns
+from lodestar.build.added import AddedVocabulary
+from lodestar.build.oniguruma import Expression
+from lodestar.build.tiktoken_syntax import translate
+from lodestar.kernels.engine import Engine
+from lodestar.kernels.finishing import Finisher
+from lodestar.kernels.model import Echo
+from lodestar.kernels.patterns import Oniguruma
+from lodestar.kernels.pipeline import Pipeline
+from lodestar.kernels.splitters import Behavior, Split
+
+PLAIN = ["a", "word", "Word", "WORD", " ", " ", " ", "  ", "\n", "\t", "1", "123", ".", "(", "/", "é", "в"]
+AWKWARD = [
+    *"\r\x0b\x0c\x1c\x85\xa0\u2028\u3000\u180e\0'ſKßǅʰ漢É\u0301\u0903²Ⅷ٣’😀\U0001d7d8\U00010400",
+    *["'s", "'S", "'ll", "'LL", "'re", "'Ve", "'d", "'m", "'t", "'ſ", "\r\n", " \n", "12345"],
+    *["<|endoftext|>", "<|startoftext|>", "<|"],
+]
+
+
+def texts():
+    choose = random.Random(0)
+    for _ in range(4000):
+        # Long plain stretches keep the masks at work, and put the rest at every place in a block.
+        atoms = PLAIN * choose.choice((0, 1, 40)) + AWKWARD
+        yield "".join(choose.choices(atoms, k=choose.choice((1, 2, 4, 8, 60))))
+    yield "".join(choose.choices(PLAIN * 8 + AWKWARD, k=20_000))
+
+
+def pieces(pattern, text_list):
+    none = AddedVocabulary().matcher(normalized=False, ignore_special=False, name="")
+    steps = (Split(pattern, Behavior.REMOVED, invert=True),)
+    pipeline = Pipeline(
+        none, (), none, steps, Echo(), always_tracked=False, needs_anchor=False, workspaces=[]
+    )
+    engine = Engine(pipeline, Finisher(None, (0, 0), None, None))
+    return [encoding.tokens for encoding in engine.encode_batch(text_list, False, False, None)]
+
+
+@pytest.mark.parametrize("pattern", patterns.DEDICATED_TIKTOKEN, ids=range(len(patterns.DEDICATED_TIKTOKEN)))
+def test_a_scanner_finds_what_oniguruma_finds(pattern):
+    engine = Oniguruma(
+        Expression(pattern if pattern in patterns.DEDICATED else translate(pattern), "pattern")
+    )
+    samples = list(texts())
+    found = pieces(patterns.DEDICATED_TIKTOKEN[pattern](), samples)
+    for text, ours, theirs in zip(samples, found, pieces(engine, samples), strict=True):
+        assert ours == theirs, text
+
+
+def test_the_portable_path_can_be_chosen():
+    code = "from lodestar.kernels.scanners import uses_vectors; print(uses_vectors())"
+    environment = os.environ | {"LODESTAR_PORTABLE": "1"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "False"
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "translated"),
+    [
+        (r"\p{N}{1,3}+|x$", r"(?>\p{N}{1,3})|x\z"),
+        (r"^(a|[b)]){2,}+[$^]", r"\A(?>(a|[b)]){2,})[$^]"),
+        (r"\pL+\\pL", r"\p{L}+\\pL"),
+    ],
+)
+def test_tiktoken_syntax_is_translated(pattern, translated):
+    assert translate(pattern) == translated
+
+
+@pytest.mark.parametrize("pattern", [r"\bx", "(?i)x", "(?i:ss)", "[[:alpha:]]", r"(a)\1", r"\h", "a{2}?"])
+def test_tiktoken_syntax_that_would_change_its_meaning_is_refused(pattern):
+    with pytest.raises(UnsupportedTokenizerError, match="stay with tiktoken"):
+        translate(pattern)
