@@ -22,7 +22,7 @@ from lodestar_harness.report.evidence import describe
 from lodestar_harness.report.formats import as_json
 from lodestar_harness.search.plan import DEFAULT_CASES
 from lodestar_harness.search.run import Settings, run_diff
-from lodestar_harness.search.sides import Sides
+from lodestar_harness.search.sides import TIMEOUT, Sides
 
 PEERS = {
     "tokenizers 1.0": "tokenizers==1.0.0",
@@ -37,7 +37,7 @@ default budget of {cases:,} random inputs. It counts the findings that change th
 others: settings, other fields and decoding. A finding is a cause, so the count does not measure how often
 users meet it. What a peer does not offer is not compared. The "rebuilt" models are not their makers'
 published files. `transformers` runs as `AutoTokenizer` on hub models, and as `PreTrainedTokenizerFast` on
-bare files.
+bare files. Whether a slow input counts as a hang depends on the machine and its load.
 
 Written by `python tools/compare_peers.py --models FOLDER` on {system}.
 """
@@ -132,7 +132,9 @@ def main() -> None:
                 continue
             start = time.monotonic()
             settings = Settings(name, ["lodestar", "diff", name, "--candidate", candidate])
-            results[name, peer] = report = run_diff(Sides(model, oracle_for(model), candidate, 30), settings)
+            results[name, peer] = report = run_diff(
+                Sides(model, oracle_for(model), candidate, TIMEOUT), settings
+            )
             print(f"{name}, {peer}: {cell(report)} in {time.monotonic() - start:.0f} s", flush=True)
             if kept:
                 write_atomically(kept, as_json(report))

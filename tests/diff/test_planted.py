@@ -5,8 +5,6 @@ import pytest
 from diff.hunting import found_by_diff, found_by_gate
 from diff.planted import FAULTS
 
-NEEDS_THOROUGH = "one_ideograph_is_no_letter"
-
 
 @pytest.mark.parametrize(
     ("name", "stage"),
@@ -21,17 +19,12 @@ def test_a_fault_is_put_down_to_its_stage(name, stage, tmp_path):
 
 
 @pytest.mark.nightly
-def test_the_default_budget_catches_95_percent(tmp_path):
+def test_the_default_budget_catches_95_percent_and_a_thorough_search_the_rest(tmp_path):
     trials = [(name, seed) for name in FAULTS for seed in (0, 1)]
     missed = [trial for trial in trials if not found_by_diff(*trial, tmp_path)]
     assert len(FAULTS) >= 25
     assert len(missed) <= 0.05 * len(trials), missed
-    # Whatever it missed, a thorough search catches.
-    for trial in {
-        missed[0] if missed else (NEEDS_THOROUGH, 0),
-        *(t for t in missed if t[0] != NEEDS_THOROUGH),
-    }:
-        assert found_by_diff(*trial, tmp_path, thorough=True), trial
+    assert [trial for trial in missed if not found_by_diff(*trial, tmp_path, thorough=True)] == []
 
 
 @pytest.mark.nightly

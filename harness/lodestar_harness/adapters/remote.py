@@ -93,14 +93,15 @@ class Remote(Candidate):
         first, self._next_id = self._next_id, self._next_id + len(requests)
         lines = [json.dumps({"id": number, **request}) for number, request in enumerate(requests, first)]
         self._process.send(("\n".join(lines) + "\n").encode())
-        for number, (request, line) in enumerate(zip(requests, lines, strict=True), first):
-            yield self._await(self._process, number, request, self._seconds_for(request, len(line)))
+        for number, request in enumerate(requests, first):
+            yield self._await(self._process, number, request, self._seconds_for(request))
             if not self._process:
                 return
 
-    def _seconds_for(self, request: Request, size: int) -> float:
+    def _seconds_for(self, request: Request) -> float:
         if request["op"] == "load":
             return max(self.timeout, _START_SECONDS)
+        size = sum(len(request.get(key) or "") for key in ("text", "pair", "ids"))
         repeats: int = request["n"] if request["op"] == "sample" else 1
         return self.timeout * (1 + size * repeats / 1e5)
 

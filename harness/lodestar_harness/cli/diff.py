@@ -15,9 +15,7 @@ from lodestar_harness.report import publish
 from lodestar_harness.search.plan import DEFAULT_CASES
 from lodestar_harness.search.replaying import as_cases, read_replay
 from lodestar_harness.search.run import Settings, run_diff
-from lodestar_harness.search.sides import Sides
-
-_TIMEOUT = 10.0
+from lodestar_harness.search.sides import TIMEOUT, Sides
 
 
 def diff(
@@ -49,7 +47,7 @@ def diff(
     ] = None,
     timeout: Annotated[
         float, Option(min=0.1, help="Seconds after which a short input counts as a hang.")
-    ] = _TIMEOUT,
+    ] = TIMEOUT,
     lowercase: Annotated[bool | None, Option(help="For a vocab.txt.", show_default=False)] = None,
     pattern: Annotated[str | None, Option(help="For a tiktoken rank file: its split pattern.")] = None,
     save: Annotated[Path | None, Option(help="Write the findings as a corpus, ready to freeze.")] = None,
@@ -68,7 +66,7 @@ def diff(
     described = _model(model, lowercase, pattern)
     command = ["lodestar", "diff", model, "--candidate", candidate]
     for flag, value in (("--oracle", oracle), ("--pattern", pattern), ("--timeout", timeout)):
-        command += [] if value in (None, _TIMEOUT) else [flag, str(value)]
+        command += [] if value in (None, TIMEOUT) else [flag, str(value)]
     command += [] if lowercase is None else ["--lowercase" if lowercase else "--no-lowercase"]
     report = run_diff(
         Sides(described, oracle or oracle_for(described), candidate, timeout),

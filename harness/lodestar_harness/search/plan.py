@@ -103,3 +103,5 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     numbers = _batches(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
     yield from _as_given({"op": "decode", "ids": batch, "skip_special_tokens": False} for batch in numbers)
     yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)
+    # Those hold this word shifted by 0 and 1. With the third shift, a cut anywhere falls inside a token.
+    yield from _plain(_bulk([{"op": "encode", "text": "aa" + "the" * 24_000}]))

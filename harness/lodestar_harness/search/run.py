@@ -117,7 +117,7 @@ def _check(
         **tally.not_offered,
         **{f"{name}, which the oracle lacks": count for name, count in tally.oracle_lacks.items()},
         "inputs on which the oracle panics": tally.no_verdict,
-        "inputs spared after thousands of differences": tally.spared,
+        "inputs spared after a hang or thousands of differences": tally.spared,
     }
     shortfalls = (
         unmet(tally.not_offered, settings.require, comparison.candidate),

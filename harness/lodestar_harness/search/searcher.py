@@ -17,6 +17,7 @@ from .tally import Tally
 BULK_FIELDS = ["ids", "offsets", "word_ids"]
 _PACK = 32
 _ENOUGH = 4000  # differences explained one by one, at a round trip or more each
+_SLOW_LENGTH = 20_000
 _MOST_FILLED = 4096
 # A candidate that keeps finding new ways to die is given up on.
 _PATIENCE = 24
@@ -57,8 +58,10 @@ class Searcher:
         return causes + (self.check(decodes) if decodes else [])
 
     def sample(self, requests: list[Request], *, round_trip: bool = False) -> None:
-        """Checks generated inputs; only a tenth of them once the candidate has proved wrong all over."""
+        """Checks generated inputs; fewer once the candidate has proved wrong all over, or too slow."""
         chosen = requests[::10] if self._explained > _ENOUGH else requests
+        if any(cause.name == "long input: hangs" for cause in self.tally.groups):
+            chosen = [request for request in chosen if len(request.get("text", "")) < _SLOW_LENGTH]
         self.tally.spared += len(requests) - len(chosen)
         self.check(chosen, round_trip=round_trip)
 

@@ -45,6 +45,8 @@ class Shrinker:
             smallest = self._shrink(trial)
         finally:
             candidate.timeout = timeout
+        if _size(smallest.request) > _SHORT:  # It is slow for its length, and has no smallest form.
+            return trial
         confirmed = self._comparison.run_one(smallest.request)
         return confirmed if confirmed.symptom == trial.symptom else trial
 

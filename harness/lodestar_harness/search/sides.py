@@ -9,6 +9,8 @@ from lodestar_harness.errors import CannotRunError
 
 from .comparison import Comparison
 
+TIMEOUT = 10.0
+
 
 @dataclass(frozen=True)
 class Sides:

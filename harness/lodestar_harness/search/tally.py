@@ -48,7 +48,7 @@ class Tally:
     no_verdict: int = 0
     """Inputs on which the oracle panicked or broke down."""
     spared: int = 0
-    """Generated inputs left out after thousands of differences."""
+    """Generated inputs left out after a hang or thousands of differences."""
     abandoned: int = 0
     """Inputs left when the candidate kept breaking down."""
     groups: dict[Cause, Group] = field(default_factory=dict)
