@@ -85,6 +85,7 @@ def test_our_own_fault_always_fails(scripted, fault):
         (["--row", "id"], "no row 'id'"),
         (["--row", "sentencepiece"], "applies to these models"),
         (["--check", "--runs", "1"], "three runs"),
+        (["--cpu-time", "--row", "threads"], "what threads gain"),
         (["--text", "empty.txt"], "is empty"),
         (["--text", "mine.txt"], "Rename one"),
         (["--record", "mine.txt"], "not a benchmark record"),
@@ -119,5 +120,6 @@ def test_every_row_runs_with_the_real_peers(tmp_path):
     assert bench(*models, *files, "--runs", "1") == 0
     [results] = read_series(tmp_path / "series.jsonl")
     assert {row.kind for row in results.rows} == set(TITLES)
-    assert all(row.score for row in results.rows)
+    assert all(row.ours.counts for row in results.rows)
+    assert all(row.verdict for row in results.rows if row.target)
     assert all(entry.samples for entry in results.rows[0].others), "every peer runs GPT-2"

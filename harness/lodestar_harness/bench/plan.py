@@ -148,7 +148,7 @@ def plan(
     kinds: Sequence[str],
     in_depth: Callable[[BenchModel], bool],
 ) -> list[Contest]:
-    """The rows of those kinds, or of all, in the order of the report."""
+    """The rows of those kinds, in the order of the report."""
     if unknown := [kind for kind in kinds if kind not in TITLES]:
         raise CannotRunError(f"There is no row {unknown[0]!r}. Give some of: {', '.join(TITLES)}.")
     contests = [
@@ -156,7 +156,7 @@ def plan(
         *(contest for model in models if in_depth(model) for contest in _for_every_family(model, texts)),
         *_once(models, texts[0]),
     ]
-    chosen = [c for kind in TITLES if not kinds or kind in kinds for c in contests if c.kind == kind]
+    chosen = [c for kind in TITLES if kind in kinds for c in contests if c.kind == kind]
     if not chosen:
         raise CannotRunError(
             f"No row of {', '.join(kinds)} applies to these models. Name other rows or models."

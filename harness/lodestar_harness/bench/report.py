@@ -73,7 +73,7 @@ def _field_table(rows: Sequence[Row]) -> Cells:
 
 
 def _target_table(results: Results) -> Cells:
-    cells = [["Work", "Target", "Measured", "Rows met", "Short of the target"]]
+    cells = [["Work", "Models", "Target", "Measured", "Rows met", "Short of the target"]]
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in results.rows:
         if row.verdict:
@@ -84,7 +84,8 @@ def _target_table(results: Results) -> Cells:
         unit = "×" if rows[0].others else f" {rows[0].unit}"
         short = [f"{row.model}, {row.text}".removesuffix(", -") for row in rows if row.verdict != "met"]
         met = f"{len(rows) - len(short)} of {len(rows)}"
-        cells.append([TITLES[kind], target, " to ".join(ends) + unit, met, "; ".join(short)])
+        models = ", ".join(dict.fromkeys(row.model for row in rows))
+        cells.append([TITLES[kind], models, target, " to ".join(ends) + unit, met, "; ".join(short)])
     return cells
 
 

@@ -170,7 +170,7 @@ class Runner:
             "task": job.task,
             "options": dict(job.options),
             "checked": checked,
-            "cpu_time": self._cpu_time and "threads" not in dict(job.options),
+            "cpu_time": self._cpu_time,
         }
         try:
             done = subprocess.run(

@@ -46,6 +46,8 @@ def bench(
     """Measure Lodestar's speed beside the incumbents that give the same ids."""
     if check and runs < 3:
         raise CannotRunError("--check needs three runs or more to tell a loss from noise. Raise --runs.")
+    if cpu_time and "threads" in (row or []):
+        raise CannotRunError("CPU time cannot show what threads gain. Leave out --cpu-time or that row.")
     # What cannot be written should fail now, not after minutes of measuring.
     if out:
         out.mkdir(parents=True, exist_ok=True)
@@ -55,7 +57,7 @@ def bench(
     contests = plan(
         bench_models(model or [], models),
         natural_texts(text or [], field),
-        row or [],
+        row or [kind for kind in TITLES if not (cpu_time and kind == "threads")],
         in_depth=lambda chosen: bool(model) or chosen.name not in SECOND_OF_FAMILY,
     )
     with tempfile.TemporaryDirectory() as scratch, progress("Measuring", len(contests)) as advance:
