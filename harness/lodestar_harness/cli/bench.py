@@ -24,18 +24,20 @@ def bench(
     text: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")
     ] = None,
-    field: Annotated[str | None, Option(help="The JSON field that holds the text. [default: text]")] = None,
+    field: Annotated[
+        str | None, Option(metavar="NAME", help="The JSON field that holds the text. [default: text]")
+    ] = None,
     model: Annotated[
         list[str] | None,
-        Option(help="A model of the real suite, a file, a folder or a hub name. Repeatable."),
+        Option(metavar="MODEL", help="Of the real suite, or a file, folder or hub name. Repeatable."),
     ] = None,
     models: Annotated[
         Path | None, Option(metavar="DIR", help="Local copies of the real suite's models.")
     ] = None,
     row: Annotated[
-        list[str] | None, Option(help=f"Only these rows. Repeatable: {', '.join(TITLES)}.")
+        list[str] | None, Option(metavar="NAME", help=f"Only these rows. Repeatable: {', '.join(TITLES)}.")
     ] = None,
-    runs: Annotated[int, Option(min=1, help="Runs of each row. A row in doubt gets more.")] = 3,
+    runs: Annotated[int, Option(min=1, metavar="N", help="Runs of each row. A row in doubt gets more.")] = 3,
     cpu_time: Annotated[bool, Option("--cpu-time", help="Count CPU time, for a busy machine.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write benchmark.md and its chart here.")] = None,
     record: Annotated[Path | None, Option(metavar="FILE", help="Append the run to this series.")] = None,

@@ -45,7 +45,9 @@ def encode(
     text: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")
     ] = None,
-    field: Annotated[str | None, Option(help="The JSON field that holds the text. [default: text]")] = None,
+    field: Annotated[
+        str | None, Option(metavar="NAME", help="The JSON field that holds the text. [default: text]")
+    ] = None,
     extra: Annotated[
         list[str] | None, Option("--with", metavar="NAME", help=f"Also write {', '.join(_EXTRA_FIELDS)}.")
     ] = None,
