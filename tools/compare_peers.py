@@ -39,7 +39,7 @@ users meet it. What a peer does not offer is not compared. The "rebuilt" models 
 published files. `transformers` runs as `AutoTokenizer` on hub models, and as `PreTrainedTokenizerFast` on
 bare files. Whether a slow input counts as a hang depends on the machine and its load.
 
-Written by `python tools/compare_peers.py --models FOLDER` on {system}.
+Written by `python tools/compare_peers.py --models FOLDER{selection}` on {system}.
 """
 
 Results = dict[tuple[str, str], Report]
@@ -97,11 +97,12 @@ def causes(peer: str, models: list[str], results: Results) -> str:
     )
 
 
-def page(models: dict[str, Model], results: Results) -> str:
+def page(models: dict[str, Model], results: Results, selection: list[str]) -> str:
     names = list(models)
     introduction = INTRODUCTION.format(
         oracle=results[names[0], next(iter(PEERS))].oracle,
         cases=DEFAULT_CASES,
+        selection="".join(f" --model {name}" for name in selection),
         system=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
     )
     rows = [[model, *(cell(results[model, peer]) for peer in PEERS)] for model in names]
@@ -119,9 +120,11 @@ def main() -> None:
     parser.add_argument(
         "--details", type=Path, help="a folder for each cell's report; a rerun resumes from it"
     )
+    parser.add_argument("--model", action="append", help="only this model of the suite; repeatable")
     arguments = parser.parse_args()
     suite = read_suite("real")
-    resolved = {entry.name: resolve(entry, suite, arguments.models) for entry in suite.models}
+    chosen = [entry for entry in suite.models if not arguments.model or entry.name in arguments.model]
+    resolved = {entry.name: resolve(entry, suite, arguments.models) for entry in chosen}
     models = {name: model for name, model in resolved.items() if model["format"] == "tokenizer.json"}
     results: Results = {}
     for name, model in models.items():
@@ -138,7 +141,7 @@ def main() -> None:
             print(f"{name}, {peer}: {cell(report)} in {time.monotonic() - start:.0f} s", flush=True)
             if kept:
                 write_atomically(kept, as_json(report))
-    write_atomically(arguments.out, page(models, results))
+    write_atomically(arguments.out, page(models, results, arguments.model or []))
 
 
 if __name__ == "__main__":
