@@ -6,3 +6,4 @@ cases:
   - {id: decomposed, catches: compositions of another Unicode version, generate: decomposed, count: 261, seed: 1, fields: [ids, offsets]}
   - {id: rewritten, catches: case and compatibility mappings, generate: rewritten, fields: [ids, offsets]}
   - {id: alignments, catches: state lost at the edge of a vector, generate: alignments, count: 256, seed: 1, fields: [ids]}
+  - {id: block-edges, catches: a look ahead that stops at the edge of a vector, generate: block-edges, fields: [ids]}

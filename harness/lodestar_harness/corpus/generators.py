@@ -125,6 +125,13 @@ def _alignments(random: Random, _: Lexicon) -> Iterator[str]:
         yield (filler * 64)[:offset] + join(random, 3) + (filler * 64)[: random.below(40)]
 
 
+def _block_edges(_random: Random, _: Lexicon) -> Iterator[str]:
+    """What takes a look ahead to scan, astride the end of a vector of each width."""
+    constructs = ("'s", "'ll", "\r\n", "é", "漢", "  a", "1234")
+    for construct, width, before in itertools.product(constructs, (16, 32, 64), (1, 2)):
+        yield "x" * (width - before) + construct + " x" * 32
+
+
 def _long(random: Random, _: Lexicon) -> Iterator[str]:
     """Texts past the lengths at which libraries cut a word, change algorithm or rescale their scores."""
     while True:
@@ -139,9 +146,8 @@ def _long(random: Random, _: Lexicon) -> Iterator[str]:
         yield " ".join(random.choices([_sentence(random, 20) for _ in range(200)], 2_200 + extra))
         yield "".join(random.choices([join(random, 40) for _ in range(200)], 2_400 + extra))
         yield random.choice(("-", "\n", "é", "😀", "ab")) * (100_000 + extra)
-        # Wherever a word is cut, the cut falls inside a token of one of these two.
-        yield "the" * 24_000
-        yield "a" + "the" * 24_000
+        # Wherever a word is cut, the cut falls inside a token of one of these three.
+        yield from (shift + "the" * 24_000 for shift in ("", "a", "aa"))
 
 
 def _added_tokens(random: Random, lexicon: Lexicon) -> Iterator[Request]:
@@ -312,6 +318,7 @@ FINITE: dict[str, Generator] = {
     "boundaries": _encoding(_boundaries),
     "pages": _encoding(_pages),
     "mark-pairs": _encoding(_mark_pairs),
+    "block-edges": _encoding(_block_edges),
     "classes": _encoding(_classes),
     "rewritten": _encoding(_rewritten),
     "all-code-points": _encoding(_all_code_points),
