@@ -12,7 +12,7 @@ test: install
 lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.venv/bin/cython-lint lodestar/kernels/*.pyx lodestar/kernels/*.pxd
+	PATH="$$PWD/.venv/bin:$$PATH" cython-lint lodestar/kernels/*.pyx lodestar/kernels/*.pxd
 	.venv/bin/mypy
 
 install: .venv/installed

@@ -9,13 +9,18 @@ from setuptools import Extension, find_packages, setup
 
 KERNELS = Path("lodestar/kernels")
 CHECKED = os.environ.get("LODESTAR_CHECKED") == "1"
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+# Cython's own argument parsing adds zero to null pointers, which the pointer-overflow check rejects.
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize=pointer-overflow", "-fno-sanitize-recover=all"]
 
 if sys.platform == "win32":
     compile_flags = ["/O2"]
 else:
     # Fused multiply-adds would round scores differently from one processor to the next.
-    compile_flags = ["-ffp-contract=off", "-Wno-sign-compare", *(["-O1", "-g", *SANITIZERS] if CHECKED else ["-O2", "-g0"])]
+    compile_flags = [
+        "-ffp-contract=off",
+        "-Wno-sign-compare",
+        *(["-O1", "-g1", *SANITIZERS] if CHECKED else ["-O2", "-g0"]),
+    ]
 
 extensions = [
     Extension(
@@ -24,7 +29,7 @@ extensions = [
         include_dirs=[KERNELS.as_posix()],
         depends=[(KERNELS / "primitives.h").as_posix()],
         extra_compile_args=compile_flags,
-        extra_link_args=SANITIZERS,
+        extra_link_args=SANITIZERS if CHECKED else [],
     )
     for source in sorted(KERNELS.glob("*.pyx"))
 ]

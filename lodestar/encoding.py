@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lodestar.arguments import whole_number
+from lodestar.kernels.batch import Stream
 from lodestar.kernels.encoding import Encoding
-from lodestar.kernels.engine import Engine, Stream
+from lodestar.kernels.engine import Engine
 
 if TYPE_CHECKING:
     import numpy as np

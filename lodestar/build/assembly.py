@@ -127,7 +127,7 @@ class Matchers:
 
 
 class Assembly:
-    """Everything that one call needs. A tokenizer swaps its assembly whole, so threads never see half a change."""
+    """Everything that one call needs. It is swapped whole, so threads never see half a change."""
 
     def __init__(
         self, matchers: Matchers, truncation: spec.Truncation | None, padding: spec.Padding | None

@@ -21,7 +21,7 @@ _CLEANUP = {
     " do not": " don't",
     **{f" {ending}": ending for ending in ("'s", "'ve", "'re")},
 }
-_ROLES: dict[PieceKind, int] = {
+_ROLES: dict[int, int] = {
     PieceKind.CONTROL: Role.CONTROL,
     PieceKind.UNKNOWN: Role.UNKNOWN,
     PieceKind.BYTE: Role.BYTE,

@@ -31,7 +31,7 @@ def build_model(
             model.scores,
             unknown_id=model.unk_id,
             byte_fallback=model.byte_fallback,
-            no_unknown=f"{model.place}.unk_id is null, and the text has a character with no token. Set unk_id.",
+            no_unknown=f"{model.place}.unk_id is null, and a character has no token. Set unk_id.",
         )
     vocabulary = Vocabulary(list(model.vocab), list(model.vocab.values()))
     if isinstance(model, spec.Ranks):

@@ -23,8 +23,10 @@ class Expression:
             ) from None
         if onigurumacffi.__onig_version__ != VERSION:
             raise UnsupportedTokenizerError(
-                f"{place}: this pattern needs Oniguruma {VERSION}, whose Unicode tables match the reference's, but "
-                f"onigurumacffi was built with {onigurumacffi.__onig_version__}. Install its wheel, or rebuild it."
+                f"{place}: this pattern needs Oniguruma {VERSION}, "
+                "whose Unicode tables match the reference's, but "
+                f"onigurumacffi was built with {onigurumacffi.__onig_version__}. Install its wheel, "
+                "or rebuild it."
             )
         try:
             self._compiled = onigurumacffi.compile(
@@ -32,7 +34,8 @@ class Expression:
             )
         except onigurumacffi.OnigError as error:
             raise InvalidTokenizerError(
-                f"{place}: the pattern {pattern!r} does not compile: {error}. Correct it in Oniguruma's syntax."
+                f"{place}: the pattern {pattern!r} does not compile: {error}. "
+                "Correct it in Oniguruma's syntax."
             ) from None
         self._place, self._describe = place, onigurumacffi._err
         ffi, library = onigurumacffi._ffi, onigurumacffi._lib

@@ -1,4 +1,4 @@
-"""Chooses what runs a pattern. A dedicated scanner is used only for the exact text that it was tested against."""
+"""Chooses what runs a pattern. A dedicated scanner serves only the exact text that it was tested on."""
 
 from collections.abc import Callable
 from functools import partial

@@ -13,12 +13,16 @@ from lodestar.kernels.words import Units
 from lodestar.spec import PieceKind
 
 _FLOAT_MAX = 3.4028234663852886e38
-_FATES = {PieceKind.NORMAL: Fate.KEPT, PieceKind.USER_DEFINED: Fate.KEPT, PieceKind.UNUSED: Fate.SPLIT}
+_FATES: dict[int, int] = {
+    PieceKind.NORMAL: Fate.KEPT,
+    PieceKind.USER_DEFINED: Fate.KEPT,
+    PieceKind.UNUSED: Fate.SPLIT,
+}
 
 
-def marks(kinds: bytes, values: dict[PieceKind, int], default: int = 0) -> bytes:
+def marks(kinds: bytes, values: dict[int, int], default: int = 0) -> bytes:
     """One byte for each piece, by its kind."""
-    return kinds.translate(bytes(values.get(kind, default) for kind in range(256)))  # type: ignore[call-overload]
+    return kinds.translate(bytes(values.get(kind, default) for kind in range(256)))
 
 
 def build_pieces(model: spec.Pieces) -> tuple[Model, Trie]:
@@ -62,7 +66,7 @@ def _bpe(model: spec.Pieces, vocabulary: Vocabulary, protected: Trie, user_defin
     rank_of = {order: rank for rank, order in enumerate(sorted(set(orders), reverse=True))}
     ranks = [rank_of[order] if kind in _FATES else None for order, kind in zip(orders, kinds, strict=True)]
     frozen = marks(kinds, {PieceKind.USER_DEFINED: True}) + bytes(len(inner_chars))
-    fates = marks(kinds, dict(_FATES), Fate.UNKNOWN) + bytes([Fate.UNKNOWN] * len(inner_chars))
+    fates = marks(kinds, _FATES, Fate.UNKNOWN) + bytes([Fate.UNKNOWN] * len(inner_chars))
     return ScoredBPE(
         vocabulary,
         symbols,

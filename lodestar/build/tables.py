@@ -1,4 +1,4 @@
-"""The pinned Unicode data, in the shapes that the kernels read. Each table is built once, when first needed."""
+"""The pinned Unicode data, in the shapes that the kernels read. Each is built when first needed."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Rewrites a tiktoken pattern for Oniguruma. What the two engines read differently is translated or refused."""
+"""Rewrites a tiktoken pattern for Oniguruma. What they read differently is translated or refused."""
 
 import re
 
@@ -28,7 +28,8 @@ def translate(pattern: str) -> str:
         match = (_IN_CLASS if classes else _OUTSIDE).match(pattern, at)
         if match is None:
             raise UnsupportedTokenizerError(
-                f"pattern: Lodestar cannot promise tiktoken's meaning for {pattern[at : at + 8]!r} at character "
+                f"pattern: Lodestar cannot promise tiktoken's meaning for {pattern[at : at + 8]!r} at "
+                "character "
                 f"{at}. Write it with classes, groups, look-around and repeats, or stay with tiktoken."
             )
         part, at = match[0], match.end()

@@ -106,7 +106,8 @@ def _type_of(stage: Stage, fields: dict[str, Any], place: str) -> str:
     known = sorted([*stage.types, "Sequence"])
     if name is not None and name not in known:
         raise UnsupportedTokenizerError(
-            f"{place}.type is {name!r}, which tokenizers 0.23 does not define. It must be one of {', '.join(known)}."
+            f"{place}.type is {name!r}, which tokenizers 0.23 does not define. "
+            f"It must be one of {', '.join(known)}."
         )
     # tokenizers tells post-processors apart by their fields, whatever their type says.
     if not name or stage is POST_PROCESSOR:

@@ -30,7 +30,8 @@ def decode(
         raise invalid(place, "the JSON is nested too deeply") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidTokenizerError(
-            f"{place} is not whole JSON in UTF-8 ({error}). If it was cut short or converted, download it again."
+            f"{place} is not whole JSON in UTF-8 ({error}). If it was cut short or converted, "
+            "download it again."
         ) from None
 
 

@@ -49,7 +49,8 @@ def _choose(names: Iterable[str], where: str) -> str:
         if name in found:
             return found[name]
     raise InvalidTokenizerError(
-        f"{where} holds no tokenizer.json, .model, vocab.json or vocab.txt. Give the path of the tokenizer file."
+        f"{where} holds no tokenizer.json, .model, vocab.json or vocab.txt. "
+        "Give the path of the tokenizer file."
     )
 
 
@@ -65,7 +66,8 @@ def download(identifier: str, revision: str = "main", token: str | None = None) 
             if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
                 return None
             raise InvalidTokenizerError(
-                f"{identifier} is not a local path, and its {name} at revision {revision} could not be had from "
+                f"{identifier} is not a local path, and its {name} at revision {revision} could not be had "
+                "from "
                 f"the hub. Check the name, the network and your access token. The hub client said: {error}"
             ) from error
 

@@ -49,7 +49,8 @@ def parse(source: Source) -> spec.Pipeline:
     for token_text, id in source.special_tokens.items():
         if id in ranks:
             raise InvalidTokenizerError(
-                f"The special token {token_text!r} has the id {id}, which is taken in {source.name}. Give it a free id."
+                f"The special token {token_text!r} has the id {id}, which is taken in {source.name}. "
+                "Give it a free id."
             )
         ranks.add(id)
     byte_level = spec.ByteLevel(add_prefix_space=False, trim_offsets=False, use_regex=False)

@@ -74,7 +74,8 @@ def parse(source: Source) -> spec.Pipeline:
     root = f"{source.name}: $"
     if document.version != "1.0":
         raise UnsupportedTokenizerError(
-            f"{root}.version is {document.version!r}, and only '1.0' is defined. Save the file with tokenizers 0.23."
+            f"{root}.version is {document.version!r}, and only '1.0' is defined. "
+            "Save the file with tokenizers 0.23."
         )
 
     def stage(key: str, kind: components.Stage) -> tuple[Any, ...] | None:

@@ -57,7 +57,8 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
     for token in ("[SEP]", "[CLS]"):
         if token not in vocab:
             raise InvalidTokenizerError(
-                f"{path} has no line {token}, so it is not a BERT vocabulary. Give the model's tokenizer.json."
+                f"{path} has no line {token}, so it is not a BERT vocabulary. "
+                "Give the model's tokenizer.json."
             )
     return _source(
         str(path),

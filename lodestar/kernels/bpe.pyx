@@ -178,8 +178,8 @@ cdef class BPE(Merging):
         self.vocabulary.find_all(spelt, count, ids)
         return 0
 
-    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
-                            Work* work) except -1 nogil:
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
+                            Span* results, Work* work) except -1 nogil:
         cdef u32 whole[<int>GROUP]
         cdef u32 index, size
         cdef bint ignores_merges = self.ignore_merges and work.sampling.process == PLAIN
@@ -278,7 +278,8 @@ cdef class ScoredBPE(Merging):
     cdef Unknowns unknowns
 
     def __init__(self, Vocabulary vocabulary not None, Vocabulary symbols not None, Merges merges not None, *,
-                 bytes fates, Trie protected not None, list protected_ids, u32 unknown_id, bint byte_fallback):
+                 bytes fates, Trie protected not None, list protected_ids, u32 unknown_id,
+                 bint byte_fallback):
         self.vocabulary, self.protected, self.owner = vocabulary, protected, fates
         self.fates = self.owner
         self.use_symbols(symbols, merges)
@@ -301,15 +302,16 @@ cdef class ScoredBPE(Merging):
             at += width
         return 0
 
-    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
-                            Work* work) except -1 nogil:
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
+                            Span* results, Work* work) except -1 nogil:
         cdef Buffer* symbols = &work.buffers[<int>SYMBOLS]
         cdef Buffer* decided = &work.buffers[<int>PIECE_TOKENS]
         cdef u32 index, number
         symbols.size = 0
         for index in range(count):
             results[index].start = token_count(symbols)
-            self.read_symbols(text + pieces[index].start, 0, pieces[index].end - pieces[index].start, symbols, work)
+            self.read_symbols(text + pieces[index].start, 0, pieces[index].end - pieces[index].start,
+                              symbols, work)
             results[index].end = token_count(symbols)
         merge(self.merges, <Token*>symbols.data, results, count, False, work)
         for index in range(count):

@@ -1,7 +1,11 @@
 from lodestar.kernels.memory cimport Buffer
-from lodestar.kernels.model cimport Model
-from lodestar.kernels.primitives cimport Span, u8, u32, u64
+from lodestar.kernels.model cimport Model, Token
+from lodestar.kernels.primitives cimport NONE, Span, u8, u32, u64
 from lodestar.kernels.work cimport Work
+
+cdef enum:
+    # In a packed token's top byte: its start and end follow as two more words.
+    UNPACKED = 0xFF
 
 # A short piece is its own key, with its size in the top byte. A long one is a hash and a size.
 ctypedef struct Key:
@@ -10,7 +14,7 @@ ctypedef struct Key:
 
 ctypedef struct Slot:
     Key key
-    # Up to three words of result. Otherwise the first is their place in the arena, where a long piece follows.
+    # Up to three words of result. Else the first is their place in the arena, where a long piece follows.
     u32 words[3]
     u32 count
 
@@ -24,3 +28,21 @@ ctypedef struct Cache:
 cdef void clear(Cache* cache) noexcept nogil
 cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, bint full,
                    Buffer* out, Work* work) except -1 nogil
+
+
+cdef inline u32* pack(u32* words, Token token, u32 previous_end) noexcept nogil:
+    """Most tokens start where the last one ended and are short. Those take one word: a size above an id."""
+    if token.start == previous_end and 0 < token.end - token.start < UNPACKED:
+        words[0] = (token.end - token.start) << 24 | token.id
+        return words + 1
+    words[0], words[1], words[2] = <u32>UNPACKED << 24 | token.id, token.start, token.end
+    return words + 3
+
+
+cdef inline const u32* unpack(const u32* words, Token* token) noexcept nogil:
+    """Turns the previous token into the next."""
+    if words[0] >> 24 == UNPACKED:
+        token[0] = Token(words[0] & NONE, words[1], words[2])
+        return words + 3
+    token[0] = Token(words[0] & NONE, token.end, token.end + (words[0] >> 24))
+    return words + 1

@@ -1,13 +1,14 @@
 """Runs a model over pieces, remembering what it gave for each. Keys are always compared whole.
 
-A cache holds 32-bit words: ids, or whole tokens. It grows with use, and at its limit it starts afresh.
+A cache holds 32-bit words: ids, or packed tokens. It grows with use, and at its limit it starts afresh.
 """
 
 from libc.string cimport memcmp, memcpy, memmove, memset
 
-from lodestar.kernels.memory cimport allocate_table, append, append_word, release, reserve
-from lodestar.kernels.model cimport GROUP, token_at
+from lodestar.kernels.memory cimport allocate_table, append, append_word, extend, release, reserve, scratch
+from lodestar.kernels.model cimport GROUP, token_at, token_count
 from lodestar.kernels.primitives cimport NONE, hash_bytes, likely, load64, prefetch
+from lodestar.kernels.text cimport check_size
 from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, spend
 
 import os
@@ -127,39 +128,51 @@ cdef inline int keep(Cache* cache, Slot* slot, Key key, const u8* text, u32 size
     return make_room(cache)
 
 
+cdef inline void shrink_to_words(Buffer* tokens, Span* results, u32 count, bint full) noexcept nogil:
+    """Rewrites the tokens in place as ids or packed tokens, and their ranges to count words."""
+    cdef u32* words = <u32*>tokens.data
+    cdef u32 index, number, first, previous_end
+    cdef Token token
+    for index in range(count):
+        first, token.end = words - <u32*>tokens.data, 0
+        for number in range(results[index].start, results[index].end):
+            previous_end, token = token.end, token_at(tokens, number)[0]
+            if full:
+                words = pack(words, token, previous_end)
+            else:
+                words[0] = token.id
+                words += 1
+        results[index] = Span(first, words - <u32*>tokens.data)
+
+
 cdef int resolve(Model model, Cache* cache, const u8* text, Misses* misses, bint full, Buffer* out,
                  Work* work) except -1 nogil:
     """Tokenizes the waiting pieces together, and opens gaps for their results, the last one first."""
-    cdef Buffer* tokens = &work.buffers[<int>GROUP_TOKENS]
+    cdef Buffer* found = &work.buffers[<int>GROUP_TOKENS]
     cdef Span results[<int>GROUP]
-    cdef size_t index, number, count, width = 3 if full else 1, shift = 0, end = out.size // 4
-    tokens.size = 0
-    model.tokenize_group(text, misses.pieces, misses.count, tokens, results, work)
-    for index in range(misses.count):
-        shift += width * (results[index].end - results[index].start)
-    reserve(out, 4 * shift)
-    out.size += 4 * shift
-    cdef u32* words = <u32*>out.data
+    scratch(found, 0)
+    model.tokenize_group(text, misses.pieces, misses.count, found, results, work)
+    check_size(token_count(found) * 3 // 2)
+    shrink_to_words(found, results, misses.count, full)
+    cdef size_t index, count, size, shift = results[misses.count - 1].end, end = out.size // 4
+    extend(out, 4 * shift)
     cdef u32* gap
+    cdef const u32* words
     cdef Slot* slot
     cdef Span piece
     for index in reversed(range(misses.count)):
-        count, piece = width * (results[index].end - results[index].start), misses.pieces[index]
-        gap = words + misses.places[index]
+        words, count = <u32*>found.data + results[index].start, results[index].end - results[index].start
+        gap, piece = <u32*>out.data + misses.places[index], misses.pieces[index]
         if end > misses.places[index]:
             memmove(gap + shift, gap, 4 * (end - misses.places[index]))
         end, shift = misses.places[index], shift - count
-        gap += shift
-        if not full:
-            for number in range(count):
-                gap[number] = token_at(tokens, results[index].start + number).id
-        elif count:
-            memcpy(gap, token_at(tokens, results[index].start), 4 * count)
-        if cache != NULL and piece.end - piece.start <= LONGEST:
-            slot = find(cache, misses.keys[index], text + piece.start, piece.end - piece.start)
+        memcpy(gap + shift, words, 4 * count)
+        size = piece.end - piece.start
+        if cache != NULL and size <= LONGEST:
+            slot = find(cache, misses.keys[index], text + piece.start, size)
             if slot != NULL and slot.key.high == 0:
-                keep(cache, slot, misses.keys[index], text + piece.start, piece.end - piece.start, gap, count)
-        spend(work, 4 * <size_t>(piece.end - piece.start))
+                keep(cache, slot, misses.keys[index], text + piece.start, size, words, count)
+        spend(work, 4 * size)
     misses.count = 0
     return 0
 
@@ -218,7 +231,7 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
 
 cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, bint full,
                    Buffer* out, Work* work) except -1 nogil:
-    """Appends the pieces' ids, or with `full` each piece's tokens and then the word NONE."""
+    """Appends the pieces' ids, or with `full` each piece's packed tokens and then the word NONE."""
     cdef Misses misses
     cdef size_t index = 0
     misses.count = 0
@@ -233,6 +246,7 @@ cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces
                 append_word(out, NONE)
             index += 1
         else:
-            add_batch(model, cache, text, pieces + index, min(count - index, <size_t>BATCH), &misses, full, out, work)
+            add_batch(model, cache, text, pieces + index, min(count - index, <size_t>BATCH), &misses, full,
+                      out, work)
             index += BATCH
     return resolve(model, cache, text, &misses, full, out, work) if misses.count else 0

@@ -11,7 +11,7 @@ cdef class CodeTable(Kernel):
         cdef u32 first, last, value, code, number
         cdef u32* page
         used = {0}
-        for first, last, value in ranges:
+        for first, last, _value in ranges:
             if last > 0x10FFFF:
                 raise ValueError(f"{last:#x} is not a code point")
             used.update(range(first >> 8, (last >> 8) + 1))

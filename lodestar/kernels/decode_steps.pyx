@@ -218,7 +218,7 @@ cdef class ByteRuns(Step):
         if width:
             out.add(Name(run.data, run.size))
         else:
-            for at in range(run.size):
+            for _byte in range(run.size):
                 out.add(Name(b"\xef\xbf\xbd", 3))
         run.size = 0
         return 0

@@ -189,8 +189,8 @@ cdef class PieceDecoder(Decoder):
     cdef tuple denormalizers
     cdef Strings spelt
 
-    def __init__(self, Vocabulary vocabulary not None, bytes roles not None, *, bytes unknown_surface not None,
-                 bint drops_prefix, bint drops_all, tuple denormalizers):
+    def __init__(self, Vocabulary vocabulary not None, bytes roles not None, *,
+                 bytes unknown_surface not None, bint drops_prefix, bint drops_all, tuple denormalizers):
         self.vocabulary, self.roles, self.unknown_surface = vocabulary, roles, unknown_surface
         self.drops_prefix, self.drops_all = drops_prefix or drops_all, drops_all
         self.denormalizers = denormalizers

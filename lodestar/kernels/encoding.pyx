@@ -143,12 +143,14 @@ cdef class Encoding:
 
     def truncate(self, max_length, stride=0, direction="right"):
         """Keeps one window of `max_length` tokens, and moves the other windows to `overflowing`."""
-        self.shorten(whole_number("max_length", max_length), whole_number("stride", stride), is_left(direction))
+        self.shorten(whole_number("max_length", max_length), whole_number("stride", stride),
+                     is_left(direction))
 
     def pad(self, length, direction="right", pad_id=0, pad_type_id=0, str pad_token not None="[PAD]"):
         self.lengthen(
             whole_number("length", length, MAX_PADDED_LENGTH), is_left(direction),
-            whole_number("pad_id", pad_id, NO_WORD), whole_number("pad_type_id", pad_type_id, NO_WORD), pad_token,
+            whole_number("pad_id", pad_id, NO_WORD), whole_number("pad_type_id", pad_type_id, NO_WORD),
+            pad_token,
         )
 
     @staticmethod

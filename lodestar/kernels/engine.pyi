@@ -1,13 +1,10 @@
 from collections.abc import Iterable
 
+from lodestar.kernels.batch import Stream
 from lodestar.kernels.encoding import Encoding
 from lodestar.kernels.finishing import Finisher
 from lodestar.kernels.memory import Block
 from lodestar.kernels.pipeline import Pipeline
-
-class Stream:
-    texts: int
-    def __init__(self, process: str, rate: float, alpha: float, nbest: int, seed: int) -> None: ...
 
 class Engine:
     def __init__(self, pipeline: Pipeline, finisher: Finisher) -> None: ...

@@ -10,7 +10,6 @@ from array import array
 from lodestar.errors import InputValueError
 
 
-
 @cython.final
 cdef class Finisher:
     """`processors` is None where there is no post-processor. `added` is how many tokens they add to one
@@ -33,7 +32,8 @@ cdef class Finisher:
         return first
 
     def finish_copies(self, Encoding first not None, Encoding second, bint add_special_tokens):
-        return self.finish(first.copy(True), None if second is None else second.copy(True), add_special_tokens)
+        second = None if second is None else second.copy(True)
+        return self.finish(first.copy(True), second, add_special_tokens)
 
     cdef Encoding process(self, Encoding first, Encoding second, bint add_special_tokens):
         if self.processors is None and second is None:

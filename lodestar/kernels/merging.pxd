@@ -4,4 +4,5 @@ from lodestar.kernels.primitives cimport Span, u32
 from lodestar.kernels.work cimport Work
 
 
-cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue, Work* work) except -1 nogil
+cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue,
+               Work* work) except -1 nogil

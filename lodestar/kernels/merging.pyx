@@ -186,7 +186,8 @@ cdef u32 merge_long(Merges merges, Token* symbols, u32 count, bint by_queue, Wor
     return made
 
 
-cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue, Work* work) except -1 nogil:
+cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue,
+               Work* work) except -1 nogil:
     """Merges up to GROUP words, each a range of `symbols`, in place. Their ranges shrink to fit."""
     cdef Lane lanes[<int>GROUP]
     cdef Lane* short_lanes[<int>GROUP]

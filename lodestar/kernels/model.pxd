@@ -28,8 +28,8 @@ cdef class Model(Kernel):
     cdef readonly bint cuts
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil
-    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
-                            Work* work) except -1 nogil
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
+                            Span* results, Work* work) except -1 nogil
     cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil
     cdef void use_unknowns(self, Unknowns* unknowns, u32 id, bint as_bytes)
 

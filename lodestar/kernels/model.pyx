@@ -16,8 +16,8 @@ cdef class Model(Kernel):
         """Fills the empty buffer `tokens` from one non-empty piece."""
         return 0
 
-    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens, Span* results,
-                            Work* work) except -1 nogil:
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
+                            Span* results, Work* work) except -1 nogil:
         """Fills the empty buffer `tokens`, and says for each piece which of them are its own."""
         cdef Buffer* found = &work.buffers[<int>PIECE_TOKENS]
         cdef u32 index

@@ -2,7 +2,7 @@
 
 BPE waits for memory more than for anything else, and most of its look-ups fail. So a small first level, which
 stays in the processor's cache, turns most absent pairs away, and is a perfect hash for the rest: a look-up
-reads at most one line of the large table. Each bucket's pilot is the first that sends its pairs to free slots.
+reads at most one line of the large table. A bucket's pilot is the first that sends its pairs to free slots.
 """
 
 cimport cython
@@ -89,7 +89,7 @@ cdef class PairTable(Kernel):
         return 0
 
     cdef int place(self, const Pair* pairs, size_t count) except -1:
-        """Fills the buckets, the largest first. False if this factor does not allow it, which is very rare."""
+        """Fills the buckets, the largest first. False if, rarely, this factor does not allow it."""
         cdef PairIndex* index = &self.index
         cdef Kernel temporary = Kernel()
         cdef u32* starts = <u32*>temporary.table((index.bucket_count + 2) * sizeof(u32))

@@ -40,6 +40,7 @@ cdef class Pipeline:
     cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
     cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
                        Workspace space) except -1 nogil
-    cdef inline int add_entry(self, const Text* text, Span piece, Token token, bint spelt, Output* out) except -1 nogil
+    cdef inline int add_entry(self, const Text* text, Span piece, Token token, bint spelt,
+                              Output* out) except -1 nogil
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil
     cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1

@@ -7,7 +7,7 @@ that it came from; when not, the same steps skip that work.
 cimport cython
 
 from lodestar.kernels.added cimport Segment
-from lodestar.kernels.cache cimport add_words, clear
+from lodestar.kernels.cache cimport add_words, clear, unpack
 from lodestar.kernels.encoding cimport Entry
 from lodestar.kernels.memory cimport append, append_span, append_word, extend, release, span_count
 from lodestar.kernels.normalizers cimport normalize
@@ -47,9 +47,9 @@ cdef class Pipeline:
     says that the model stands in for a step that calls `require_anchor`. `workspaces` is the model's pool.
     """
 
-    def __init__(self, AddedTokens raw_tokens not None, tuple normalizers, AddedTokens normalized_tokens not None,
-                 tuple splitters, Model model not None, *, bint always_tracked, bint needs_anchor,
-                 list workspaces not None):
+    def __init__(self, AddedTokens raw_tokens not None, tuple normalizers,
+                 AddedTokens normalized_tokens not None, tuple splitters, Model model not None, *,
+                 bint always_tracked, bint needs_anchor, list workspaces not None):
         self.raw_tokens, self.normalized_tokens = raw_tokens, normalized_tokens
         self.normalizers, self.splitters, self.model = normalizers, splitters, model
         self.always_tracked, self.needs_anchor, self.workspaces = always_tracked, needs_anchor, workspaces
@@ -126,20 +126,23 @@ cdef class Pipeline:
         cdef const Span* spans = <Span*>pieces.data
         cdef size_t index, count = span_count(pieces)
         if not out.full:
-            return add_words(self.model, &space.id_cache, text.data, spans, count, False, out.items, &space.work)
+            return add_words(self.model, &space.id_cache, text.data, spans, count, False, out.items,
+                             &space.work)
         cdef Buffer* found = &space.work.buffers[<int>TOKENS]
         cdef const u32* words = NULL
+        cdef Token token
         for index in range(count):
             if index % CHUNK == 0:
                 found.size = 0
                 add_words(
-                    self.model, &space.token_cache, text.data, spans + index, min(count - index, <size_t>CHUNK),
-                    True, found, &space.work,
+                    self.model, &space.token_cache, text.data, spans + index,
+                    min(count - index, <size_t>CHUNK), True, found, &space.work,
                 )
                 words = <u32*>found.data
+            token.end = 0
             while words[0] != NONE:
-                self.add_entry(text, spans[index], (<Token*>words)[0], words[0] == self.model.surface_id, out)
-                words += 3
+                words = unpack(words, &token)
+                self.add_entry(text, spans[index], token, token.id == self.model.surface_id, out)
                 spend(&space.work, 4)
             words += 1
             out.next_word += are_words

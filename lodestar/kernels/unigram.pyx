@@ -76,8 +76,8 @@ cdef class Unigram(Model):
 
     def nbest(self, str piece, u32 count):
         """The best segmentations of one non-empty piece, as (ids, score)."""
-        cdef Scratch scratch = Scratch()
-        cdef Work* work = &scratch.work
+        cdef Scratch space = Scratch()
+        cdef Work* work = &space.work
         cdef Buffer* tokens = &work.buffers[<int>TOKENS]
         cdef Text text
         cdef Lattice lattice
@@ -123,7 +123,8 @@ cdef class Unigram(Model):
                     covered |= at + 1 == start + width
             spend(work, 4 + at - start)
             if not covered:
-                if improve(best + start + width, self.add(here, self.unknown_weight), self.unknowns.id, width):
+                here = self.add(here, self.unknown_weight)
+                if improve(best + start + width, here, self.unknowns.id, width):
                     self.require_unknown()
             start += width
         while start:

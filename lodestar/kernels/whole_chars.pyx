@@ -1,6 +1,6 @@
 """Lets byte-level BPE start a character as the token that its bytes would merge into anyway.
 
-Until a character is whole, one of its own merges is on offer, so nothing of a higher rank can happen. Starting
+Until a character is whole, one of its own merges is on offer, so none of a higher rank can happen. Starting
 it whole is therefore exact if every merge between it, or an unfinished end of it, and a neighbour ranks above
 all of its own. Neighbours are told apart by their nearest byte, which can only forbid too much.
 """
@@ -85,7 +85,7 @@ cdef class WholeChars(Kernel):
         self.chars[0].id = NONE
         for number, (code, id, rank) in enumerate(found, 1):
             self.chars[number].id, self.chars[number].rank, shapes[id].number = id, rank, number
-        self.numbers = CodeTable([(code, code, shapes[id].number) for code, id, rank in found])
+        self.numbers = CodeTable([(code, code, shapes[id].number) for code, id, _rank in found])
 
         # For an unfinished end's outer byte and its neighbour, the lowest rank that joins them.
         cdef u32* before_head = <u32*>temporary.table(sizeof(u32) << 16, 0xFF)
@@ -93,6 +93,7 @@ cdef class WholeChars(Kernel):
         cdef size_t index
         cdef Shape left, right
         cdef u32* lowest
+        cdef WholeChar* whole
         for index in range(merges.rule_count()):
             rule = merges.rule(index)
             left, right = shapes[rule.left], shapes[rule.right]
@@ -102,11 +103,13 @@ cdef class WholeChars(Kernel):
             if left.is_tail:
                 lowest = after_tail + (left.last << 8 | right.first)
                 lowest[0] = min(lowest[0], rule.rank)
-            forbid(self.chars[right.number].unsafe_before, left.last, rule.rank <= self.chars[right.number].rank)
-            forbid(self.chars[left.number].unsafe_after, right.first, rule.rank <= self.chars[left.number].rank)
-        cdef WholeChar* whole
+            whole = self.chars + right.number
+            forbid(whole.unsafe_before, left.last, rule.rank <= whole.rank)
+            whole = self.chars + left.number
+            forbid(whole.unsafe_after, right.first, rule.rank <= whole.rank)
         for index in range(1, len(found) + 1):
             whole = self.chars + index
+            left = shapes[whole.id]
             for byte in range(256):
-                forbid(whole.unsafe_before, byte, before_head[shapes[whole.id].first << 8 | byte] <= whole.rank)
-                forbid(whole.unsafe_after, byte, after_tail[shapes[whole.id].last << 8 | byte] <= whole.rank)
+                forbid(whole.unsafe_before, byte, before_head[left.first << 8 | byte] <= whole.rank)
+                forbid(whole.unsafe_after, byte, after_tail[left.last << 8 | byte] <= whole.rank)

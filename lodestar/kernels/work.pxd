@@ -33,6 +33,7 @@ cdef enum:
     EDGES
     HYPOTHESES
     RESULTS
+    ENTRIES
     BUFFER_COUNT
 
 cdef enum Process:

@@ -1,0 +1,3 @@
+class Stream:
+    texts: int
+    def __init__(self, process: str, rate: float, alpha: float, nbest: int, seed: int) -> None: ...
