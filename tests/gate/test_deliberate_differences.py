@@ -10,7 +10,8 @@ import pytest
 from lodestar_harness.adapters import failed, model_at, open_candidate, open_library, oracle_for
 from lodestar_harness.corpus.suites import SMALL_MODELS
 
-REQUEST = {"op": "encode", "text": "Ġ"}
+# In some rows the oracle panics on one of these, and runs on the other.
+REQUESTS = [{"op": "encode", "text": text} for text in ("a b", "Ġ")]
 ADDED = {
     "id": 0,
     "single_word": False,
@@ -109,7 +110,7 @@ def outcome(opener, folder, file):
     (folder / name).write_bytes(content)
     model = model_at(folder / name, **settings)
     with opener(model) as tokenizer:
-        return tokenizer.load(model) or tokenizer.run([REQUEST])[0]
+        return tokenizer.load(model) or min(tokenizer.run(REQUESTS), key=failed)
 
 
 def ours(_):
