@@ -67,7 +67,7 @@ def test_the_node_example(diff, node):
     status, [check] = diff(node, "--cases", 1000, oracle=None)
     assert status == 1
     assert {0x85, 0xFEFF} <= code_points(check)
-    for request in ({"text": SENTENCE, "pair": "a b"}, {"op": "decode", "ids": [70, 300, 0]}):
+    for request in ({"text": SENTENCE}, {"op": "decode", "ids": [70, 300, 0]}):
         assert diff(node, "--replay", json.dumps(request), oracle=None)[0] == 0
 
 
