@@ -23,7 +23,7 @@ _TEXT_SHARES = {"joins": 32, "added-tokens": 10, "runs": 8, "code-points": 6, "v
 _TEXT_SHARES |= {"marks": 2, "decomposed": 2, "alignments": 4, "merges": 2}
 _SETTING_SHARES = {"ids": 10, "truncation": 5, "pairs": 3, "words": 2, "joins": 2, "nbest": 1, "scores": 1}
 _ROUND_TRIPS = ("joins", "added-tokens")
-_LONG_SHAPES = 12
+_LONG_SHAPES = 13
 _ENTRIES_PER_INPUT = 16
 _BATCH = 250
 
@@ -103,5 +103,3 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     numbers = _batches(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
     yield from _as_given({"op": "decode", "ids": batch, "skip_special_tokens": False} for batch in numbers)
     yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)
-    # Those hold this word shifted by 0 and 1. With the third shift, a cut anywhere falls inside a token.
-    yield from _plain(_bulk([{"op": "encode", "text": "aa" + "the" * 24_000}]))
