@@ -16,11 +16,8 @@ if sys.platform == "win32":
     compile_flags = ["/O2"]
 else:
     # Fused multiply-adds would round scores differently from one processor to the next.
-    compile_flags = [
-        "-ffp-contract=off",
-        "-Wno-sign-compare",
-        *(["-O1", "-g1", *SANITIZERS] if CHECKED else ["-O2", "-g0"]),
-    ]
+    compile_flags = ["-ffp-contract=off", "-Wno-sign-compare"]
+    compile_flags += ["-O1", "-g1", *SANITIZERS] if CHECKED else ["-O2", "-g0"]
 
 extensions = [
     Extension(

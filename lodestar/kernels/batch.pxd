@@ -4,7 +4,7 @@ from lodestar.kernels.encoding cimport Encoding
 from lodestar.kernels.finishing cimport Finisher
 from lodestar.kernels.memory cimport Block, Buffer
 from lodestar.kernels.pipeline cimport Pipeline, Workspace
-from lodestar.kernels.primitives cimport u8, u64
+from lodestar.kernels.primitives cimport u8, u32, u64
 from lodestar.kernels.work cimport Sampling
 
 cdef enum:
@@ -39,7 +39,8 @@ cdef class Batch:
     cdef list run_for_entries(self)
     cdef tuple run_for_ids(self, Finisher finisher, bint add_special_tokens, threads)
     cdef list run(self, threads)
-    cdef int frame_row(self, Buffer* ids, size_t start, const u8* frame, size_t frame_size) except -1 nogil
+    cdef int add_row(self, Buffer* ids, const u32* row, size_t count, const u8* frame,
+                     size_t frame_size) except -1 nogil
 
 
 @cython.final
@@ -53,6 +54,7 @@ cdef class Share:
 
     cdef int run(self) except -1
     cdef int run_texts(self, Workspace space, const u8* frame, size_t frame_size) except -1 nogil
+    cdef int add_rows(self, Buffer* staged, const u8* frame, size_t frame_size) except -1 nogil
     cdef int add_to(self, Encoding encoding, size_t index) except -1
     cdef int take_over(self, Share later) except -1
     cdef int pad_rows(self, Finisher finisher) except -1

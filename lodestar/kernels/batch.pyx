@@ -1,13 +1,13 @@
 """Many texts through a pipeline, on one thread or several, with the GIL released."""
 
 cimport cython
-from libc.string cimport memmove, memset
+from libc.string cimport memchr, memmove, memset
 
 from lodestar.kernels.finishing cimport SEQUENCE
 from lodestar.kernels.memory cimport append, append_word, extend, release, reserve
 from lodestar.kernels.pipeline cimport Output
-from lodestar.kernels.primitives cimport add_atomically, load32, mix, u32
-from lodestar.kernels.text cimport Source, source_of
+from lodestar.kernels.primitives cimport add_atomically, load32, mix
+from lodestar.kernels.text cimport Source, prefetch_source, source_of
 from lodestar.kernels.work cimport (
     ENTRIES, PAPER_DROPOUT, PLAIN, SENTENCEPIECE_DROPOUT, TOKENIZERS_DROPOUT, UNIGRAM_SAMPLING
 )
@@ -21,6 +21,9 @@ cdef enum:
     # Below this many characters, a thread costs more to start than it saves.
     THREAD_SHARE = 1 << 16
     FIRST_ROOM = 1 << 26
+    # Rows are gathered in a buffer that stays in the processor's cache, each ending in a word that is no id.
+    STAGED_BYTES = 1 << 15
+    ROW_END = 0x7D000000
 
 cdef dict PROCESSES = {
     "plain": PLAIN,
@@ -111,27 +114,21 @@ cdef class Batch:
             add_atomically(&self.cancelled, 1)
         return shares
 
-    cdef int frame_row(self, Buffer* ids, size_t start, const u8* frame, size_t frame_size) except -1 nogil:
-        """Truncates the row that starts at byte `start`, and puts the frame around it."""
-        cdef size_t at, size = ids.size - start
-        if size // 4 > self.budget:
+    cdef int add_row(self, Buffer* ids, const u32* row, size_t count, const u8* frame,
+                     size_t frame_size) except -1 nogil:
+        """Appends a text's ids, truncated and in their frame."""
+        if count > self.budget:
             if self.budget and self.refuses_overflow:
                 with gil:
-                    self.finisher.check_truncation(size // 4, None, self.budget)
-            if self.keeps_end:
-                memmove(ids.data + start, ids.data + ids.size - 4 * self.budget, 4 * self.budget)
-            size = 4 * self.budget
-            ids.size = start + size
-        if frame_size == 4 and load32(frame) == SEQUENCE:
-            return 0
+                    self.finisher.check_truncation(count, None, self.budget)
+            row += count - self.budget if self.keeps_end else 0
+            count = self.budget
+        cdef size_t at
         for at in range(0, frame_size, 4):
             if load32(frame + at) == SEQUENCE:
-                reserve(ids, size)
-                append(ids, ids.data + start, size)
+                append(ids, row, 4 * count)
             else:
                 append_word(ids, load32(frame + at))
-        ids.size -= size
-        memmove(ids.data + start, ids.data + start + size, ids.size - start)
         return 0
 
 
@@ -173,25 +170,44 @@ cdef class Share:
 
     cdef int run_texts(self, Workspace space, const u8* frame, size_t frame_size) except -1 nogil:
         cdef Source* sources = <Source*>self.batch.sources.buffer.data
-        cdef Buffer* entries = &space.work.buffers[<int>ENTRIES]
-        cdef size_t index, start
+        cdef size_t index
         cdef Output out
         out.full, out.spellings = self.batch.full, &self.spellings.buffer
-        out.items = entries if out.full else &self.items.buffer
+        out.items = &space.work.buffers[<int>ENTRIES]
+        out.items.size = 0
         if not out.full:
             # Room for an id to every other character. Pages that stay untouched cost nothing.
-            reserve(out.items, min(2 * self.batch.characters, <size_t>FIRST_ROOM))
+            reserve(&self.items.buffer, min(2 * self.batch.characters, <size_t>FIRST_ROOM))
+            reserve(&self.starts.buffer, (self.last - self.first + 1) * sizeof(u64))
             (<u64*>extend(&self.starts.buffer, sizeof(u64)))[0] = 0
-            reserve(&self.starts.buffer, (self.last - self.first) * sizeof(u64))
         for index in range(self.first, self.last):
+            if index + 1 < self.last:
+                prefetch_source(sources[index + 1])
             space.work.sampling.state = mix(self.batch.sampling.state + self.batch.first_number + index)
-            entries.size, start = 0, out.items.size
             self.batch.pipeline.run(sources[index], &out, space)
             if out.full:
-                append(self.batch.entries + index, entries.data, entries.size)
-            else:
-                self.batch.frame_row(out.items, start, frame, frame_size)
-                (<u64*>extend(&self.starts.buffer, sizeof(u64)))[0] = out.items.size // sizeof(u32)
+                append(self.batch.entries + index, out.items.data, out.items.size)
+                out.items.size = 0
+                continue
+            append_word(out.items, ROW_END)
+            if out.items.size >= STAGED_BYTES or index + 1 == self.last:
+                self.batch.pipeline.complete_ids(&out, space)
+                self.add_rows(out.items, frame, frame_size)
+        return 0
+
+    cdef int add_rows(self, Buffer* staged, const u8* frame, size_t frame_size) except -1 nogil:
+        cdef const u8* row = staged.data
+        cdef const u8* end = staged.data + staged.size
+        cdef const u8* mark = row
+        while row < end:
+            # An id has 24 bits, so only the end of a row has this byte at the top of a word.
+            mark = <const u8*>memchr(mark, ROW_END >> 24, end - mark) + 1
+            if (mark - row) % 4 == 0:
+                self.batch.add_row(&self.items.buffer, <const u32*>row, (mark - row) // 4 - 1, frame,
+                                   frame_size)
+                (<u64*>extend(&self.starts.buffer, sizeof(u64)))[0] = self.items.buffer.size // sizeof(u32)
+                row = mark
+        staged.size = 0
         return 0
 
     cdef int add_to(self, Encoding encoding, size_t index) except -1:

@@ -194,8 +194,7 @@ cdef class BPE(Merging):
                 self.read_symbols(text + pieces[index].start, size, tokens, work)
             check_size(token_count(tokens))
             results[index].end = token_count(tokens)
-        # Where tokens share an id, a stale queue entry can pass for a live one, as it does in tokenizers.
-        return merge(self.merges, <Token*>tokens.data, results, count, self.vocabulary.shares_ids, work)
+        return merge(self.merges, <Token*>tokens.data, results, count, work)
 
 
 @cython.final
@@ -313,7 +312,7 @@ cdef class ScoredBPE(Merging):
             self.read_symbols(text + pieces[index].start, 0, pieces[index].end - pieces[index].start,
                               symbols, work)
             results[index].end = token_count(symbols)
-        merge(self.merges, <Token*>symbols.data, results, count, False, work)
+        merge(self.merges, <Token*>symbols.data, results, count, work)
         for index in range(count):
             decided.size = 0
             for number in range(results[index].start, results[index].end):

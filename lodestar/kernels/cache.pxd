@@ -1,11 +1,12 @@
 from lodestar.kernels.memory cimport Buffer
-from lodestar.kernels.model cimport Model, Token
+from lodestar.kernels.model cimport GROUP, Model, Token
 from lodestar.kernels.primitives cimport NONE, Span, u8, u32, u64
 from lodestar.kernels.work cimport Work
 
 cdef enum:
     # In a packed token's top byte: its start and end follow as two more words.
     UNPACKED = 0xFF
+    MAX_GAPS = 96
 
 # A short piece is its own key, with its size in the top byte. A long one is a hash and a size.
 ctypedef struct Key:
@@ -14,20 +15,35 @@ ctypedef struct Key:
 
 ctypedef struct Slot:
     Key key
-    # Up to three words of result. Else the first is their place in the arena, where a long piece follows.
+    # Up to three words of result. Else the place in the arena of the result, and of a long piece's text.
     u32 words[3]
     u32 count
 
+# Where in the output a waiting piece's result belongs, in words.
+ctypedef struct Gap:
+    size_t place
+    u32 piece
+
 ctypedef struct Cache:
+    # Whether its results are packed tokens, and not ids.
+    bint full
     Slot* slots
     u32 bits
     u32 used
     Buffer table
     Buffer arena
+    # The new pieces that wait for the model: their text, their ranges in it, and their slots or NULL.
+    Buffer waiting_text
+    Span waiting[<int>GROUP]
+    Slot* waiting_slots[<int>GROUP]
+    Gap gaps[<int>MAX_GAPS]
+    u32 waiting_count
+    u32 gap_count
 
 cdef void clear(Cache* cache) noexcept nogil
-cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, bint full,
-                   Buffer* out, Work* work) except -1 nogil
+cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, Buffer* out,
+                   Work* work) except -1 nogil
+cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1 nogil
 
 
 cdef inline u32* pack(u32* words, Token token, u32 previous_end) noexcept nogil:

@@ -1,12 +1,15 @@
 """Runs a model over pieces, remembering what it gave for each. Keys are always compared whole.
 
 A cache holds 32-bit words: ids, or packed tokens. It grows with use, and at its limit it starts afresh.
+A new piece leaves a gap in the output, and waits until there are enough for the model to take together.
 """
 
 from libc.string cimport memcmp, memcpy, memmove, memset
 
-from lodestar.kernels.memory cimport allocate_table, append, append_word, extend, release, reserve, scratch
-from lodestar.kernels.model cimport GROUP, token_at, token_count
+from lodestar.kernels.memory cimport (
+    allocate_table, append_over, append_word, extend, release, reserve, scratch
+)
+from lodestar.kernels.model cimport token_at, token_count
 from lodestar.kernels.primitives cimport NONE, hash_bytes, likely, load64, prefetch
 from lodestar.kernels.text cimport check_size
 from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, spend
@@ -18,20 +21,16 @@ cdef enum:
     LONGEST = 255
     INLINE_WORDS = 3
     FIRST_BITS = 9
-    GROWTH_BITS = 2
+    # Below this the table grows fourfold, and from here twofold.
+    LARGE_BITS = 17
     # With the arena's spare room, a thread's two caches stay under 64 MiB.
     MAX_BITS = 19
     MAX_ARENA = 6 << 20
     # A piece that finds no place this near is not kept, so colliding text costs no more than a miss.
     MAX_PROBES = 16
-    BATCH = 64
-
-# Pieces that wait for the model, and the word of the output at which each one's result belongs.
-ctypedef struct Misses:
-    Span pieces[<int>GROUP]
-    Key keys[<int>GROUP]
-    size_t places[<int>GROUP]
-    u32 count
+    BATCH = 256
+    # As a slot's count: its piece is waiting, and the first word says which it is.
+    WAITING = 0x7FFFFFFF
 
 cdef bint ENABLED = os.environ.get("LODESTAR_NO_CACHE") != "1"
 
@@ -67,7 +66,9 @@ cdef inline u64 difference(Key first, Key second) noexcept nogil:
 cdef void clear(Cache* cache) noexcept nogil:
     release(&cache.table)
     release(&cache.arena)
-    cache.slots, cache.bits, cache.used = NULL, 0, 0
+    release(&cache.waiting_text)
+    cache.slots = NULL
+    cache.bits = cache.used = cache.waiting_count = cache.gap_count = 0
 
 
 cdef int resize(Cache* cache, u32 bits) except -1 nogil:
@@ -87,17 +88,11 @@ cdef int resize(Cache* cache, u32 bits) except -1 nogil:
 
 cdef inline int make_room(Cache* cache) except -1 nogil:
     if cache.bits < MAX_BITS and cache.used >= 1U << cache.bits >> 1:
-        resize(cache, cache.bits + GROWTH_BITS if cache.bits else FIRST_BITS)
+        resize(cache, cache.bits + 1 + (cache.bits < LARGE_BITS) if cache.bits else FIRST_BITS)
     elif cache.used >= 3U << cache.bits >> 2 or cache.arena.size >= MAX_ARENA:
         memset(cache.slots, 0, sizeof(Slot) << cache.bits)
         cache.used = cache.arena.size = 0
     return 0
-
-
-cdef inline const u32* words_of(const Cache* cache, const Slot* slot) noexcept nogil:
-    if slot.count <= INLINE_WORDS and not is_long(slot.key):
-        return slot.words
-    return <const u32*>(cache.arena.data + slot.words[0])
 
 
 cdef inline Slot* find(const Cache* cache, Key key, const u8* text, u32 size) noexcept nogil:
@@ -109,23 +104,23 @@ cdef inline Slot* find(const Cache* cache, Key key, const u8* text, u32 size) no
         if slot.key.high == 0:
             return slot
         if difference(slot.key, key) == 0:
-            if size <= SHORT or memcmp(words_of(cache, slot) + slot.count, text, size) == 0:
+            if size <= SHORT or memcmp(cache.arena.data + slot.words[1], text, size) == 0:
                 return slot
     return NULL
 
 
-cdef inline int keep(Cache* cache, Slot* slot, Key key, const u8* text, u32 size, const u32* words,
-                     u32 count) except -1 nogil:
-    if count <= INLINE_WORDS and size <= SHORT:
-        memcpy(slot.words, words, sizeof(slot.words))
+cdef inline bint is_inline(const Slot* slot) noexcept nogil:
+    return slot.count <= INLINE_WORDS and not is_long(slot.key)
+
+
+cdef inline void copy_words(u32* target, const u32* source, size_t count) noexcept nogil:
+    """Most results are a few words, for which a call costs more than the copy."""
+    cdef size_t index
+    if count > 8:
+        memcpy(target, source, 4 * count)
     else:
-        slot.words[0] = cache.arena.size
-        append(&cache.arena, words, count * sizeof(u32))
-        if size > SHORT:
-            append(&cache.arena, text, (size + 3) & ~3U)
-    slot.key, slot.count = key, count
-    cache.used += 1
-    return make_room(cache)
+        for index in range(count):
+            target[index] = source[index]
 
 
 cdef inline void shrink_to_words(Buffer* tokens, Span* results, u32 count, bint full) noexcept nogil:
@@ -145,65 +140,89 @@ cdef inline void shrink_to_words(Buffer* tokens, Span* results, u32 count, bint 
         results[index] = Span(first, words - <u32*>tokens.data)
 
 
-cdef int resolve(Model model, Cache* cache, const u8* text, Misses* misses, bint full, Buffer* out,
-                 Work* work) except -1 nogil:
-    """Tokenizes the waiting pieces together, and opens gaps for their results, the last one first."""
+cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1 nogil:
+    """Tokenizes the waiting pieces, and makes room for their results from the last gap to the first."""
+    if cache.gap_count == 0:
+        return 0
     cdef Buffer* found = &work.buffers[<int>GROUP_TOKENS]
     cdef Span results[<int>GROUP]
     scratch(found, 0)
-    model.tokenize_group(text, misses.pieces, misses.count, found, results, work)
+    model.tokenize_group(cache.waiting_text.data, cache.waiting, cache.waiting_count, found, results, work)
     check_size(token_count(found) * 3 // 2)
-    shrink_to_words(found, results, misses.count, full)
-    cdef size_t index, count, size, shift = results[misses.count - 1].end, end = out.size // 4
+    shrink_to_words(found, results, cache.waiting_count, cache.full)
+    cdef const u32* words = <u32*>found.data
+    cdef size_t index, shift = 0, end = out.size // 4
+    cdef Span result
+    cdef Slot* slot
+    for index in range(cache.waiting_count):
+        slot, result = cache.waiting_slots[index], results[index]
+        if slot == NULL:
+            continue
+        slot.count = result.end - result.start
+        if is_inline(slot):
+            memcpy(slot.words, words + result.start, sizeof(slot.words))
+        else:
+            slot.words[0] = cache.arena.size
+            append_over(&cache.arena, words + result.start, 4 * slot.count)
+
+    for index in range(cache.gap_count):
+        shift += results[cache.gaps[index].piece].end - results[cache.gaps[index].piece].start
     extend(out, 4 * shift)
     cdef u32* gap
-    cdef const u32* words
-    cdef Slot* slot
-    cdef Span piece
-    for index in reversed(range(misses.count)):
-        words, count = <u32*>found.data + results[index].start, results[index].end - results[index].start
-        gap, piece = <u32*>out.data + misses.places[index], misses.pieces[index]
-        if end > misses.places[index]:
-            memmove(gap + shift, gap, 4 * (end - misses.places[index]))
-        end, shift = misses.places[index], shift - count
-        memcpy(gap + shift, words, 4 * count)
-        size = piece.end - piece.start
-        if cache != NULL and size <= LONGEST:
-            slot = find(cache, misses.keys[index], text + piece.start, size)
-            if slot != NULL and slot.key.high == 0:
-                keep(cache, slot, misses.keys[index], text + piece.start, size, words, count)
-        spend(work, 4 * size)
-    misses.count = 0
-    return 0
+    for index in reversed(range(cache.gap_count)):
+        result, gap = results[cache.gaps[index].piece], <u32*>out.data + cache.gaps[index].place
+        if end > cache.gaps[index].place:
+            memmove(gap + shift, gap, 4 * (end - cache.gaps[index].place))
+        end, shift = cache.gaps[index].place, shift - (result.end - result.start)
+        copy_words(gap + shift, words + result.start, result.end - result.start)
+    index = cache.waiting_text.size
+    cache.waiting_count = cache.gap_count = cache.waiting_text.size = 0
+    if index > MAX_ARENA:
+        release(&cache.waiting_text)
+    make_room(cache)
+    return spend(work, 4 * index)
 
 
-cdef int add_slowly(Model model, Cache* cache, const u8* text, Span piece, Misses* misses, bint full,
-                    Buffer* out, Work* work) except -1 nogil:
+cdef int add_slowly(Model model, Cache* cache, bint remembers, const u8* text, u32 size, Buffer* out,
+                    Work* work) except -1 nogil:
     """For a piece that is long, has many tokens, is not in its home slot, or is new."""
-    cdef u32 size = piece.end - piece.start
-    cdef Key key = short_key(text + piece.start, size)
-    cdef Slot* slot
-    if cache != NULL and size <= LONGEST:
+    cdef Key key = short_key(text, size)
+    cdef Slot* slot = NULL
+    if remembers and size <= LONGEST:
         if size > SHORT:
-            key = Key(hash_bytes(text + piece.start, size, 0), 0xFFULL << 56 | size)
-        slot = find(cache, key, text + piece.start, size)
-        if slot != NULL and slot.key.high:
-            return append(out, words_of(cache, slot), slot.count * sizeof(u32))
-    if misses.count == GROUP:
-        resolve(model, cache, text, misses, full, out, work)
-    misses.pieces[misses.count], misses.keys[misses.count] = piece, key
-    misses.places[misses.count] = out.size // 4
-    misses.count += 1
+            key = Key(hash_bytes(text, size, 0), 0xFFULL << 56 | size)
+        slot = find(cache, key, text, size)
+    cdef u32 piece = cache.waiting_count
+    if slot == NULL or slot.key.high == 0:
+        cache.waiting[piece] = Span(cache.waiting_text.size, cache.waiting_text.size + size)
+        append_over(&cache.waiting_text, text, size)
+        cache.waiting_slots[piece] = slot
+        cache.waiting_count += 1
+        if slot != NULL:
+            slot.key, slot.count, slot.words[0], slot.words[1] = key, WAITING, piece, cache.arena.size
+            cache.used += 1
+            if size > SHORT:
+                append_over(&cache.arena, text, size)
+    elif slot.count == WAITING:
+        piece = slot.words[0]
+    elif is_inline(slot):
+        return append_over(out, slot.words, 4 * slot.count)
+    else:
+        return append_over(out, cache.arena.data + slot.words[0], 4 * slot.count)
+    cache.gaps[cache.gap_count] = Gap(out.size // 4, piece)
+    cache.gap_count += 1
+    if cache.waiting_count == GROUP or cache.gap_count == MAX_GAPS or cache.waiting_text.size > MAX_ARENA:
+        fill_gaps(model, cache, out, work)
     return 0
 
 
 cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
-                          Misses* misses, bint full, Buffer* out, Work* work) except -1 nogil:
+                          bint full, Buffer* out, Work* work) except -1 nogil:
     cdef Key keys[BATCH]
     cdef u64 hashes[BATCH]
     cdef const Slot* slots = cache.slots
     cdef const Slot* slot
-    cdef u32 bits = cache.bits
+    cdef u32 size, bits = cache.bits
     cdef size_t index
     for index in range(count):
         keys[index] = short_key(text + pieces[index].start, pieces[index].end - pieces[index].start)
@@ -218,8 +237,8 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
             memcpy(words, slot.words, 16)
             words += slot.count
         else:
-            out.size = <u8*>words - out.data
-            add_slowly(model, cache, text, pieces[index], misses, full, out, work)
+            out.size, size = <u8*>words - out.data, pieces[index].end - pieces[index].start
+            add_slowly(model, cache, True, text + pieces[index].start, size, out, work)
             words = <u32*>reserve(out, 16 * BATCH)
             slots, bits = cache.slots, cache.bits
         if full:
@@ -229,24 +248,25 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
     return spend(work, 2 * count)
 
 
-cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, bint full,
-                   Buffer* out, Work* work) except -1 nogil:
-    """Appends the pieces' ids, or with `full` each piece's packed tokens and then the word NONE."""
-    cdef Misses misses
-    cdef size_t index = 0
-    misses.count = 0
-    if not (ENABLED and model.cacheable and work.sampling.process == PLAIN):
-        cache = NULL
-    elif cache.slots == NULL:
+cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, Buffer* out,
+                   Work* work) except -1 nogil:
+    """Appends the pieces' ids, or each piece's packed tokens and then NONE. `fill_gaps` completes them."""
+    cdef size_t index = 0, size
+    if cache.slots == NULL:
         make_room(cache)
-    while index < count:
-        if cache == NULL:
-            add_slowly(model, NULL, text, pieces[index], &misses, full, out, work)
-            if full:
-                append_word(out, NONE)
-            index += 1
-        else:
-            add_batch(model, cache, text, pieces + index, min(count - index, <size_t>BATCH), &misses, full,
-                      out, work)
-            index += BATCH
-    return resolve(model, cache, text, &misses, full, out, work) if misses.count else 0
+    if ENABLED and model.cacheable and work.sampling.process == PLAIN:
+        while index < count:
+            size = min(count - index, <size_t>BATCH)
+            if cache.full:
+                add_batch(model, cache, text, pieces + index, size, True, out, work)
+            else:
+                add_batch(model, cache, text, pieces + index, size, False, out, work)
+            index += size
+        return 0
+    for index in range(count):
+        size = pieces[index].end - pieces[index].start
+        add_slowly(model, cache, False, text + pieces[index].start, size, out, work)
+        if cache.full:
+            append_word(out, NONE)
+    # A sampled piece must draw from its own text's stream.
+    return 0 if work.sampling.process == PLAIN else fill_gaps(model, cache, out, work)

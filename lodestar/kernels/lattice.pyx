@@ -17,6 +17,8 @@ cdef enum:
 
 cdef u32 NO_EDGE = 0xFFFFFFFFU
 cdef double LN2 = 0.6931471805599453
+cdef double RECIPROCALS[32]
+RECIPROCALS = [0.0] + [1.0 / number for number in range(1, 32)]
 
 
 cdef inline Edge* edge_at(const Lattice* lattice, u32 index) noexcept nogil:
@@ -181,11 +183,13 @@ cdef double exponential(double power) noexcept nogil:
     """For powers up to 0."""
     if not power > -700:
         return 0
+    if power == 0:
+        return 1
     cdef double twos = floor(power / LN2 + 0.5), series = 1
     cdef int term
     power -= twos * LN2
     for term in range(13, 0, -1):
-        series = 1 + series * power * (1.0 / term)
+        series = 1 + series * (power * RECIPROCALS[term])
     return ldexp(series, <int>twos)
 
 
@@ -194,7 +198,7 @@ cdef double logarithm(double value) noexcept nogil:
     cdef double ratio = frexp(value, &twos), series = 0
     ratio = (ratio - 1) / (ratio + 1)
     for term in range(31, 0, -2):
-        series = series * ratio * ratio + 1.0 / term
+        series = series * (ratio * ratio) + RECIPROCALS[term]
     return 2 * ratio * series + twos * LN2
 
 
@@ -209,7 +213,7 @@ cdef double summed_weight(const Lattice* lattice, u32 position) noexcept nogil:
     while index != NO_EDGE:
         weights += exponential(edge_at(lattice, index).total - largest)
         index = edge_at(lattice, index).sibling
-    return largest + logarithm(weights)
+    return largest if weights == 1 else largest + logarithm(weights)
 
 
 cdef int sample_best(Lattice* lattice, Buffer* tokens, Work* work) except -1 nogil:
@@ -238,9 +242,9 @@ cdef int sample_path(Lattice* lattice, Buffer* tokens, Work* work) except -1 nog
             before = summed_weight(lattice, position)
         edge.total = before + work.sampling.alpha * edge.score
         spend(work, 8)
-    position = lattice.size
+    position, before = lattice.size, summed_weight(lattice, lattice.size)
     while position:
-        before, left = summed_weight(lattice, position), draw(&work.sampling)
+        left = draw(&work.sampling)
         edge = edge_at(lattice, lattice.firsts[position])
         while edge.sibling != NO_EDGE:
             left -= exponential(edge.total - before)
@@ -249,6 +253,6 @@ cdef int sample_path(Lattice* lattice, Buffer* tokens, Work* work) except -1 nog
             edge = edge_at(lattice, edge.sibling)
         add_token(tokens, edge.id, edge.start, edge.end)
         spend(work, 16)
-        position = edge.start
+        position, before = edge.start, edge.total - work.sampling.alpha * edge.score
     reverse_tokens(tokens)
     return 0

@@ -51,6 +51,16 @@ cdef inline int append(Buffer* buffer, const void* source, size_t size) except -
     return 0
 
 
+cdef inline int append_over(Buffer* buffer, const void* source, size_t size) except -1 nogil:
+    """`append` for sources with slack behind them, which lets a short one be a single fixed-size copy."""
+    cdef void* target = extend(buffer, size)
+    if likely(size <= 32):
+        memcpy(target, source, 32)
+    else:
+        memcpy(target, source, size)
+    return 0
+
+
 cdef inline int append_word(Buffer* buffer, u32 word) except -1 nogil:
     store32(extend(buffer, 4), word)
     return 0

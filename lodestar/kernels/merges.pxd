@@ -13,6 +13,7 @@ cdef enum:
 cdef class Merges(Kernel):
     cdef PairTable pairs
     cdef Block rules
+    cdef bint shares_ids
     # The values of pairs of the commonest symbols, which are half of all look-ups. Each id has a line of the
     # grid from 1, or 0.
     cdef u64* grid

@@ -71,6 +71,7 @@ cdef class Merges(Kernel):
         cdef u8* text
         cdef size_t index
         cdef Pair rule
+        self.shares_ids = vocabulary.shares_ids
         reserve(&self.rules.buffer, len(merges) * sizeof(Pair))
         for index in range(len(merges)):
             merge = merges[index]

@@ -4,5 +4,5 @@ from lodestar.kernels.primitives cimport Span, u32
 from lodestar.kernels.work cimport Work
 
 
-cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue,
+cdef int merge(Merges merges, Token* symbols, Span* words, u32 count,
                Work* work) except -1 nogil

@@ -7,20 +7,21 @@ from lodestar.kernels.memory cimport Buffer, append, scratch
 from lodestar.kernels.merge_queue cimport Part, merge_by_queue
 from lodestar.kernels.merges cimport GRID_SIZE
 from lodestar.kernels.model cimport GROUP, Token
-from lodestar.kernels.pairs cimport PairIndex, key_of, slot_for, value_in
+from lodestar.kernels.pairs cimport PairIndex, bucket_of, hash_of, key_of, slot_at, value_in
 from lodestar.kernels.primitives cimport NONE, Span, highest_bit, least, lowest_bit, prefetch, u8, u32, u64
 from lodestar.kernels.work cimport PARTS, PLAIN, WINDOW_PARTS, spend
 
 cdef enum:
     # A 64-bit word marks the live symbols, with a sentinel at each end.
     WINDOW = 62
-    # Words this short get a group of their own, in which each scan is a quarter as long.
+    # In words this short, each scan is a quarter as long.
     SHORT = 15
     # A key is a rank above a position, moved into the range that `least` takes.
     KEY_BASE = 1 << 23
     NO_KEY = KEY_BASE + (NONE << 6)
     # The last tokens of a window are the ones that the text after it may change.
     UNSURE = 2
+    MAX_QUERIES = 192
 
 # One word of up to WINDOW symbols, at positions from 1.
 ctypedef struct Lane:
@@ -30,9 +31,10 @@ ctypedef struct Lane:
     u32 ids[64]
     u64 live
 
-# A look-up whose slot is on its way from memory.
+# A look-up under way. It waits for memory twice, so each of its three steps is done for many at a time.
 ctypedef struct Query:
     u64 pair
+    u64 hashed
     const u8* slot
     Lane* lane
     u32 at
@@ -40,8 +42,8 @@ ctypedef struct Query:
 
 cdef inline void ask(Query* query, const PairIndex* pairs, Lane* lane, u32 at, u32 right) noexcept nogil:
     query.pair, query.lane, query.at = key_of(lane.ids[at], lane.ids[right]), lane, at
-    query.slot = slot_for(pairs, query.pair)
-    prefetch(query.slot)
+    query.hashed = hash_of(pairs, query.pair)
+    prefetch(pairs.buckets + bucket_of(pairs, query.hashed))
 
 
 cdef inline void note(Lane* lane, u32 at, u64 value) noexcept nogil:
@@ -49,11 +51,22 @@ cdef inline void note(Lane* lane, u32 at, u64 value) noexcept nogil:
     lane.offers[at] = value >> 24
 
 
-cdef inline void open_lane(Merges merges, Lane* lane, const Token* symbols, u32 count,
-                           u32 scanned) noexcept nogil:
-    cdef Query queries[WINDOW]
+cdef inline void answer(Query* queries, u32 count, const PairIndex* pairs) noexcept nogil:
+    cdef u32 index
+    for index in range(count):
+        queries[index].slot = slot_at(pairs, queries[index].hashed)
+        prefetch(queries[index].slot)
+    for index in range(count):
+        note(queries[index].lane, queries[index].at, value_in(queries[index].slot, queries[index].pair))
+
+
+cdef inline u32 open_lane(Merges merges, Lane* lane, const Token* symbols, u32 count,
+                          Query* queries) noexcept nogil:
+    """Returns how many queries it has added, which must be answered before the lane runs."""
     cdef u32 at, id, asked = 0, row = 0, column
-    for at in range(scanned):
+    for at in range(16):
+        lane.keys[at] = NO_KEY
+    for at in range(16, 16 if count <= SHORT else 64):
         lane.keys[at] = NO_KEY
     lane.live = (4ULL << count) - 1
     lane.ids[0] = lane.ids[count + 1] = NONE
@@ -66,11 +79,10 @@ cdef inline void open_lane(Merges merges, Lane* lane, const Token* symbols, u32 
             ask(&queries[asked], &merges.pairs.index, lane, at, at + 1)
             asked += 1
         row = column
-    for at in range(asked):
-        note(lane, queries[at].at, value_in(queries[at].slot, queries[at].pair))
+    return asked
 
 
-cdef inline void run_lanes(Merges merges, Lane** lanes, u32 count, u32 scanned) noexcept nogil:
+cdef void run_lanes(Merges merges, Lane** lanes, u32 count) noexcept nogil:
     """Merges words in step. One word's look-ups each wait for the last; those of many words overlap."""
     cdef PairIndex pairs = merges.pairs.index
     cdef Query queries[2 * <int>GROUP]
@@ -80,7 +92,7 @@ cdef inline void run_lanes(Merges merges, Lane** lanes, u32 count, u32 scanned) 
         busy = 0
         for index in range(count):
             lane = lanes[index]
-            best = least(lane.keys, scanned)
+            best = least(lane.keys, 64) if lane.live >> (SHORT + 2) else least(lane.keys, 16)
             if best >= NO_KEY:
                 continue
             at = best & 63
@@ -92,8 +104,7 @@ cdef inline void run_lanes(Merges merges, Lane** lanes, u32 count, u32 scanned) 
             ask(&queries[2 * busy + 1], &pairs, lane, at, lowest_bit(lane.live & (~1ULL << at)))
             lanes[busy] = lane
             busy += 1
-        for index in range(2 * busy):
-            note(queries[index].lane, queries[index].at, value_in(queries[index].slot, queries[index].pair))
+        answer(queries, 2 * busy, &pairs)
         count = busy
 
 
@@ -112,8 +123,9 @@ cdef u32 merge_window(Merges merges, const Token* symbols, u32 count, Part* part
     cdef Lane lane
     cdef Lane* lanes = &lane
     cdef u32 made = 0
-    open_lane(merges, &lane, symbols, count, 64)
-    run_lanes(merges, &lanes, 1, 64)
+    cdef Query queries[WINDOW]
+    answer(queries, open_lane(merges, &lane, symbols, count, queries), &merges.pairs.index)
+    run_lanes(merges, &lanes, 1)
     cdef u64 live = (lane.live >> 1) & ((1ULL << count) - 1)
     while live:
         parts[made] = Part(lane.ids[lowest_bit(live) + 1], lowest_bit(live))
@@ -186,15 +198,15 @@ cdef u32 merge_long(Merges merges, Token* symbols, u32 count, bint by_queue, Wor
     return made
 
 
-cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_queue,
-               Work* work) except -1 nogil:
+cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, Work* work) except -1 nogil:
     """Merges up to GROUP words, each a range of `symbols`, in place. Their ranges shrink to fit."""
     cdef Lane lanes[<int>GROUP]
-    cdef Lane* short_lanes[<int>GROUP]
-    cdef Lane* long_lanes[<int>GROUP]
-    cdef u32 index, size, short_count = 0, long_count = 0
+    # Filled from the middle, short words one way and long ones the other, so that they do not alternate.
+    cdef Lane* running[2 * <int>GROUP]
+    cdef Query queries[MAX_QUERIES]
+    cdef u32 index, size, asked = 0, first = GROUP, last = GROUP
     cdef Token* word
-    by_queue |= work.sampling.process != PLAIN
+    cdef bint by_queue = merges.shares_ids or work.sampling.process != PLAIN
     for index in range(count):
         word, size = symbols + words[index].start, words[index].end - words[index].start
         lanes[index].live = 0
@@ -202,16 +214,15 @@ cdef int merge(Merges merges, Token* symbols, Span* words, u32 count, bint by_qu
             continue
         if by_queue or size > WINDOW:
             words[index].end = words[index].start + merge_long(merges, word, size, by_queue, work)
-        elif size <= SHORT:
-            open_lane(merges, lanes + index, word, size, 16)
-            short_lanes[short_count] = lanes + index
-            short_count += 1
-        else:
-            open_lane(merges, lanes + index, word, size, 64)
-            long_lanes[long_count] = lanes + index
-            long_count += 1
-    run_lanes(merges, short_lanes, short_count, 16)
-    run_lanes(merges, long_lanes, long_count, 64)
+            continue
+        if asked + size > MAX_QUERIES:
+            answer(queries, asked, &merges.pairs.index)
+            asked = 0
+        asked += open_lane(merges, &lanes[index], word, size, &queries[asked])
+        first, last = first - (size <= SHORT), last + (size > SHORT)
+        running[first if size <= SHORT else last - 1] = &lanes[index]
+    answer(queries, asked, &merges.pairs.index)
+    run_lanes(merges, &running[first], last - first)
     for index in range(count):
         if lanes[index].live:
             words[index].end = words[index].start + close_lane(lanes + index, symbols + words[index].start)

@@ -53,12 +53,15 @@ cdef inline u64 place_of(const PairIndex* index, u64 hashed, u64 pilot) noexcept
     return 1 + ((hashed * (index.factor + (pilot << 24)) >> 32) * index.slot_count >> 32)
 
 
-cdef inline const u8* slot_for(const PairIndex* index, u64 key) noexcept nogil:
+cdef inline const u8* slot_at(const PairIndex* index, u64 hashed) noexcept nogil:
     """The only slot that can hold the pair, found without a branch and without reading it."""
-    cdef u64 hashed = hash_of(index, key)
     cdef u32 bucket = index.buckets[bucket_of(index, hashed)]
     cdef u64 passes = -<u64>(filter_bits(hashed) & ~bucket == 0)
     return index.slots + SLOT_BYTES * (place_of(index, hashed, bucket >> 24) & passes)
+
+
+cdef inline const u8* slot_for(const PairIndex* index, u64 key) noexcept nogil:
+    return slot_at(index, hash_of(index, key))
 
 
 cdef inline u64 value_in(const u8* slot, u64 key) noexcept nogil:

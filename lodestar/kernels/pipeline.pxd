@@ -36,6 +36,7 @@ cdef class Pipeline:
     cdef Workspace borrow(self)
     cdef int give_back(self, Workspace space) except -1
     cdef int run(self, Source source, Output* out, Workspace space) except -1 nogil
+    cdef int complete_ids(self, Output* out, Workspace space) except -1 nogil
     cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil
     cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
     cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,

@@ -7,7 +7,7 @@ that it came from; when not, the same steps skip that work.
 cimport cython
 
 from lodestar.kernels.added cimport Segment
-from lodestar.kernels.cache cimport add_words, clear, unpack
+from lodestar.kernels.cache cimport add_words, clear, fill_gaps, unpack
 from lodestar.kernels.encoding cimport Entry
 from lodestar.kernels.memory cimport append, append_span, append_word, extend, release, span_count
 from lodestar.kernels.normalizers cimport normalize
@@ -24,6 +24,9 @@ cdef enum:
 @cython.final
 cdef class Workspace(Scratch):
     """Belongs to one thread at a time, so nothing in it needs a lock."""
+
+    def __cinit__(self):
+        self.token_cache.full = True
 
     def __dealloc__(self):
         clear(&self.id_cache)
@@ -62,6 +65,11 @@ cdef class Pipeline:
         space.work.sampling.process = PLAIN
         space.work.cancelled = NULL
         space.trim()
+        # Pieces are only left waiting by a call that has failed.
+        if space.id_cache.waiting_count:
+            clear(&space.id_cache)
+        if space.token_cache.waiting_count:
+            clear(&space.token_cache)
         self.workspaces.append(space)
         return 0
 
@@ -85,6 +93,10 @@ cdef class Pipeline:
                 part.origin = part.spans[0].start
             self.run_part(part, out, space)
         return spend(&space.work, 16)
+
+    cdef int complete_ids(self, Output* out, Workspace space) except -1 nogil:
+        """Ids have gaps until this is called, so that new pieces of several texts can be taken together."""
+        return fill_gaps(self.model, &space.id_cache, out.items, &space.work)
 
     cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil:
         cdef Buffer* segments = &space.work.buffers[<int>NORMALIZED_SEGMENTS]
@@ -126,8 +138,7 @@ cdef class Pipeline:
         cdef const Span* spans = <Span*>pieces.data
         cdef size_t index, count = span_count(pieces)
         if not out.full:
-            return add_words(self.model, &space.id_cache, text.data, spans, count, False, out.items,
-                             &space.work)
+            return add_words(self.model, &space.id_cache, text.data, spans, count, out.items, &space.work)
         cdef Buffer* found = &space.work.buffers[<int>TOKENS]
         cdef const u32* words = NULL
         cdef Token token
@@ -136,8 +147,9 @@ cdef class Pipeline:
                 found.size = 0
                 add_words(
                     self.model, &space.token_cache, text.data, spans + index,
-                    min(count - index, <size_t>CHUNK), True, found, &space.work,
+                    min(count - index, <size_t>CHUNK), found, &space.work,
                 )
+                fill_gaps(self.model, &space.token_cache, found, &space.work)
                 words = <u32*>found.data
             token.end = 0
             while words[0] != NONE:

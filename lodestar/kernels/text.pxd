@@ -1,7 +1,7 @@
 from libc.string cimport memcpy
 
 from lodestar.kernels.memory cimport Buffer, append, extend, reserve
-from lodestar.kernels.primitives cimport Span, u8, u32
+from lodestar.kernels.primitives cimport Span, prefetch, u8, u32
 from lodestar.kernels.work cimport Work
 
 cdef enum:
@@ -36,6 +36,13 @@ cdef int check_size(size_t size) except -1 nogil
 cdef int require_anchor(const Text* text) except -1 nogil
 cdef int align_by_position(const Text* text, const Buffer* changes, Draft* draft) except -1 nogil
 cdef int write_alphabet(const Text* text, u32 start, u32 end, Draft* draft) except -1 nogil
+
+
+cdef inline void prefetch_source(Source source) noexcept nogil:
+    """Enough of a string's start for the processor's own prefetching to take over."""
+    cdef size_t at
+    for at in range(0, min(source.length, 512U), 64):
+        prefetch(<const u8*>source.data + at)
 
 
 cdef inline Draft open_draft(Buffer* pair, const Text* text) noexcept nogil:

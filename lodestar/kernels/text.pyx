@@ -4,7 +4,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIN
 from libc.stdint cimport int32_t, uint16_t
 
 from lodestar.kernels.memory cimport scratch
-from lodestar.kernels.primitives cimport likely, load64, u64
+from lodestar.kernels.primitives cimport likely, load64, store32, u64
 from lodestar.kernels.utf8 cimport alphabet_char, is_continuation, width_of, write_char
 from lodestar.kernels.work cimport INPUT, INPUT_SPANS, fail
 
@@ -49,7 +49,7 @@ cdef Py_ssize_t write_utf8(const Unit* units, size_t length, u8* out) except -1 
     cdef u8* first = out
     cdef size_t at = 0, index
     cdef u64 seen
-    cdef u32 code
+    cdef u32 code, two, three, word
     cdef u64 wide = 0x8080808080808080ULL
     if Unit is uint16_t:
         wide = 0xFF80FF80FF80FF80ULL
@@ -70,9 +70,17 @@ cdef Py_ssize_t write_utf8(const Unit* units, size_t length, u8* out) except -1 
                 continue
         for index in range(at, min(at + 8, length)):
             code = units[index]
-            if code & 0x1FF800 == 0xD800:
-                refuse_surrogate(code, index)
-            out += write_char(out, code)
+            if code >= 0xD800:
+                if code <= 0xDFFF:
+                    refuse_surrogate(code, index)
+                out += write_char(out, code)
+                continue
+            # Widths change too often in most languages to branch on.
+            two, three = -<u32>(code >= 0x80), -<u32>(code >= 0x800)
+            word = code ^ (code ^ (0x80C0 | code >> 6 | (code & 0x3F) << 8)) & two
+            word ^= (word ^ (0x8080E0 | code >> 12 | (code & 0xFC0) << 2 | (code & 0x3F) << 16)) & three
+            store32(out, word)
+            out += <u32>(1 - two - three)
         at += 8
     return out - first
 
