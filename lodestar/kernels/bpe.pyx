@@ -15,7 +15,7 @@ from lodestar.kernels.patterns cimport Literal
 from lodestar.kernels.primitives cimport NONE, Span, store32, u8, u32
 from lodestar.kernels.text cimport check_size
 from lodestar.kernels.trie cimport Trie
-from lodestar.kernels.utf8 cimport alphabet_char, read_char, width_of
+from lodestar.kernels.utf8 cimport alphabet_byte, alphabet_char, is_valid, read_char, width_of
 from lodestar.kernels.vocabulary cimport Name, Vocabulary
 from lodestar.kernels.whole_chars cimport WholeChars
 from lodestar.kernels.work cimport ALPHABET, PIECE_TOKENS, PLAIN, SPELLING, SYMBOLS, Work, fail, spend
@@ -48,6 +48,7 @@ cdef class Merging(Model):
                 chars.append((code, code, symbols.id_at(symbols.places[index])))
         self.char_ids = CodeTable(chars, NONE)
         self.merges = merges
+        self.likely_count = self.vocabulary.id_limit
         merges.use_grid([self.char_ids.get(code) for code in [*range(0x80), 0x2581]])
 
     cdef void use_cuts(self, Vocabulary symbols, bint before_any):
@@ -66,6 +67,11 @@ cdef class Merging(Model):
                 code = 0x2581 if first == METASPACE else first
                 if 0x80 <= first < METASPACE or not self.is_known(code):
                     self.junctions.forbid_before(first)
+
+    cdef int likely_piece(self, u32 number, Buffer* text) except -1 nogil:
+        """Training gives the commonest tokens the lowest ids."""
+        cdef Name name = self.vocabulary.name(number)
+        return append(text, name.data, name.size)
 
     cdef bint is_known(self, u32 code):
         return self.char_ids.get(code) != NONE
@@ -93,6 +99,9 @@ cdef class BPE(Merging):
         self.no_unknown = no_unknown
         self.fuse_unknown, self.byte_fallback, self.ignore_merges = fuse_unknown, byte_fallback, ignore_merges
         vocabulary.find_byte_tokens(self.byte_ids)
+        if self.has_unknown and self.unknown_id == NONE:
+            # A piece that no text has brought must not raise that error.
+            self.likely_count = 0
 
     def allow_cuts(self):
         """Turns cutting on if it is exact: a symbol must not depend on its place in the word, no character
@@ -243,6 +252,16 @@ cdef class ByteBPE(BPE):
             symbols += 1
             at += width
         tokens.size = <u8*>symbols - tokens.data
+        return 0
+
+    cdef int likely_piece(self, u32 number, Buffer* text) except -1 nogil:
+        cdef Name name = self.vocabulary.name(number)
+        cdef u8* piece = reserve(text, name.size)
+        cdef u32 at = 0, size = 0, width
+        while at < name.size:
+            piece[size] = alphabet_byte(read_char(name.data + at, &width))
+            at, size = at + width, size + 1
+        text.size += size if is_valid(piece, size) else 0
         return 0
 
     cdef int read_spelt_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:

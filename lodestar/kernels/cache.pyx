@@ -12,7 +12,7 @@ from lodestar.kernels.memory cimport (
 from lodestar.kernels.model cimport token_at, token_count
 from lodestar.kernels.primitives cimport NONE, hash_bytes, likely, load64, prefetch
 from lodestar.kernels.text cimport check_size
-from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, spend
+from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, SEED_TEXT, SEED_WORDS, spend
 
 import os
 
@@ -29,24 +29,25 @@ cdef enum:
     # A piece that finds no place this near is not kept, so colliding text costs no more than a miss.
     MAX_PROBES = 16
     BATCH = 256
+    # Beyond these, a token is too seldom a piece to pay for its slot.
+    MAX_SEEDS = 1 << 15
+    # Added to a slot's count: its result is in the arena.
+    IN_ARENA = 1 << 30
     # As a slot's count: its piece is waiting, and the first word says which it is.
     WAITING = 0x7FFFFFFF
 
 cdef bint ENABLED = os.environ.get("LODESTAR_NO_CACHE") != "1"
 
-# For each size, the bits that belong to a key. Size 16 makes a key that no slot holds.
-cdef Key MASKS[17]
-for size in range(17):
-    MASKS[size] = Key((1 << 8 * min(size, 8)) - 1, (1 << 8 * min(max(size - 8, 0), 7)) - 1)
+# For each size, the bits that belong to a key.
+cdef Key MASKS[SHORT + 1]
+for size in range(SHORT + 1):
+    MASKS[size] = Key((1 << 8 * min(size, 8)) - 1, (1 << 8 * max(size - 8, 0)) - 1)
 
 
-cdef inline Key short_key(const u8* text, u64 size) noexcept nogil:
-    size = min(size, <u64>SHORT + 1)
-    return Key(load64(text) & MASKS[size].low, load64(text + 8) & MASKS[size].high | size << 56)
-
-
-cdef inline bint is_long(Key key) noexcept nogil:
-    return key.high >> 56 > SHORT
+cdef inline Key key_of(const u8* text, u64 size) noexcept nogil:
+    if likely(size <= SHORT):
+        return Key(load64(text) & MASKS[size].low, load64(text + 8) & MASKS[size].high | size << 56)
+    return Key(hash_bytes(text, min(size, <u64>LONGEST), 0), 0xFFULL << 56 | size)
 
 
 cdef inline u64 hash_of(Key key) noexcept nogil:
@@ -87,8 +88,8 @@ cdef int resize(Cache* cache, u32 bits) except -1 nogil:
 
 
 cdef inline int make_room(Cache* cache) except -1 nogil:
-    if cache.bits < MAX_BITS and cache.used >= 1U << cache.bits >> 1:
-        resize(cache, cache.bits + 1 + (cache.bits < LARGE_BITS) if cache.bits else FIRST_BITS)
+    if cache.bits < MAX_BITS and cache.used >= 5U << cache.bits >> 3:
+        resize(cache, cache.bits + 1 + (cache.bits < LARGE_BITS - 1))
     elif cache.used >= 3U << cache.bits >> 2 or cache.arena.size >= MAX_ARENA:
         memset(cache.slots, 0, sizeof(Slot) << cache.bits)
         cache.used = cache.arena.size = 0
@@ -107,10 +108,6 @@ cdef inline Slot* find(const Cache* cache, Key key, const u8* text, u32 size) no
             if size <= SHORT or memcmp(cache.arena.data + slot.words[1], text, size) == 0:
                 return slot
     return NULL
-
-
-cdef inline bint is_inline(const Slot* slot) noexcept nogil:
-    return slot.count <= INLINE_WORDS and not is_long(slot.key)
 
 
 cdef inline void copy_words(u32* target, const u32* source, size_t count) noexcept nogil:
@@ -159,11 +156,12 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
         if slot == NULL:
             continue
         slot.count = result.end - result.start
-        if is_inline(slot):
+        if slot.count <= INLINE_WORDS and slot.key.high >> 56 <= SHORT:
             memcpy(slot.words, words + result.start, sizeof(slot.words))
         else:
             slot.words[0] = cache.arena.size
             append_over(&cache.arena, words + result.start, 4 * slot.count)
+            slot.count += IN_ARENA
 
     for index in range(cache.gap_count):
         shift += results[cache.gaps[index].piece].end - results[cache.gaps[index].piece].start
@@ -179,19 +177,15 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
     cache.waiting_count = cache.gap_count = cache.waiting_text.size = 0
     if index > MAX_ARENA:
         release(&cache.waiting_text)
-    make_room(cache)
+    if cache.slots != NULL:
+        make_room(cache)
     return spend(work, 4 * index)
 
 
-cdef int add_slowly(Model model, Cache* cache, bint remembers, const u8* text, u32 size, Buffer* out,
+cdef int add_slowly(Model model, Cache* cache, const Key* key, const u8* text, u32 size, Buffer* out,
                     Work* work) except -1 nogil:
-    """For a piece that is long, has many tokens, is not in its home slot, or is new."""
-    cdef Key key = short_key(text, size)
-    cdef Slot* slot = NULL
-    if remembers and size <= LONGEST:
-        if size > SHORT:
-            key = Key(hash_bytes(text, size, 0), 0xFFULL << 56 | size)
-        slot = find(cache, key, text, size)
+    """For a piece that is long, has many tokens, is not in its home slot, or is new. No key, no caching."""
+    cdef Slot* slot = find(cache, key[0], text, size) if key != NULL and size <= LONGEST else NULL
     cdef u32 piece = cache.waiting_count
     if slot == NULL or slot.key.high == 0:
         cache.waiting[piece] = Span(cache.waiting_text.size, cache.waiting_text.size + size)
@@ -199,16 +193,16 @@ cdef int add_slowly(Model model, Cache* cache, bint remembers, const u8* text, u
         cache.waiting_slots[piece] = slot
         cache.waiting_count += 1
         if slot != NULL:
-            slot.key, slot.count, slot.words[0], slot.words[1] = key, WAITING, piece, cache.arena.size
+            slot.key, slot.count, slot.words[0], slot.words[1] = key[0], WAITING, piece, cache.arena.size
             cache.used += 1
             if size > SHORT:
                 append_over(&cache.arena, text, size)
     elif slot.count == WAITING:
         piece = slot.words[0]
-    elif is_inline(slot):
+    elif slot.count <= INLINE_WORDS:
         return append_over(out, slot.words, 4 * slot.count)
     else:
-        return append_over(out, cache.arena.data + slot.words[0], 4 * slot.count)
+        return append_over(out, cache.arena.data + slot.words[0], 4 * (slot.count - IN_ARENA))
     cache.gaps[cache.gap_count] = Gap(out.size // 4, piece)
     cache.gap_count += 1
     if cache.waiting_count == GROUP or cache.gap_count == MAX_GAPS or cache.waiting_text.size > MAX_ARENA:
@@ -225,7 +219,7 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
     cdef u32 size, bits = cache.bits
     cdef size_t index
     for index in range(count):
-        keys[index] = short_key(text + pieces[index].start, pieces[index].end - pieces[index].start)
+        keys[index] = key_of(text + pieces[index].start, pieces[index].end - pieces[index].start)
         hashes[index] = hash_of(keys[index])
         prefetch(slots + home_of(hashes[index], bits))
     cdef u32* words = <u32*>reserve(out, 16 * BATCH)
@@ -238,7 +232,7 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
             words += slot.count
         else:
             out.size, size = <u8*>words - out.data, pieces[index].end - pieces[index].start
-            add_slowly(model, cache, True, text + pieces[index].start, size, out, work)
+            add_slowly(model, cache, &keys[index], text + pieces[index].start, size, out, work)
             words = <u32*>reserve(out, 16 * BATCH)
             slots, bits = cache.slots, cache.bits
         if full:
@@ -248,13 +242,36 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
     return spend(work, 2 * count)
 
 
+cdef int seed(Model model, Cache* cache, Work* work) except -1 nogil:
+    """Starts a cache with likely pieces. They go through the model, so a seed cannot disagree with a miss."""
+    cdef u32 number, count = min(model.likely_count, <u32>MAX_SEEDS), bits = FIRST_BITS
+    while 1U << bits < 4 * count:
+        bits += 1
+    resize(cache, bits)
+    cdef Buffer* text = &work.buffers[<int>SEED_TEXT]
+    cdef Buffer* unwanted = &work.buffers[<int>SEED_WORDS]
+    cdef Span pieces[BATCH]
+    cdef size_t start, gathered = 0
+    text.size = unwanted.size = 0
+    for number in range(count):
+        start = text.size
+        model.likely_piece(number, text)
+        pieces[gathered] = Span(start, text.size)
+        gathered += 0 < text.size - start <= SHORT
+        if gathered == BATCH or number + 1 == count:
+            add_batch(model, cache, text.data, pieces, gathered, False, unwanted, work)
+            fill_gaps(model, cache, unwanted, work)
+            gathered = text.size = unwanted.size = 0
+    return 0
+
+
 cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, Buffer* out,
                    Work* work) except -1 nogil:
     """Appends the pieces' ids, or each piece's packed tokens and then NONE. `fill_gaps` completes them."""
     cdef size_t index = 0, size
-    if cache.slots == NULL:
-        make_room(cache)
     if ENABLED and model.cacheable and work.sampling.process == PLAIN:
+        if cache.slots == NULL:
+            seed(model, cache, work)
         while index < count:
             size = min(count - index, <size_t>BATCH)
             if cache.full:
@@ -265,7 +282,7 @@ cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces
         return 0
     for index in range(count):
         size = pieces[index].end - pieces[index].start
-        add_slowly(model, cache, False, text + pieces[index].start, size, out, work)
+        add_slowly(model, cache, NULL, text + pieces[index].start, size, out, work)
         if cache.full:
             append_word(out, NONE)
     # A sampled piece must draw from its own text's stream.

@@ -7,7 +7,7 @@ from lodestar.kernels.memory cimport release, reserve, span_count
 from lodestar.kernels.patterns cimport Literal, Pattern
 from lodestar.kernels.primitives cimport Span, u8
 from lodestar.kernels.text cimport check_size
-from lodestar.kernels.utf8 cimport alphabet_byte, read_char, valid_width
+from lodestar.kernels.utf8 cimport alphabet_byte, is_valid, read_char
 from lodestar.kernels.work cimport MATCHES, SPELLING
 
 
@@ -211,11 +211,7 @@ cdef class ByteRuns(Step):
         self.one_to_one = False
 
     cdef int flush(self, Buffer* run, Strings out) except -1:
-        cdef size_t at = 0, width = 1
-        while at < run.size and width:
-            width = valid_width(run.data + at, run.size - at)
-            at += width
-        if width:
+        if is_valid(run.data, run.size):
             out.add(Name(run.data, run.size))
         else:
             for _byte in range(run.size):

@@ -1,6 +1,8 @@
 """One encoded input. It holds flat entries, and makes Python objects only for the fields that are read."""
 
 cimport cython
+from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.ref cimport Py_INCREF
 from libc.string cimport memmove
 
 from lodestar.kernels.memory cimport append, extend, release
@@ -19,6 +21,7 @@ cdef int check_stride(size_t length, size_t stride) except -1:
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(16)
 cdef class Encoding:
     """The tokens of a text or a pair. Offsets count characters of the text that a token came from."""
@@ -35,7 +38,12 @@ cdef class Encoding:
     @property
     def ids(self):
         cdef size_t index
-        return [self.entry(index).id for index in range(self.count())]
+        cdef list ids = PyList_New(self.count())
+        for index in range(self.count()):
+            id = <object>self.entry(index).id
+            Py_INCREF(id)
+            PyList_SET_ITEM(ids, index, id)
+        return ids
 
     @property
     def tokens(self):

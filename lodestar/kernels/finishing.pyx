@@ -9,6 +9,10 @@ from array import array
 
 from lodestar.errors import InputValueError
 
+# Typed, so that the loops over them need no iterator.
+cdef list NO_WINDOWS = []
+cdef tuple NO_PROCESSORS = ()
+
 
 @cython.final
 cdef class Finisher:
@@ -40,13 +44,14 @@ cdef class Finisher:
             return first
         cdef list encodings = [first] if second is None else [first, second]
         cdef Encoding encoding, window
+        cdef Py_ssize_t sequence
         for sequence, encoding in enumerate(encodings):
             encoding.mark_sequence(sequence, 0, encoding.count())
             if self.processors is not None:
                 encoding.set_type(sequence)
-                for window in encoding.overflow or ():
+                for window in encoding.overflow or NO_WINDOWS:
                     window.mark_sequence(sequence, 0, window.count())
-        for processor in self.processors or ():
+        for processor in self.processors if self.processors is not None else NO_PROCESSORS:
             encodings = (<Processor>processor).process(encodings, add_special_tokens)
         cdef Encoding joined = None
         for encoding in encodings:

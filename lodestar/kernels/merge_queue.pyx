@@ -8,11 +8,14 @@ dropout rate p the processes differ in when they draw, and in what becomes of an
     sentencepiece   draws for live entries; a skipped entry is gone
 """
 
+from libc.string cimport memset
+
 from lodestar.kernels.memory cimport append, extend, scratch
-from lodestar.kernels.pairs cimport Pair, look_up
-from lodestar.kernels.primitives cimport NONE, u8, u64
+from lodestar.kernels.merges cimport GRID_SIZE
+from lodestar.kernels.pairs cimport key_of, slot_for, value_in
+from lodestar.kernels.primitives cimport NONE, highest_bit, u8, u64
 from lodestar.kernels.work cimport (
-    LINKS, PLAIN, QUEUE, SENTENCEPIECE_DROPOUT, SKIPPED, TOKENIZERS_DROPOUT, draw, spend
+    LINKS, PARKED, PLAIN, QUEUE, SENTENCEPIECE_DROPOUT, SKIPPED, TOKENIZERS_DROPOUT, draw, spend
 )
 
 ctypedef struct Link:
@@ -27,6 +30,22 @@ ctypedef struct Link:
 cdef enum:
     RANK_SHIFT = 40
     POSITION_SHIFT = 8
+    # Sixteen to each doubling of the rank.
+    TIERS = 16 * 25
+    # Below this many symbols the heap is shallow anyway.
+    TIERED_COUNT = 128
+
+# An entry that is not due yet, linked to the one parked before it in its tier, from 1.
+ctypedef struct Parked:
+    u64 entry
+    u32 earlier
+
+# Only the entries of tiers up to the current one are in the heap, which keeps that small for a whole text.
+ctypedef struct Queue:
+    Buffer* heap
+    Buffer* parked
+    u32 tier
+    u32 last_parked[TIERS]
 
 cdef u64 NO_ENTRY = 0xFFFFFFFFFFFFFFFFULL
 
@@ -61,34 +80,68 @@ cdef inline u64 pop(Buffer* queue) noexcept nogil:
     return first
 
 
-cdef inline int offer(Merges merges, Link* links, u32 at, Buffer* queue) except -1 nogil:
+cdef inline int enqueue(Queue* queue, u64 entry) except -1 nogil:
+    cdef u64 rank = (entry >> RANK_SHIFT) + 16
+    cdef u32 tier = 16 * (highest_bit(rank) - 5) + (rank >> (highest_bit(rank) - 4))
+    if tier <= queue.tier:
+        return push(queue.heap, entry)
+    (<Parked*>extend(queue.parked, sizeof(Parked)))[0] = Parked(entry, queue.last_parked[tier])
+    queue.last_parked[tier] = queue.parked.size // sizeof(Parked)
+    return 0
+
+
+cdef inline int has_entries(Queue* queue, Work* work) except -1 nogil:
+    cdef u32 number
+    while queue.heap.size == 0 and queue.tier + 1 < TIERS:
+        queue.tier += 1
+        number = queue.last_parked[queue.tier]
+        while number:
+            push(queue.heap, (<Parked*>queue.parked.data)[number - 1].entry)
+            number = (<Parked*>queue.parked.data)[number - 1].earlier
+            spend(work, 4)
+    return queue.heap.size != 0
+
+
+cdef inline int offer(Link* links, u32 at, u64 value, Queue* queue) except -1 nogil:
     cdef Link* link = links + at
-    cdef Pair pair = look_up(&merges.pairs.index, link.id, links[link.next].id)
-    link.offer = pair.result
-    link.entry = <u64>pair.rank << RANK_SHIFT | <u64>at << POSITION_SHIFT | <u8>(link.entry + 1)
-    return 0 if pair.result == NONE else push(queue, link.entry)
+    link.offer = value >> 24
+    link.entry = value << RANK_SHIFT | <u64>at << POSITION_SHIFT | <u8>(link.entry + 1)
+    return 0 if link.offer == NONE else enqueue(queue, link.entry)
+
+
+cdef inline u64 value_at(Merges merges, const Link* links, u32 at) noexcept nogil:
+    cdef u64 key = key_of(links[at].id, links[links[at].next].id)
+    return value_in(slot_for(&merges.pairs.index, key), key)
 
 
 cdef int merge_by_queue(Merges merges, const Token* symbols, u32 count, u32 fewest, Process process,
                         Buffer* parts, Work* work) except -1 nogil:
     """Appends what the symbols merge into, stopping when only `fewest` are left."""
     cdef Link* links = <Link*>scratch(&work.buffers[<int>LINKS], (<size_t>count + 1) * sizeof(Link))
-    cdef Buffer* queue = &work.buffers[<int>QUEUE]
+    cdef Queue queue
+    queue.heap, queue.parked, queue.tier = &work.buffers[<int>QUEUE], &work.buffers[<int>PARKED], TIERS
+    if count >= TIERED_COUNT:
+        queue.tier = 0
+        memset(queue.last_parked, 0, sizeof(queue.last_parked))
     cdef Buffer* skipped = &work.buffers[<int>SKIPPED]
-    cdef u32 at, right, remaining = count
-    cdef u64 entry
+    cdef u32 at, right, row, column, remaining = count
+    cdef u64 entry, value
     cdef bint live
-    queue.size = skipped.size = 0
+    queue.heap.size = queue.parked.size = skipped.size = 0
     for at in range(count):
         links[at] = Link(symbols[at].id, at - 1, at + 1, NONE, 0)
     links[count].id = NONE
+    column = merges.line_of(links[0].id)
     for at in range(count):
-        offer(merges, links, at, queue)
+        row = column
+        column = merges.line_of(links[at + 1].id)
+        value = merges.grid[row * GRID_SIZE + column] if row and column else value_at(merges, links, at)
+        offer(links, at, value, &queue)
         spend(work, 4)
 
-    while queue.size and remaining > fewest:
+    while remaining > fewest and has_entries(&queue, work):
         spend(work, 16)
-        entry = pop(queue)
+        entry = pop(queue.heap)
         at = <u32>(entry >> POSITION_SHIFT)
         live = links[at].entry == entry
         if merges.shares_ids:
@@ -101,7 +154,7 @@ cdef int merge_by_queue(Merges merges, const Token* symbols, u32 count, u32 fewe
                 continue
             while skipped.size:
                 skipped.size -= 8
-                push(queue, (<u64*>(skipped.data + skipped.size))[0])
+                push(queue.heap, (<u64*>(skipped.data + skipped.size))[0])
         if not live:
             continue
         right = links[at].next
@@ -110,9 +163,11 @@ cdef int merge_by_queue(Merges merges, const Token* symbols, u32 count, u32 fewe
         links[links[right].next].previous = at
         links[right].offer, links[right].entry = NONE, NO_ENTRY
         remaining -= 1
+        # Read first, so that the two look-ups overlap.
+        value = value_at(merges, links, at)
         if at:
-            offer(merges, links, links[at].previous, queue)
-        offer(merges, links, at, queue)
+            offer(links, links[at].previous, value_at(merges, links, links[at].previous), &queue)
+        offer(links, at, value, &queue)
 
     at = 0
     while at < count:

@@ -23,6 +23,9 @@ cdef class Merges(Kernel):
     cdef Merges indexed(self, u32 id_limit)
     cdef int use_grid(self, list ids) except -1
 
+    cdef inline u32 line_of(self, u32 id) noexcept nogil:
+        return self.lines[id] if id < self.id_limit else 0
+
     cdef inline size_t rule_count(self) noexcept nogil:
         return self.rules.buffer.size // sizeof(Pair)
 

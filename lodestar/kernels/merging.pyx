@@ -72,7 +72,7 @@ cdef inline u32 open_lane(Merges merges, Lane* lane, const Token* symbols, u32 c
     lane.ids[0] = lane.ids[count + 1] = NONE
     for at in range(count):
         lane.ids[at + 1] = id = symbols[at].id
-        column = merges.lines[id] if id != NONE else 0
+        column = merges.line_of(id)
         if row and column:
             note(lane, at, merges.grid[row * GRID_SIZE + column])
         elif at:

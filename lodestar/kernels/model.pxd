@@ -25,12 +25,15 @@ cdef class Model(Kernel):
     # A token with this id is spelt as the text that it covers.
     cdef u32 surface_id
     cdef bint cacheable
+    # How many pieces `likely_piece` can name for a new cache.
+    cdef u32 likely_count
     cdef readonly bint cuts
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil
     cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
                             Span* results, Work* work) except -1 nogil
     cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil
+    cdef int likely_piece(self, u32 number, Buffer* text) except -1 nogil
     cdef void use_unknowns(self, Unknowns* unknowns, u32 id, bint as_bytes)
 
 

@@ -33,6 +33,10 @@ cdef class Model(Kernel):
         """Appends parts of a piece that tokenize apart as they do together. Short parts cache well."""
         return append_span(parts, start, end)
 
+    cdef int likely_piece(self, u32 number, Buffer* text) except -1 nogil:
+        """Appends a piece that texts often hold, the commonest first, or nothing."""
+        return 0
+
     cdef void use_unknowns(self, Unknowns* unknowns, u32 id, bint as_bytes):
         self.surface_id = unknowns.id = id
         unknowns.as_bytes = as_bytes

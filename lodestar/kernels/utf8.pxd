@@ -1,4 +1,4 @@
-# Kernels only ever hold valid UTF-8, followed by a buffer's slack, so only `valid_width` checks.
+# Kernels only ever hold valid UTF-8, followed by a buffer's slack, so only the two `valid` functions check.
 
 from lodestar.kernels.primitives cimport load64, u8, u32, u64
 
@@ -63,6 +63,14 @@ cdef inline u32 valid_width(const u8* text, size_t size) noexcept nogil:
     if width == 3:
         return 3 if code >= 0x800 and not 0xD800 <= code <= 0xDFFF else 0
     return width if width < 3 or 0x10000 <= code <= 0x10FFFF else 0
+
+
+cdef inline bint is_valid(const u8* text, size_t size) noexcept nogil:
+    cdef size_t at = 0, width = 1
+    while at < size and width:
+        width = valid_width(text + at, size - at)
+        at += width
+    return width != 0
 
 
 cdef inline u32 previous_char(const u8* text, u32 at) noexcept nogil:

@@ -28,12 +28,15 @@ cdef enum:
     SPELLING
     LINKS
     QUEUE
+    PARKED
     SKIPPED
     BEST_PATHS
     EDGES
     HYPOTHESES
     RESULTS
     ENTRIES
+    SEED_TEXT
+    SEED_WORDS
     BUFFER_COUNT
 
 cdef enum Process:

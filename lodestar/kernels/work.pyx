@@ -11,7 +11,7 @@ cdef enum:
     # About 20 ms of ordinary text. Checking takes the GIL, which may mean a wait.
     CHECK_INTERVAL = 1 << 21
     # One huge text should not pin its scratch memory for good.
-    LARGEST_KEPT_BUFFER = 1 << 24
+    LARGEST_KEPT_BUFFER = 1 << 25
 
 
 class Cancelled(Exception):
