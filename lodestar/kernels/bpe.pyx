@@ -251,6 +251,7 @@ cdef class ByteBPE(BPE):
             symbols[0] = Token(id, at, at + width)
             symbols += 1
             at += width
+            spend(work, 1)
         tokens.size = <u8*>symbols - tokens.data
         return 0
 

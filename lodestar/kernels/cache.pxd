@@ -30,6 +30,7 @@ ctypedef struct Cache:
     Slot* slots
     u32 bits
     u32 used
+    u64 asked
     Buffer table
     Buffer arena
     # The new pieces that wait for the model: their text, their ranges in it, and their slots or NULL.

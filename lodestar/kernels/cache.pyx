@@ -69,7 +69,7 @@ cdef void clear(Cache* cache) noexcept nogil:
     release(&cache.arena)
     release(&cache.waiting_text)
     cache.slots = NULL
-    cache.bits = cache.used = cache.waiting_count = cache.gap_count = 0
+    cache.bits = cache.used = cache.asked = cache.waiting_count = cache.gap_count = 0
 
 
 cdef int resize(Cache* cache, u32 bits) except -1 nogil:
@@ -88,11 +88,14 @@ cdef int resize(Cache* cache, u32 bits) except -1 nogil:
 
 
 cdef inline int make_room(Cache* cache) except -1 nogil:
-    if cache.bits < MAX_BITS and cache.used >= 5U << cache.bits >> 3:
-        resize(cache, cache.bits + 1 + (cache.bits < LARGE_BITS - 1))
-    elif cache.used >= 3U << cache.bits >> 2 or cache.arena.size >= MAX_ARENA:
-        memset(cache.slots, 0, sizeof(Slot) << cache.bits)
-        cache.used = cache.arena.size = 0
+    """A full cache grows only if at least half of the pieces so far were known. Fresh memory is dear."""
+    if cache.used < 5U << cache.bits >> 3 and cache.arena.size < MAX_ARENA:
+        return 0
+    cdef bint pays = cache.bits < LARGE_BITS or cache.asked >= 2 * <u64>cache.used
+    if pays and cache.bits < MAX_BITS and cache.arena.size < MAX_ARENA:
+        return resize(cache, cache.bits + 1 + (cache.bits < LARGE_BITS - 1))
+    memset(cache.slots, 0, sizeof(Slot) << cache.bits)
+    cache.used = cache.asked = cache.arena.size = 0
     return 0
 
 
@@ -222,6 +225,7 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
         keys[index] = key_of(text + pieces[index].start, pieces[index].end - pieces[index].start)
         hashes[index] = hash_of(keys[index])
         prefetch(slots + home_of(hashes[index], bits))
+    cache.asked += count
     cdef u32* words = <u32*>reserve(out, 16 * BATCH)
     for index in range(count):
         slot = slots + home_of(hashes[index], bits)

@@ -195,6 +195,7 @@ cdef u32 merge_long(Merges merges, Token* symbols, u32 count, bint by_queue, Wor
             symbols[parts[index].first].start,
             symbols[(parts[index + 1].first if index + 1 < made else count) - 1].end,
         )
+        spend(work, 1)
     return made
 
 

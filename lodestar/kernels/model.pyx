@@ -4,7 +4,11 @@ cimport cython
 
 from lodestar.kernels.memory cimport append, append_span
 from lodestar.kernels.primitives cimport NONE
-from lodestar.kernels.work cimport PIECE_TOKENS, UNSETTLED
+from lodestar.kernels.work cimport PIECE_TOKENS, UNSETTLED, spend
+
+cdef enum:
+    # Bytes of tokens that are handed over rather than copied.
+    LARGE = 1 << 20
 
 
 cdef class Model(Kernel):
@@ -25,7 +29,10 @@ cdef class Model(Kernel):
             found.size = 0
             self.tokenize(text + pieces[index].start, pieces[index].end - pieces[index].start, found, work)
             results[index].start = token_count(tokens)
-            append(tokens, found.data, found.size)
+            if tokens.size == 0 and found.size > LARGE:
+                tokens[0], found[0] = found[0], tokens[0]
+            else:
+                append(tokens, found.data, found.size)
             results[index].end = token_count(tokens)
         return 0
 
@@ -75,6 +82,7 @@ cdef int settle_unknowns(
     cdef u32 at
     for index in range(count):
         token = token_at(found, index)[0]
+        spend(work, 1)
         if token.id == unknowns.id and unknowns.as_bytes:
             for at in range(token.start, token.end):
                 add_token(

@@ -141,6 +141,7 @@ cdef class NormalForm(Normalizer):
         cdef Char* chars = <Char*>work.buffers[<int>CHARS].data
         cdef size_t index, first = 0, count = work.buffers[<int>CHARS].size // sizeof(Char)
         for index in range(count + 1):
+            spend(work, 1)
             if index == count or chars[index].combining_class == 0:
                 if index > first + 1:
                     sort_marks(chars + first, index - first, work)

@@ -130,6 +130,7 @@ cdef class Unigram(Model):
         while start:
             add_token(tokens, best[start].id, start - best[start].size, start)
             start -= best[start].size
+            spend(work, 1)
         reverse_tokens(tokens)
         return 0
 
@@ -168,6 +169,7 @@ cdef class Unigram(Model):
         while index < count:
             token = token_at(found, index)[0]
             index += 1
+            spend(work, 1)
             if token.id == self.unknowns.id:
                 while index < count and token_at(found, index).id == token.id:
                     token.end = token_at(found, index).end
