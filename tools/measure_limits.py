@@ -13,13 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from lodestar import LodestarError, Tokenizer
 from lodestar_harness.corpus.suites import SMALL_MODELS
 
 MEMORY_CAP, TIME_CAP = 12 << 30, 300
-MODELS = ("bytelevel.json", "suffix.json", "wordpiece.json", "unigram.json", "prepend.json", "unigram.model")
+MODELS = ("bytelevel.json", "wordpiece.json", "unigram.json", "prepend.json", "unigram.model")
 RUNS = {"one letter": "a", "spaces": " ", "combining marks": "\u0301\u0323"}
 
 
@@ -51,30 +52,18 @@ def load(path):
     return lambda: Tokenizer.from_file(path).encode("abc<abc>"[: 8 if "added" in path else 3])
 
 
-def run_of(model, kind, megabytes):
-    return Tokenizer.from_file(SMALL_MODELS / model), RUNS[kind] * (
-        megabytes * 10**6 // len(RUNS[kind].encode())
-    )
-
-
 def encode_run(model, kind, megabytes):
-    tokenizer, text = run_of(model, kind, megabytes)
-    return lambda: tokenizer.encode_ids([text], threads=1)
-
-
-def interrupt(model, kind):
-    """The longest that a signal waits, while one comes every 10 ms."""
-    call, handled = encode_run(model, kind, 100), [time.perf_counter()]
-    signal.signal(signal.SIGALRM, lambda *_: handled.append(time.perf_counter()))
-    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    """Also gives the longest that a signal waits, while one comes every 10 ms."""
+    tokenizer = Tokenizer.from_file(SMALL_MODELS / model)
+    text = RUNS[kind] * (megabytes * 10**6 // len(RUNS[kind].encode()))
 
     def longest_wait():
-        handled[:] = [time.perf_counter()]
-        call()
+        handled = [time.perf_counter()]
+        signal.signal(signal.SIGALRM, lambda *_: handled.append(time.perf_counter()))
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        tokenizer.encode_ids([text], threads=1)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        return max(
-            after - before for before, after in zip(handled, [*handled[1:], time.perf_counter()], strict=True)
-        )
+        return max(after - before for before, after in pairwise([*handled, time.perf_counter()]))
 
     return longest_wait
 
@@ -138,7 +127,7 @@ def measure(case, *arguments):
     seconds, mebibytes, value, refused = json.loads(subprocess.check_output(command, timeout=TIME_CAP))
     if refused != (case is refusal):
         sys.exit(f"{case.__name__}{arguments} was {'' if refused else 'not '}refused")
-    return f"{seconds:.2f} s, {mebibytes:,.0f} MiB" if value is None else value
+    return f"{seconds:.2f} s, {mebibytes:,.0f} MiB", value
 
 
 def table(*header):
@@ -154,13 +143,13 @@ def main():
             for size in (count // 10, count):
                 path = Path(folder, f"{kind}.json")
                 path.write_text(json.dumps(document(kind, size)))
-                cells.append(measure(load, str(path)))
+                cells.append(measure(load, str(path))[0])
             row(f"{kind}: {count:,} entries", *cells)
     row = table("Encoding one text", "Of", "10 MB", "100 MB", "Longest wait for Ctrl-C")
     for model in MODELS:
         for kind in RUNS:
-            sizes = [measure(encode_run, model, kind, megabytes) for megabytes in (10, 100)]
-            row(f"`{model}`", kind, *sizes, f"{measure(interrupt, model, kind):.2f} s")
+            (tenth, _), (whole, wait) = (measure(encode_run, model, kind, size) for size in (10, 100))
+            row(f"`{model}`", kind, tenth, whole, f"{wait:.2f} s")
     row = table("Refusing", "Cost")
     for case in (
         "a text of 2 GiB",
@@ -169,9 +158,9 @@ def main():
         "100,000 normalizers",
         "the id 4,000,000,000",
     ):
-        row(case, measure(refusal, case))
+        row(case, measure(refusal, case)[0])
     print(
-        f"\nBetween the first million calls and the tenth, memory grew by {measure(many_calls):,.0f} bytes."
+        f"\nBetween the first million calls and the tenth, memory grew by {measure(many_calls)[1]:,.0f} bytes."
     )
 
 
