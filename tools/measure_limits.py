@@ -159,9 +159,8 @@ def main():
         "the id 4,000,000,000",
     ):
         row(case, measure(refusal, case)[0])
-    print(
-        f"\nBetween the first million calls and the tenth, memory grew by {measure(many_calls)[1]:,.0f} bytes."
-    )
+    _, growth = measure(many_calls)
+    print(f"\nBetween the first million calls and the tenth, memory grew by {growth:,.0f} bytes.")
 
 
 if __name__ == "__main__":
