@@ -24,8 +24,9 @@ class _BertSettings(msgspec.Struct):
 
 
 def _lines(path: Path, data: bytes) -> list[str]:
+    text = text_of(data, str(path)).rstrip(" \t\r\n")
     # Not splitlines(), which also splits at characters that are tokens in some vocabularies.
-    return [line.removesuffix("\r") for line in text_of(data, str(path)).rstrip("\r\n").split("\n")]
+    return [line.rstrip(" \t\r") for line in text.split("\n" if "\n" in text else "\r")]
 
 
 def _source(name: str, **document: Any) -> Source:

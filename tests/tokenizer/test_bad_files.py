@@ -112,7 +112,8 @@ def test_the_retry_limit_of_a_files_pattern_is_a_typed_error():
 UNTIDY = {
     "mark": lambda data: codecs.BOM_UTF8 + data,
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
-    "blank lines at the end": lambda data: data + b"\n\r\n",
+    "blank lines at the end": lambda data: data + b"\n  \r\n",
+    "CR": lambda data: data.replace(b"\n", b"\r"),
     "no last line end": lambda data: data.rstrip(b"\n"),
 }
 LOADERS = {
