@@ -173,7 +173,8 @@ def test_the_manuals_examples(tmp_path, monkeypatch):
     shutil.copy(BPE, "tokenizer.json")
     Path("lines.txt").write_text("one\ntwo\n")
     Path("corpus.jsonl.gz").write_bytes(gzip.compress(json_lines(["first", "second"])))
-    assert shell("".join(re.findall(r"```sh\n(.*?)```", manual, re.S)), tmp_path).endswith("\nHello world\n")
+    printed = shell("".join(re.findall(r"```sh\n(.*?)```", manual, re.S)), tmp_path)
+    assert "\nHello world\n" in printed and printed.endswith('"Hello world"\n')
     names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", manual, re.S)), names)
     assert names["second_document"].tolist() == Tokenizer.from_file(BPE).encode("second").ids
