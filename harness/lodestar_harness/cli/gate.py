@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from lodestar_harness.adapters import open_candidate
+from lodestar_harness.adapters import Candidate, open_candidate
 from lodestar_harness.adapters.coverage import required_names
 from lodestar_harness.adapters.opening import TIMEOUT
 from lodestar_harness.cli.suite_options import (
@@ -18,12 +18,21 @@ from lodestar_harness.cli.suite_options import (
     SuiteName,
 )
 from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import read_suite
+from lodestar_harness.corpus.suites import Job, read_suite
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.exact.asking import Asker
 from lodestar_harness.exact.replay import Replayer
+from lodestar_harness.processes import process_pool
 from lodestar_harness.report import Check, Report, Section, publish
 from lodestar_harness.terminal import progress
+
+
+def _sampled(
+    jobs: list[Job], require: list[str], unseeded: bool, candidate: Candidate | None = None
+) -> Section:
+    from lodestar_harness.distribution.suite import gate_sampling
+
+    return gate_sampling(candidate or open_candidate("lodestar"), jobs, require=require, unseeded=unseeded)
 
 
 def gate(
@@ -70,7 +79,11 @@ def gate(
     exact = Section(name="exact")
     exact.checks = [Check(model=name, name="model", skipped=why) for name, why in selection.missing.items()]
     sections = [exact] if selection.exact or selection.missing else []
-    with Asker(open_candidate(candidate, timeout=timeout)) as asker:
+    sampling = [] if cases else selection.sampling
+    with Asker(open_candidate(candidate, timeout=timeout)) as asker, process_pool(1) as pool:
+        # Both sections at once, but not for another's program, which may not bear being run twice.
+        at_once = sampling and selection.exact and candidate == "lodestar"
+        aside = pool.submit(_sampled, sampling, required, unseeded) if at_once else None
         replayer = Replayer(asker, require=required, explain=explain)
         with progress("Replaying", len(selection.exact)) as advance:
             for job in selection.exact:
@@ -78,11 +91,9 @@ def gate(
                 advance(1)
         if unknown := [name for name in cases if name not in replayer.cases_seen]:
             raise CannotRunError(f"No selected corpus has the case {unknown[0]!r}. Give an `id` from one.")
-        if selection.sampling and not cases:
-            from lodestar_harness.distribution.suite import gate_sampling
-
+        if sampling:
             sections.append(
-                gate_sampling(asker.candidate, selection.sampling, require=required, unseeded=unseeded)
+                aside.result() if aside else _sampled(sampling, required, unseeded, asker.candidate)
             )
 
     sources = ", ".join(sorted(replayer.oracles)).replace("==", " ")

@@ -4,12 +4,10 @@ A shard's tally depends on that shard alone, and each is added once, when its re
 and whether it had to run again, changes nothing.
 """
 
-import multiprocessing
 import os
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +15,7 @@ from pathlib import Path
 from lodestar_harness.adapters import failed
 from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.processes import process_pool
 from lodestar_harness.texts import batches
 
 from .searcher import Searcher
@@ -70,29 +69,11 @@ def compare_documents(
     return total
 
 
-def _follow_parent() -> None:
-    """Left alone, a pool's process outlives a parent that is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
-
-
 @contextmanager
 def _cores() -> Iterator[tuple[Executor, int]]:
     width = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    executor = ProcessPoolExecutor(width, multiprocessing.get_context("spawn"), _follow_parent)
-    try:
+    with process_pool(width) as executor:
         yield executor, width
-    except BrokenExecutor:
-        raise CannotRunError(
-            "A worker process was killed, perhaps for want of memory. Run it again."
-        ) from None
-    finally:
-        executor.shutdown(cancel_futures=True)
 
 
 @contextmanager
