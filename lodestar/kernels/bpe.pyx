@@ -4,7 +4,7 @@ cimport cython
 
 from lodestar.kernels.codetable cimport CodeTable
 from lodestar.kernels.cuts cimport Cuts
-from lodestar.kernels.memory cimport Buffer, append, release, reserve, scratch
+from lodestar.kernels.memory cimport Block, Buffer, append, release, reserve, scratch
 from lodestar.kernels.merge_queue cimport Part, merge_by_queue
 from lodestar.kernels.merges cimport Merges
 from lodestar.kernels.merging cimport merge
@@ -12,13 +12,15 @@ from lodestar.kernels.model cimport (
     GROUP, Model, Token, Unknowns, add_token, settle_unknowns, token_at, token_count
 )
 from lodestar.kernels.patterns cimport Literal
-from lodestar.kernels.primitives cimport NONE, Span, store32, u8, u32
+from lodestar.kernels.primitives cimport NONE, Span, load64, mix, store32, u8, u32, u64
 from lodestar.kernels.text cimport check_size
 from lodestar.kernels.trie cimport Trie
 from lodestar.kernels.utf8 cimport alphabet_byte, alphabet_char, is_valid, read_char, width_of
 from lodestar.kernels.vocabulary cimport Name, Vocabulary
 from lodestar.kernels.whole_chars cimport WholeChars
-from lodestar.kernels.work cimport ALPHABET, PIECE_TOKENS, PLAIN, SPELLING, SYMBOLS, Work, fail, spend
+from lodestar.kernels.work cimport (
+    ALPHABET, PIECE_TOKENS, PLAIN, SPELLING, SPENT_TOGETHER, SYMBOLS, Work, fail, spend
+)
 
 from lodestar.kernels.cuts import METASPACE
 
@@ -88,6 +90,9 @@ cdef class BPE(Merging):
     cdef u32 unknown_id
     cdef str no_unknown
     cdef u32 byte_ids[256]
+    # With `ignore_merges`, a bit for the hash of each piece that is a token. Most new pieces are none.
+    cdef u8* marks
+    cdef u32 mark_shift
 
     def __init__(self, Vocabulary vocabulary not None, Merges merges not None, *, str unknown=None,
                  str no_unknown=None, str prefix="", str suffix="", bint fuse_unknown=False,
@@ -102,6 +107,29 @@ cdef class BPE(Merging):
         if self.has_unknown and self.unknown_id == NONE:
             # A piece that no text has brought must not raise that error.
             self.likely_count = 0
+        if ignore_merges:
+            self.mark_tokens()
+
+    cdef inline u64 mark_of(self, const u8* text, u32 size) noexcept nogil:
+        """From the size, and the first and the last eight bytes."""
+        cdef u32 shift = 64 - 8 * min(size, 8U)
+        cdef u64 head = load64(text) << shift, tail = load64(text + max(size, 8U) - 8) << shift
+        return mix(head + 3 * (tail >> 1) + size) >> self.mark_shift
+
+    cdef int mark_tokens(self) except -1:
+        cdef u32 id, bits = (<object>self.vocabulary.count).bit_length() + 4
+        cdef Block piece = Block()
+        cdef u64 mark
+        # Where tokens share ids, not all of them can be named.
+        self.marks = <u8*>self.table(<size_t>1 << (bits - 3), 0xFF if self.vocabulary.shares_ids else 0)
+        self.mark_shift = 64 - bits
+        for id in range(self.vocabulary.id_limit):
+            piece.buffer.size = 0
+            self.likely_piece(id, &piece.buffer)
+            if piece.buffer.size:
+                mark = self.mark_of(piece.buffer.data, piece.buffer.size)
+                self.marks[mark >> 3] |= 1 << (mark & 7)
+        return 0
 
     def allow_cuts(self):
         """Turns cutting on if it is exact: a symbol must not depend on its place in the word, no character
@@ -175,16 +203,25 @@ cdef class BPE(Merging):
     cdef int find_whole(self, const u8* text, const Span* pieces, u32 count, u32* ids,
                         Work* work) except -1 nogil:
         cdef Name spelt[<int>GROUP]
-        cdef u32 index, size
+        cdef u32 marked[<int>GROUP]
+        cdef u32 found[<int>GROUP]
+        cdef u32 index, size, asked = 0
         cdef size_t room = 0
+        cdef u64 mark
         for index in range(count):
-            room += 2 * min(pieces[index].end - pieces[index].start, self.vocabulary.longest + 1)
+            size = pieces[index].end - pieces[index].start
+            mark = self.mark_of(text + pieces[index].start, size)
+            ids[index], marked[asked] = NONE, index
+            asked += self.marks[mark >> 3] >> (mark & 7) & (size <= self.vocabulary.longest)
+            room += 2 * <size_t>min(size, self.vocabulary.longest)
         cdef u8* letters = <u8*>scratch(&work.buffers[<int>ALPHABET], room)
-        for index in range(count):
-            size = min(pieces[index].end - pieces[index].start, self.vocabulary.longest + 1)
-            spelt[index] = self.spell(text + pieces[index].start, size, letters)
+        for index in range(asked):
+            size = pieces[marked[index]].end - pieces[marked[index]].start
+            spelt[index] = self.spell(text + pieces[marked[index]].start, size, letters)
             letters += 2 * size
-        self.vocabulary.find_all(spelt, count, ids)
+        self.vocabulary.find_all(spelt, asked, found)
+        for index in range(asked):
+            ids[marked[index]] = found[index]
         return 0
 
     cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
@@ -216,6 +253,7 @@ cdef class ByteBPE(BPE):
     cdef u32 inner_ids[256]
     cdef u32 last_ids[256]
     cdef u32 letters[256]
+    cdef bint has_every_byte
     cdef WholeChars whole_chars
 
     def __init__(self, *arguments, **options):
@@ -225,6 +263,7 @@ cdef class ByteBPE(BPE):
             self.letters[byte] = int.from_bytes(letter.encode(), "little")
             self.inner_ids[byte] = self.vocabulary.id_of(letter)
             self.last_ids[byte] = self.vocabulary.id_of(letter + self.suffix.owner.decode())
+        self.has_every_byte = NONE not in list(self.inner_ids)
         self.whole_chars = WholeChars(self.vocabulary, self.merges, self.inner_ids)
         self.merges.use_grid(self.inner_ids)
 
@@ -239,6 +278,11 @@ cdef class ByteBPE(BPE):
         cdef Token* symbols = <Token*>reserve(tokens, size * sizeof(Token))
         cdef bint starts_whole = work.sampling.process == PLAIN and not self.vocabulary.shares_ids
         cdef u32 at = 0, width = 1, id, inner = size - (self.suffix.size > 0)
+        cdef u32 plain = min(inner, <u32>SPENT_TOGETHER) if self.has_every_byte else 0
+        while at < plain and text[at] < 0xC0:
+            symbols[at] = Token(self.inner_ids[text[at]], at, at + 1)
+            at += 1
+        symbols += at
         while at < size:
             id = NONE
             if text[at] >= 0xC0 and starts_whole:

@@ -1,4 +1,4 @@
-from lodestar.kernels.memory cimport Buffer
+from lodestar.kernels.memory cimport Block, Buffer
 from lodestar.kernels.model cimport GROUP, Model, Token
 from lodestar.kernels.primitives cimport NONE, Span, u8, u32, u64
 from lodestar.kernels.work cimport Work
@@ -42,6 +42,7 @@ ctypedef struct Cache:
     u32 gap_count
 
 cdef void clear(Cache* cache) noexcept nogil
+cdef Block find_seeds(Model model, Work* work)
 cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count, Buffer* out,
                    Work* work) except -1 nogil
 cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1 nogil

@@ -7,12 +7,12 @@ A new piece leaves a gap in the output, and waits until there are enough for the
 from libc.string cimport memcmp, memcpy, memmove, memset
 
 from lodestar.kernels.memory cimport (
-    allocate_table, append_over, append_word, extend, release, reserve, scratch
+    allocate_table, append, append_over, append_word, extend, release, reserve, scratch
 )
 from lodestar.kernels.model cimport token_at, token_count
 from lodestar.kernels.primitives cimport NONE, hash_bytes, likely, load64, prefetch
 from lodestar.kernels.text cimport check_size
-from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, SEED_TEXT, SEED_WORDS, spend
+from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, SPENT_TOGETHER, spend
 
 import os
 
@@ -29,6 +29,8 @@ cdef enum:
     # A piece that finds no place this near is not kept, so colliding text costs no more than a miss.
     MAX_PROBES = 16
     BATCH = 256
+    # How many pieces ahead a slot is fetched.
+    AHEAD = 32
     # Beyond these, a token is too seldom a piece to pay for its slot.
     MAX_SEEDS = 1 << 15
     # Added to a slot's count: its result is in the arena.
@@ -51,8 +53,7 @@ cdef inline Key key_of(const u8* text, u64 size) noexcept nogil:
 
 
 cdef inline u64 hash_of(Key key) noexcept nogil:
-    cdef u64 mixed = key.low * 0x9E3779B97F4A7C15ULL + key.high
-    return (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9ULL
+    return key.low * 0x9E3779B97F4A7C15ULL + key.high * 0xBF58476D1CE4E5B9ULL
 
 
 cdef inline size_t home_of(u64 hashed, u32 bits) noexcept nogil:
@@ -123,7 +124,8 @@ cdef inline void copy_words(u32* target, const u32* source, size_t count) noexce
             target[index] = source[index]
 
 
-cdef inline void shrink_to_words(Buffer* tokens, Span* results, u32 count, bint full) noexcept nogil:
+cdef inline int shrink_to_words(Buffer* tokens, Span* results, u32 count, bint full,
+                                Work* work) except -1 nogil:
     """Rewrites the tokens in place as ids or packed tokens, and their ranges to count words."""
     cdef u32* words = <u32*>tokens.data
     cdef u32 index, number, first, previous_end
@@ -137,7 +139,10 @@ cdef inline void shrink_to_words(Buffer* tokens, Span* results, u32 count, bint 
             else:
                 words[0] = token.id
                 words += 1
+            if number % SPENT_TOGETHER == SPENT_TOGETHER - 1:
+                spend(work, SPENT_TOGETHER)
         results[index] = Span(first, words - <u32*>tokens.data)
+    return 0
 
 
 cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1 nogil:
@@ -149,7 +154,7 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
     scratch(found, 0)
     model.tokenize_group(cache.waiting_text.data, cache.waiting, cache.waiting_count, found, results, work)
     check_size(token_count(found) * 3 // 2)
-    shrink_to_words(found, results, cache.waiting_count, cache.full)
+    shrink_to_words(found, results, cache.waiting_count, cache.full, work)
     cdef const u32* words = <u32*>found.data
     cdef size_t index, shift = 0, end = out.size // 4
     cdef Span result
@@ -214,21 +219,25 @@ cdef int add_slowly(Model model, Cache* cache, const Key* key, const u8* text, u
 
 
 cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
-                          bint full, Buffer* out, Work* work) except -1 nogil:
+                          Buffer* out, Work* work) except -1 nogil:
     cdef Key keys[BATCH]
-    cdef u64 hashes[BATCH]
+    # A table that grows meanwhile makes these wrong, which only sends their pieces the slow way.
+    cdef u32 homes[BATCH + AHEAD]
     cdef const Slot* slots = cache.slots
     cdef const Slot* slot
     cdef u32 size, bits = cache.bits
-    cdef size_t index
+    cdef size_t index, full = cache.full
     for index in range(count):
         keys[index] = key_of(text + pieces[index].start, pieces[index].end - pieces[index].start)
-        hashes[index] = hash_of(keys[index])
-        prefetch(slots + home_of(hashes[index], bits))
+        homes[index] = home_of(hash_of(keys[index]), bits)
+    memset(&homes[count], 0, AHEAD * sizeof(u32))
+    for index in range(min(count, <size_t>AHEAD)):
+        prefetch(slots + homes[index])
     cache.asked += count
     cdef u32* words = <u32*>reserve(out, 16 * BATCH)
     for index in range(count):
-        slot = slots + home_of(hashes[index], bits)
+        prefetch(slots + homes[index + AHEAD])
+        slot = slots + homes[index]
         slot += difference(slot.key, keys[index]) != 0
         if likely((difference(slot.key, keys[index]) | slot.count >> 2) == 0):
             # A fixed-size store, then the true count: no branch on the number of tokens.
@@ -238,7 +247,7 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
             out.size, size = <u8*>words - out.data, pieces[index].end - pieces[index].start
             add_slowly(model, cache, &keys[index], text + pieces[index].start, size, out, work)
             words = <u32*>reserve(out, 16 * BATCH)
-            slots, bits = cache.slots, cache.bits
+            slots = cache.slots
         if full:
             words[0] = NONE
             words += 1
@@ -246,26 +255,52 @@ cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span*
     return spend(work, 2 * count)
 
 
-cdef int seed(Model model, Cache* cache, Work* work) except -1 nogil:
-    """Starts a cache with likely pieces. They go through the model, so a seed cannot disagree with a miss."""
-    cdef u32 number, count = min(model.likely_count, <u32>MAX_SEEDS), bits = FIRST_BITS
-    while 1U << bits < 4 * count:
+cdef Block find_seeds(Model model, Work* work):
+    """Slots for the likely pieces that are one token. They go through the model, as a new piece would."""
+    cdef Block seeds = Block(), text = Block()
+    cdef Buffer* found = &work.buffers[<int>GROUP_TOKENS]
+    cdef Span pieces[<int>GROUP]
+    cdef Span results[<int>GROUP]
+    cdef u32 number, index, size, gathered = 0, count = min(model.likely_count, <u32>MAX_SEEDS)
+    cdef Slot seed
+    for number in range(count if ENABLED else 0):
+        pieces[gathered].start = text.buffer.size
+        model.likely_piece(number, &text.buffer)
+        pieces[gathered].end = text.buffer.size
+        gathered += 0 < pieces[gathered].end - pieces[gathered].start <= SHORT
+        if gathered < GROUP and number + 1 < count:
+            continue
+        scratch(found, 0)
+        model.tokenize_group(text.buffer.data, pieces, gathered, found, results, work)
+        for index in range(gathered):
+            size = pieces[index].end - pieces[index].start
+            if results[index].end - results[index].start == 1 and covers(found, results[index].start, size):
+                seed.key, seed.count = key_of(text.buffer.data + pieces[index].start, size), 1
+                pack(seed.words, token_at(found, results[index].start)[0], 0)
+                append(&seeds.buffer, &seed, sizeof(Slot))
+        gathered = text.buffer.size = 0
+    return seeds
+
+
+cdef inline bint covers(const Buffer* tokens, u32 number, u32 size) noexcept:
+    return token_at(tokens, number).start == 0 and token_at(tokens, number).end == size
+
+
+cdef int start(Cache* cache, const Buffer* seeds) except -1 nogil:
+    cdef size_t index, count = seeds.size // sizeof(Slot)
+    cdef const Slot* seed = <Slot*>seeds.data
+    cdef u32 bits = FIRST_BITS
+    cdef Slot* slot
+    while 1U << bits < 3 * count:
         bits += 1
     resize(cache, bits)
-    cdef Buffer* text = &work.buffers[<int>SEED_TEXT]
-    cdef Buffer* unwanted = &work.buffers[<int>SEED_WORDS]
-    cdef Span pieces[BATCH]
-    cdef size_t start, gathered = 0
-    text.size = unwanted.size = 0
-    for number in range(count):
-        start = text.size
-        model.likely_piece(number, text)
-        pieces[gathered] = Span(start, text.size)
-        gathered += 0 < text.size - start <= SHORT
-        if gathered == BATCH or number + 1 == count:
-            add_batch(model, cache, text.data, pieces, gathered, False, unwanted, work)
-            fill_gaps(model, cache, unwanted, work)
-            gathered = text.size = unwanted.size = 0
+    for index in range(count):
+        prefetch(cache.slots + home_of(hash_of(seed[min(index + AHEAD, count - 1)].key), bits))
+        slot = find(cache, seed[index].key, NULL, 0)
+        if slot != NULL:
+            slot[0] = seed[index]
+            slot.words[0] &= 0xFFFFFFFFU if cache.full else <u32>NONE
+    cache.used = count
     return 0
 
 
@@ -275,13 +310,10 @@ cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces
     cdef size_t index = 0, size
     if ENABLED and model.cacheable and work.sampling.process == PLAIN:
         if cache.slots == NULL:
-            seed(model, cache, work)
+            start(cache, &model.seeds.buffer)
         while index < count:
             size = min(count - index, <size_t>BATCH)
-            if cache.full:
-                add_batch(model, cache, text, pieces + index, size, True, out, work)
-            else:
-                add_batch(model, cache, text, pieces + index, size, False, out, work)
+            add_batch(model, cache, text, pieces + index, size, out, work)
             index += size
         return 0
     for index in range(count):

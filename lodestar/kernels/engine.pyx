@@ -3,11 +3,12 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 
-from lodestar.kernels.batch cimport GIL_FREE_LENGTH, Batch, Share, Stream
+from lodestar.kernels.batch cimport GIL_FREE_LENGTH, Batch, Stream
 from lodestar.kernels.encoding cimport Encoding, new_encoding
 from lodestar.kernels.finishing cimport Finisher
 from lodestar.kernels.memory cimport append
 from lodestar.kernels.pipeline cimport Output, Pipeline, Workspace
+from lodestar.kernels.rows cimport Rows
 from lodestar.kernels.text cimport Source, source_of
 from lodestar.kernels.work cimport ENTRIES
 
@@ -82,8 +83,7 @@ cdef class Engine:
         """Each input is one or two sequences, and each sequence is one text or its words."""
         texts = tuple([text for sequences in inputs for sequence in sequences for text in sequence])
         cdef Batch batch = Batch(self.pipeline, texts, stream)
-        shares = iter(batch.run_for_entries())
-        cdef Share share = next(shares)
+        batch.run(None, None)
         cdef Encoding encoding
         cdef size_t number = 0, word, first, index
         results = []
@@ -92,10 +92,8 @@ cdef class Engine:
             for side, sequence in enumerate(sequences):
                 sides[side] = encoding = new_encoding()
                 for word in range(len(sequence)):
-                    if number == share.last:
-                        share = next(shares)
                     first = encoding.count()
-                    share.add_to(encoding, number)
+                    batch.add_to(encoding, number)
                     number += 1
                     for index in range(first, encoding.count() if is_pretokenized else 0):
                         encoding.entry(index).word = word
@@ -108,4 +106,8 @@ cdef class Engine:
     def encode_ids(self, texts, bint add_special_tokens, threads, Stream stream):
         """Returns two buffers: all ids as 32-bit words, and the rows' starts and end as 64-bit words."""
         cdef Batch batch = Batch(self.pipeline, items_of(texts), stream)
-        return batch.run_for_ids(self.finisher, add_special_tokens, threads)
+        cdef Rows rows = Rows(self.finisher, add_special_tokens, len(batch.texts), batch.characters)
+        batch.run(rows, threads)
+        if self.finisher.padding is not None:
+            rows.pad()
+        return rows.ids, rows.starts

@@ -1,4 +1,4 @@
-from lodestar.kernels.memory cimport Buffer, Kernel, extend
+from lodestar.kernels.memory cimport Block, Buffer, Kernel, extend
 from lodestar.kernels.primitives cimport Span, u8, u32
 from lodestar.kernels.vocabulary cimport Vocabulary
 from lodestar.kernels.work cimport Work
@@ -27,6 +27,8 @@ cdef class Model(Kernel):
     cdef bint cacheable
     # How many pieces `likely_piece` can name for a new cache.
     cdef u32 likely_count
+    # What every new cache starts with. None until the first is due.
+    cdef Block seeds
     cdef readonly bint cuts
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil

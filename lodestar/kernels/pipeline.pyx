@@ -7,7 +7,7 @@ that it came from; when not, the same steps skip that work.
 cimport cython
 
 from lodestar.kernels.added cimport Segment
-from lodestar.kernels.cache cimport add_words, clear, fill_gaps, unpack
+from lodestar.kernels.cache cimport add_words, clear, fill_gaps, find_seeds, unpack
 from lodestar.kernels.encoding cimport Entry
 from lodestar.kernels.memory cimport append, append_span, append_word, extend, release, span_count
 from lodestar.kernels.normalizers cimport normalize
@@ -59,7 +59,15 @@ cdef class Pipeline:
 
     cdef Workspace borrow(self):
         # The GIL makes this atomic. With no lock and no standing threads, a forked child can simply go on.
-        return self.workspaces.pop() if self.workspaces else Workspace()
+        if self.workspaces:
+            return self.workspaces.pop()
+        cdef Workspace space = Workspace()
+        if self.model.seeds is None:
+            seeds = find_seeds(self.model, &space.work)
+            # A signal handler may have let another thread in, which is reading its own by now.
+            if self.model.seeds is None:
+                self.model.seeds = seeds
+        return space
 
     cdef int give_back(self, Workspace space) except -1:
         space.work.sampling.process = PLAIN

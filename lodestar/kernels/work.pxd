@@ -35,9 +35,11 @@ cdef enum:
     HYPOTHESES
     RESULTS
     ENTRIES
-    SEED_TEXT
-    SEED_WORDS
     BUFFER_COUNT
+
+cdef enum:
+    # The tightest loops count their steps in blocks of this many.
+    SPENT_TOGETHER = 4096
 
 cdef enum Process:
     PLAIN
