@@ -11,7 +11,7 @@ from lodestar.kernels.normalizers cimport Normalizer
 from lodestar.kernels.primitives cimport Span, load32, store32, u8, u32
 from lodestar.kernels.text cimport Draft, Text, align_by_position, attribute, check_size, require_anchor
 from lodestar.kernels.trie cimport Trie
-from lodestar.kernels.utf8 cimport METASPACE_BYTES, count_chars, is_continuation, width_of
+from lodestar.kernels.utf8 cimport METASPACE_BYTES, count_chars, is_continuation, read_char, width_of, write_char
 from lodestar.kernels.work cimport CHANGES, Work, spend
 
 cdef enum:
@@ -72,6 +72,14 @@ cdef class CharsMap(Kernel):
                 if shortest:
                     break
         return rule
+
+    cdef bint has_prefix(self, const u8* text, u32 size) noexcept:
+        cdef u32 at, node = 0
+        for at in range(size):
+            node = self.step(node, text[at])
+            if node == 0:
+                return False
+        return True
 
     cdef u8 simple_byte(self, u8 byte) noexcept:
         """What an ASCII byte becomes before another ASCII byte, if that is always one byte."""
@@ -171,6 +179,8 @@ cdef class LongestMap(Normalizer):
     cdef bint dummy_prefix, dummy_suffix, squeeze
     cdef u32 space, space_size
     cdef u8 simple[256]
+    # For each character of two or three bytes, whether no rule and no protected piece starts with it.
+    cdef u8* inert
 
     def __init__(self, CharsMap rules not None, Trie protected not None, *, bint dummy_prefix,
                  bint dummy_suffix, bint squeeze, bint escape):
@@ -181,6 +191,12 @@ cdef class LongestMap(Normalizer):
         for byte in range(256):
             plain = byte < 0x80 and not protected.starts_with(byte)
             self.simple[byte] = rules.simple_byte(byte) if plain else NOT_SIMPLE
+        cdef u32 code, size
+        cdef u8 spelt[4]
+        self.inert = <u8*>self.table(1 << 16)
+        for code in range(0x80, 1 << 16):
+            size = write_char(spelt, code)
+            self.inert[code] = not (protected.starts_with(spelt[0]) or rules.has_prefix(spelt, size))
 
     cdef inline Rule next_rule(self, const u8* text, u32 size, u32* new_size) noexcept nogil:
         cdef u32 id
@@ -233,9 +249,15 @@ cdef class LongestMap(Normalizer):
             stop = min(text.size - 1, at + BLOCK) if draft.spans == NULL else at
             out = reserve(draft.bytes, 3 * BLOCK)
             index = at
-            while at < stop and (simple[data[at]] | data[at + 1]) < 0x80:
-                out = self.put(out, simple[data[at]], &after_space)
-                at += 1
+            while at < stop:
+                if (simple[data[at]] | data[at + 1]) < 0x80:
+                    out = self.put(out, simple[data[at]], &after_space)
+                    at += 1
+                elif data[at] < 0xF0 and at + 3 < stop and self.inert[read_char(data + at, &size)]:
+                    store32(out, load32(data + at))
+                    out, at, after_space = out + size, at + size, 0
+                else:
+                    break
             draft.bytes.size = out - draft.bytes.data
             spend(work, at - index + 1)
 

@@ -23,10 +23,13 @@ ctypedef struct Entry:
 cdef class Encoding:
     cdef Buffer entries
     cdef Vocabulary vocabulary
+    # The entries of sequence 0, which most encodings mark and no other.
+    cdef bint has_first_range
+    cdef size_t first_range[2]
     # Each of these three is None while it would be empty.
     cdef list labels
     cdef list overflow
-    cdef dict ranges
+    cdef dict other_ranges
 
     cdef inline size_t count(self) noexcept:
         return self.entries.size // sizeof(Entry)
@@ -40,7 +43,9 @@ cdef class Encoding:
     cdef int take(self, Encoding other, size_t first, size_t last) except -1
     cdef Encoding copy(self, bint deep)
     cdef int absorb(self, Encoding other, bint growing_offsets) except -1
-    cdef int mark_sequence(self, object sequence, size_t first, size_t last) except -1
+    cdef int mark_sequence(self, size_t sequence, size_t first, size_t last) except -1
+    cdef int copy_marks(self, Encoding other, size_t shift) except -1
+    cdef dict ranges(self)
     cdef void set_type(self, u32 type_id) noexcept
     cdef tuple range_of(self, object sequence)
     cdef int shorten(self, size_t length, size_t stride, bint left) except -1

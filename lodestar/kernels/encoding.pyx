@@ -89,7 +89,7 @@ cdef class Encoding:
 
     @property
     def n_sequences(self):
-        return len(self.ranges) if self.ranges else 1
+        return len(self.ranges()) or 1
 
     @property
     def sequence_ids(self):
@@ -105,9 +105,10 @@ cdef class Encoding:
     def token_to_sequence(self, token_index):
         if whole_number("token_index", token_index) > self.count():
             return None
-        if not self.ranges:
+        cdef dict ranges = self.ranges()
+        if not ranges:
             return 0
-        for sequence, (first, last) in self.ranges.items():
+        for sequence, (first, last) in ranges.items():
             if first <= token_index < last:
                 return sequence
         return None
@@ -175,7 +176,7 @@ cdef class Encoding:
             self.ids, self.tokens, self.offsets, self.word_ids, self.type_ids, self.special_tokens_mask,
             self.attention_mask,
         )
-        return Encoding, (), (list(rows), self.overflowing, self.ranges)
+        return Encoding, (), (list(rows), self.overflowing, self.ranges())
 
     def __setstate__(self, state):
         rows, overflow, ranges = state
@@ -185,7 +186,8 @@ cdef class Encoding:
             entry = Entry(id, start, end, word, type_id, self.new_label(token), special, attended)
             append(&self.entries, &entry, sizeof(Entry))
         self.overflow = [<Encoding?>window for window in overflow]
-        self.ranges = ranges and dict(ranges)
+        for sequence, (first, last) in (ranges or {}).items():
+            self.mark_sequence(sequence, first, last)
 
     cdef u32 new_label(self, str text) except 0:
         if self.labels is None:
@@ -222,7 +224,7 @@ cdef class Encoding:
     cdef Encoding copy(self, bint deep):
         cdef Encoding result = new_encoding()
         result.take(self, 0, self.count())
-        result.ranges = self.ranges and self.ranges.copy()
+        result.copy_marks(self, 0)
         result.overflow = self.overflowing if deep and self.overflow else self.overflow
         return result
 
@@ -238,22 +240,37 @@ cdef class Encoding:
                 joined.absorb(second, growing_offsets)
                 windows.append(joined)
             self.overflow = windows
-        cdef size_t index, place = self.count(), first, last
+        cdef size_t index, place = self.count()
         cdef u32 shift = self.entry(place - 1).end if growing_offsets and place else 0
-        if other.ranges is not None:
-            for sequence, (first, last) in other.ranges.items():
-                self.mark_sequence(sequence, place + first, place + last)
+        self.copy_marks(other, place)
         self.take(other, 0, other.count())
         for index in range(place, self.count() if shift else 0):
             self.entry(index).start += shift
             self.entry(index).end += shift
         return 0
 
-    cdef int mark_sequence(self, object sequence, size_t first, size_t last) except -1:
-        if self.ranges is None:
-            self.ranges = {}
-        self.ranges[sequence] = (first, last)
+    cdef int mark_sequence(self, size_t sequence, size_t first, size_t last) except -1:
+        if sequence == 0:
+            self.has_first_range, self.first_range[0], self.first_range[1] = True, first, last
+            return 0
+        if self.other_ranges is None:
+            self.other_ranges = {}
+        self.other_ranges[sequence] = (first, last)
         return 0
+
+    cdef int copy_marks(self, Encoding other, size_t shift) except -1:
+        if other.has_first_range:
+            self.mark_sequence(0, other.first_range[0] + shift, other.first_range[1] + shift)
+        if other.other_ranges is not None:
+            for sequence, (first, last) in list(other.other_ranges.items()):
+                self.mark_sequence(sequence, first + shift, last + shift)
+        return 0
+
+    cdef dict ranges(self):
+        ranges = {0: (self.first_range[0], self.first_range[1])} if self.has_first_range else {}
+        if self.other_ranges is not None:
+            ranges.update(self.other_ranges)
+        return ranges
 
     cdef void set_type(self, u32 type_id) noexcept:
         cdef size_t index
@@ -261,7 +278,7 @@ cdef class Encoding:
             self.entry(index).type_id = type_id
 
     cdef tuple range_of(self, object sequence):
-        return (self.ranges or {}).get(sequence, (0, self.count()))
+        return self.ranges().get(sequence, (0, self.count()))
 
     cdef int shorten(self, size_t length, size_t stride, bint left) except -1:
         cdef size_t skipped = 0, count = self.count(), reach
@@ -281,7 +298,8 @@ cdef class Encoding:
                 skipped += length - stride
         window = windows.pop(0)
         self.entries, window.entries = window.entries, self.entries
-        self.labels, self.overflow, self.ranges = window.labels, windows, None
+        self.labels, self.overflow = window.labels, windows
+        self.has_first_range, self.other_ranges = False, None
         return 0
 
     cdef int lengthen(self, size_t length, bint left, u32 id, u32 type_id, str text) except -1:
@@ -296,6 +314,5 @@ cdef class Encoding:
             memmove(self.entry(length - count), self.entry(0), count * sizeof(Entry))
             for index in range(length - count):
                 self.entry(index)[0] = padding
-            for sequence, (first, last) in list((self.ranges or {}).items()):
-                self.mark_sequence(sequence, first + length - count, last + length - count)
+            self.copy_marks(self, length - count)
         return 0

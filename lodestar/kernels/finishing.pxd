@@ -14,6 +14,8 @@ cdef class Finisher:
     cdef object truncation
     cdef object padding
     cdef list frames
+    # Whether post-processing does no more than number the sequences, as for most byte-level models.
+    cdef bint only_numbers
 
     cdef Encoding finish(self, Encoding first, Encoding second, bint add_special_tokens)
     cdef Encoding process(self, Encoding first, Encoding second, bint add_special_tokens)

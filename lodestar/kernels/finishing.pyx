@@ -3,7 +3,7 @@
 cimport cython
 
 from lodestar.kernels.encoding cimport check_stride, new_encoding
-from lodestar.kernels.processors cimport Processor
+from lodestar.kernels.processors cimport NumberSequences, Processor
 
 from array import array
 
@@ -23,6 +23,9 @@ cdef class Finisher:
     def __init__(self, tuple processors, tuple added not None, truncation, padding):
         self.processors, self.added, self.truncation, self.padding = processors, added, truncation, padding
         self.frames = [None, None]
+        self.only_numbers = processors is not None and all([
+            isinstance(processor, NumberSequences) for processor in processors
+        ])
 
     cdef Encoding finish(self, Encoding first, Encoding second, bint add_special_tokens):
         """Takes both encodings over. `second` may be None."""
@@ -41,6 +44,10 @@ cdef class Finisher:
 
     cdef Encoding process(self, Encoding first, Encoding second, bint add_special_tokens):
         if self.processors is None and second is None:
+            return first
+        if self.only_numbers and second is None and not first.overflow:
+            first.mark_sequence(0, 0, first.count())
+            first.set_type(0)
             return first
         cdef list encodings = [first] if second is None else [first, second]
         cdef Encoding encoding, window

@@ -4,10 +4,10 @@ from lodestar.kernels.added cimport AddedTokens
 from lodestar.kernels.cache cimport Cache
 from lodestar.kernels.encoding cimport Encoding
 from lodestar.kernels.memory cimport Buffer
-from lodestar.kernels.model cimport Model, Token
+from lodestar.kernels.model cimport Model
 from lodestar.kernels.primitives cimport Span, u32
 from lodestar.kernels.text cimport Source, Text
-from lodestar.kernels.work cimport Scratch
+from lodestar.kernels.work cimport Scratch, Work
 
 ctypedef struct Output:
     # Ids, or with `full` an encoding's entries.
@@ -41,7 +41,7 @@ cdef class Pipeline:
     cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
     cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
                        Workspace space) except -1 nogil
-    cdef inline int add_entry(self, const Text* text, Span piece, Token token, bint spelt,
-                              Output* out) except -1 nogil
+    cdef int add_entries(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
+                         Output* out, Work* work) except -1 nogil
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil
     cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1

@@ -9,12 +9,15 @@ cimport cython
 from lodestar.kernels.added cimport Segment
 from lodestar.kernels.cache cimport add_words, clear, fill_gaps, find_seeds, unpack
 from lodestar.kernels.encoding cimport Entry
-from lodestar.kernels.memory cimport append, append_span, append_word, extend, release, span_count
+from lodestar.kernels.memory cimport append, append_span, append_word, extend, release, reserve, span_count
+from lodestar.kernels.model cimport Token
 from lodestar.kernels.normalizers cimport normalize
 from lodestar.kernels.primitives cimport NONE, likely, load32, u8
 from lodestar.kernels.splitters cimport split
 from lodestar.kernels.text cimport check_size, read_source, require_anchor
-from lodestar.kernels.work cimport CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, TOKENS, Work, spend
+from lodestar.kernels.work cimport (
+    CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, SPENT_TOGETHER, TOKENS, spend
+)
 
 cdef enum:
     # How many pieces' tokens wait at once to be given offsets.
@@ -42,6 +45,26 @@ cdef inline Span stray_span(const Text* input, Token token) noexcept nogil:
     if token.end < input.size:
         return Span(start, input.spans[token.end].start)
     return Span(start, input.spans[token.end - 1].end if token.end == input.size else start + 2)
+
+
+cdef inline void place_entry(Entry* entry, const Text* text, Span piece, Token token, u32 word,
+                             const Output* out) noexcept nogil:
+    cdef const Span* spans = text.spans + piece.start
+    cdef Span span
+    if likely(token.end <= piece.end - piece.start):
+        span.start = spans[token.start].start
+        span.end = spans[token.end - 1].end if token.end > token.start else span.start
+    else:
+        span = stray_span(&out.input, token)
+    entry[0] = Entry(token.id, span.start, span.end, word, 0, 0, False, True)
+
+
+cdef int spell_entry(Entry* entry, const Text* text, Span piece, Token token, Output* out) except -1 nogil:
+    """Has a token spelt as the text that it covers."""
+    check_size(out.spellings.size)
+    entry.label = out.spellings.size + 1
+    append_word(out.spellings, token.end - token.start)
+    return append(out.spellings, text.data + piece.start + token.start, token.end - token.start)
 
 
 @cython.final
@@ -144,55 +167,56 @@ cdef class Pipeline:
     cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
                        Workspace space) except -1 nogil:
         cdef const Span* spans = <Span*>pieces.data
-        cdef size_t index, count = span_count(pieces)
+        cdef size_t index = 0, count = span_count(pieces)
         if not out.full:
             return add_words(self.model, &space.id_cache, text.data, spans, count, out.items, &space.work)
         cdef Buffer* found = &space.work.buffers[<int>TOKENS]
-        cdef const u32* words = NULL
-        cdef Token token
-        for index in range(count):
-            if index % CHUNK == 0:
-                found.size = 0
-                add_words(
-                    self.model, &space.token_cache, text.data, spans + index,
-                    min(count - index, <size_t>CHUNK), found, &space.work,
-                )
-                fill_gaps(self.model, &space.token_cache, found, &space.work)
-                words = <u32*>found.data
-            token.end = 0
-            while words[0] != NONE:
-                words = unpack(words, &token)
-                self.add_entry(text, spans[index], token, token.id == self.model.surface_id, out)
-                spend(&space.work, 4)
-            words += 1
-            out.next_word += are_words
+        cdef size_t size
+        while index < count:
+            found.size, size = 0, min(count - index, <size_t>CHUNK)
+            add_words(self.model, &space.token_cache, text.data, spans + index, size, found, &space.work)
+            fill_gaps(self.model, &space.token_cache, found, &space.work)
+            self.add_entries(text, spans + index, found, are_words, out, &space.work)
+            index += size
+        return 0
+
+    cdef int add_entries(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
+                         Output* out, Work* work) except -1 nogil:
+        """`found` holds each piece's packed tokens, and then NONE."""
+        cdef const u32* words = <u32*>found.data
+        cdef const u32* end = words + found.size // sizeof(u32)
+        cdef const u32* stop
+        cdef u32 word = out.next_word, surface_id = self.model.surface_id
+        cdef Token token = Token(0, 0, 0)
+        cdef Entry* entry
+        cdef bint ends_piece
+        while words < end:
+            stop = words + min(<size_t>(end - words), <size_t>SPENT_TOGETHER)
+            entry = <Entry*>reserve(out.items, (stop - words) * sizeof(Entry))
+            spend(work, 4 * (stop - words))
+            while words < stop:
+                if likely(words[0] != NONE):
+                    words = unpack(words, &token)
+                    place_entry(entry, text, piece[0], token, word, out)
+                    if token.id == surface_id:
+                        spell_entry(entry, text, piece[0], token, out)
+                    entry += 1
+                # Without a branch, since a piece's number of tokens cannot be foreseen.
+                ends_piece = words[0] == NONE
+                words, piece, word = words + ends_piece, piece + ends_piece, word + (ends_piece & are_words)
+                token.end &= <u32>ends_piece - 1
+            out.items.size = <u8*>entry - out.items.data
+        out.next_word = word
         return 0
 
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil:
         if not out.full:
             return append_word(out.items, id)
-        self.add_entry(text, place, Token(id, 0, place.end - place.start), True, out)
-        out.next_word += 1
-        return 0
-
-    cdef inline int add_entry(self, const Text* text, Span piece, Token token, bint spelt,
-                              Output* out) except -1 nogil:
-        """With `spelt`, the token is spelt as the text that it covers."""
         cdef Entry* entry = <Entry*>extend(out.items, sizeof(Entry))
-        cdef const Span* spans = text.spans + piece.start
-        cdef Span span
-        if likely(token.end <= piece.end - piece.start):
-            span.start = spans[token.start].start
-            span.end = spans[token.end - 1].end if token.end > token.start else span.start
-        else:
-            span = stray_span(&out.input, token)
-        entry[0] = Entry(token.id, span.start, span.end, out.next_word, 0, 0, False, True)
-        if spelt:
-            check_size(out.spellings.size)
-            entry.label = out.spellings.size + 1
-            append_word(out.spellings, token.end - token.start)
-            append(out.spellings, text.data + piece.start + token.start, token.end - token.start)
-        return 0
+        cdef Token token = Token(id, 0, place.end - place.start)
+        place_entry(entry, text, place, token, out.next_word, out)
+        out.next_word += 1
+        return spell_entry(entry, text, place, token, out)
 
     cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1:
         """Hands the spellings of the entries from `first` on over to their encoding."""

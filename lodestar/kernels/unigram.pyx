@@ -18,7 +18,9 @@ from lodestar.kernels.text cimport Text, read_source, source_of
 from lodestar.kernels.trie cimport Node, Trie
 from lodestar.kernels.utf8 cimport width_of
 from lodestar.kernels.vocabulary cimport Vocabulary
-from lodestar.kernels.work cimport BEST_PATHS, PLAIN, TOKENS, UNSETTLED, Scratch, Work, fail, spend
+from lodestar.kernels.work cimport (
+    BEST_PATHS, PLAIN, SPENT_TOGETHER, TOKENS, UNSETTLED, Scratch, Work, fail, spend
+)
 
 cdef enum:
     UNKNOWN_PENALTY = 10
@@ -26,17 +28,73 @@ cdef enum:
     REBASE_LIMIT = 100000
 
 # The best path to a position. Until one is found its size is 0.
-ctypedef struct Best:
+ctypedef struct SingleBest:
+    float score
+    u32 id
+    u32 size
+
+ctypedef struct DoubleBest:
     double score
     u32 id
     u32 size
 
+ctypedef fused Best:
+    SingleBest
+    DoubleBest
 
-cdef inline bint improve(Best* best, double score, u32 id, u32 size) noexcept nogil:
-    cdef bint better = (best.size == 0) | (score > best.score)
+
+cdef inline bint improve(Best* start, double weight, u32 id, u32 size) noexcept nogil:
+    """Offers a token to the position at which it ends."""
+    cdef Best path
+    if Best is SingleBest:
+        path = SingleBest(start.score + <float>weight, id, size)
+    else:
+        path = DoubleBest(start.score + weight, id, size)
+    cdef bint better = (start[size].size == 0) | (path.score > start[size].score)
     if better:
-        best[0] = Best(score, id, size)
+        start[size] = path
     return better
+
+
+cdef int find_best(Unigram model, Best* best, const u8* text, u32 size, Buffer* tokens,
+                   Work* work) except -1 nogil:
+    """`best` has room for each position and the end. It is cleared a block at a time, just before use."""
+    cdef const Node* nodes = model.trie.nodes
+    cdef const double* weights = model.path_weights
+    cdef u32 start = 0, at = 0, base, width, id, stop, cleared = 0, root = model.trie.root
+    cdef size_t steps
+    cdef bint covered
+    cdef Node node
+    while start < size:
+        stop, steps = min(size, start + SPENT_TOGETHER), 0
+        at = min(<size_t>size, <size_t>stop + model.vocabulary.longest + 4) + 1
+        memset(best + cleared, 0, (at - cleared) * sizeof(Best))
+        cleared = at
+        while start < stop and steps < 64 * SPENT_TOGETHER:
+            if Best is SingleBest:
+                if fabs(best[start].score) > REBASE_LIMIT:
+                    for at in range(start + 1, cleared):
+                        best[at].score -= best[start].score
+                    best[start].score = 0
+            width, covered, base = width_of(text[start]), False, root
+            for at in range(start, size):
+                node = nodes[base + text[at]]
+                if <u8>node.label != text[at]:
+                    break
+                base, id = node.base, node.label >> 8
+                if id != NONE:
+                    improve(best + start, weights[id], id, at + 1 - start)
+                    covered |= at + 1 == start + width
+            if not covered and improve(best + start, model.unknown_weight, model.unknowns.id, width):
+                model.require_unknown()
+            steps += 4 + at - start
+            start += width
+        spend(work, steps)
+    while start:
+        add_token(tokens, best[start].id, start - best[start].size, start)
+        start -= best[start].size
+        spend(work, 1)
+    return reverse_tokens(tokens, work)
 
 
 cdef class Unigram(Model):
@@ -91,50 +149,8 @@ cdef class Unigram(Model):
             paths.append(([token_at(tokens, index).id for index in range(token_count(tokens))], score))
         return paths
 
-    cdef inline double add(self, double first, double second) noexcept nogil:
-        return <float>first + <float>second if self.single else first + second
-
-    cdef int find_best(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
-        cdef Best* best = <Best*>scratch(&work.buffers[<int>BEST_PATHS], (<size_t>size + 1) * sizeof(Best))
-        cdef const Node* nodes = self.trie.nodes
-        cdef const double* weights = self.path_weights
-        cdef u32 start = 0, at = 0, base, width, id, cleared = 0
-        cdef bint covered
-        cdef double here
-        cdef Node node
-        while start < size:
-            if cleared <= min(size, start + self.vocabulary.longest + 4):
-                at = min(size + 1, start + self.vocabulary.longest + 4096)
-                memset(best + cleared, 0, (at - cleared) * sizeof(Best))
-                cleared = at
-            here = best[start].score
-            if self.single and fabs(here) > REBASE_LIMIT:
-                for at in range(start, cleared):
-                    best[at].score = self.add(best[at].score, -here)
-                here = 0
-            width, covered, base = width_of(text[start]), False, self.trie.root
-            for at in range(start, size):
-                node = nodes[base + text[at]]
-                if <u8>node.label != text[at]:
-                    break
-                base, id = node.base, node.label >> 8
-                if id != NONE:
-                    improve(best + at + 1, self.add(here, weights[id]), id, at + 1 - start)
-                    covered |= at + 1 == start + width
-            spend(work, 4 + at - start)
-            if not covered:
-                here = self.add(here, self.unknown_weight)
-                if improve(best + start + width, here, self.unknowns.id, width):
-                    self.require_unknown()
-            start += width
-        while start:
-            add_token(tokens, best[start].id, start - best[start].size, start)
-            start -= best[start].size
-            spend(work, 1)
-        reverse_tokens(tokens)
-        return 0
-
-    cdef int require_unknown(self) except -1 nogil:
+    @cython.final
+    cdef inline int require_unknown(self) except -1 nogil:
         return fail(self.no_unknown) if self.unknowns.id == NONE and self.no_unknown is not None else 0
 
     cdef int fill_lattice(self, const u8* text, u32 size, Lattice* lattice, Work* work) except -1 nogil:
@@ -191,8 +207,13 @@ cdef class Unigram(Model):
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         cdef Lattice lattice
+        cdef void* best
         if work.sampling.process == PLAIN:
-            self.find_best(text, size, tokens, work)
+            best = scratch(&work.buffers[<int>BEST_PATHS], (<size_t>size + 1) * sizeof(DoubleBest))
+            if self.single:
+                find_best(self, <SingleBest*>best, text, size, tokens, work)
+            else:
+                find_best(self, <DoubleBest*>best, text, size, tokens, work)
         else:
             self.fill_lattice(text, size, &lattice, work)
             sample_path(&lattice, tokens, work)
@@ -211,7 +232,7 @@ cdef class RunningUnigram(Unigram):
                  unknown_id, bint byte_fallback):
         super().__init__(vocabulary, trie, scores, unknown_id=unknown_id, byte_fallback=byte_fallback)
         self.single, self.cacheable = True, False
-        self.unknown_weight = self.add(lowest, -UNKNOWN_PENALTY)
+        self.unknown_weight = <float>lowest - <float>UNKNOWN_PENALTY
         if user_defined:
             self.path_weights, self.lattice_weights = self.new_weights(scores), self.new_weights(scores)
         for id in user_defined:
