@@ -11,6 +11,8 @@ from lodestar.kernels.work cimport Sampling
 cdef enum:
     # Below this many characters, giving the GIL up costs more than the call.
     GIL_FREE_LENGTH = 256
+    # One pass over a text of this many characters, or one copy of it, can keep a signal waiting.
+    HUGE_LENGTH = 1 << 22
 
 # A run of texts, which one thread encodes.
 ctypedef struct Share:
@@ -33,6 +35,7 @@ cdef class Batch:
     cdef tuple texts
     cdef Block sources
     cdef size_t characters
+    cdef bint has_huge_text
     cdef Sampling sampling
     cdef u64 first_number, cancelled
     cdef list failures

@@ -64,6 +64,7 @@ cdef class Batch:
         for index in range(count):
             sources[index] = source_of(texts[index])
             self.characters += sources[index].length
+            self.has_huge_text |= sources[index].length >= HUGE_LENGTH
             if self.characters - shared >= SHARE_CHARACTERS or index + 1 == count:
                 (<Share*>extend(&self.shares, sizeof(Share)))[0] = Share(
                     first, index + 1, Buffer(NULL, 0, 0), False
@@ -93,14 +94,18 @@ cdef class Batch:
             memset(extend(&self.entries, size), 0, size)
         if count > 1:
             count = min(count, threads or available_cores())
-        helpers = [Thread(target=self.help, daemon=True) for _ in range(1, count)]
+        # Beside a huge text this thread only waits, so that Ctrl-C reaches it at once.
+        helpers = [Thread(target=self.help, daemon=True) for _ in range(not self.has_huge_text, count)]
         try:
             for helper in helpers:
                 helper.start()
-            # What a signal handler raises does not wait for the helpers.
-            self.take_part(LodestarError)
+            if not self.has_huge_text:
+                # What a signal handler raises does not wait for the helpers.
+                self.take_part(LodestarError)
             for helper in helpers:
-                helper.join()
+                # A signal that lands on another thread wakes no waiting one.
+                while helper.is_alive():
+                    helper.join(0.05)
         finally:
             add_atomically(&self.cancelled, 1)
         if self.failures:
@@ -152,6 +157,7 @@ cdef class Batch:
 
     cdef int encode(self, Share* share, Workspace space) except -1 nogil:
         cdef Source* sources = <Source*>self.sources.buffer.data
+        cdef Buffer* entries = <Buffer*>self.entries.data
         cdef size_t index
         cdef Output out
         out.full, out.spellings = self.rows is None, &share.made
@@ -163,11 +169,13 @@ cdef class Batch:
                 prefetch_source(sources[index + 1])
             space.work.sampling.state = mix(self.sampling.state + self.first_number + index)
             self.pipeline.run(sources[index], &out, space)
-            if out.full:
-                append(<Buffer*>self.entries.data + index, out.items.data, out.items.size)
-                out.items.size = 0
-            else:
+            if not out.full:
                 append_word(out.items, ROW_END)
+            elif sources[index].length >= HUGE_LENGTH:
+                entries[index], out.items[0] = out.items[0], entries[index]
+            else:
+                append(entries + index, out.items.data, out.items.size)
+                out.items.size = 0
         if not out.full:
             self.pipeline.complete_ids(&out, space)
             share.made, out.items[0] = out.items[0], share.made

@@ -12,7 +12,7 @@ from lodestar.kernels.memory cimport (
 from lodestar.kernels.model cimport token_at, token_count
 from lodestar.kernels.primitives cimport NONE, hash_bytes, likely, load64, prefetch
 from lodestar.kernels.text cimport check_size
-from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, SPENT_TOGETHER, spend
+from lodestar.kernels.work cimport GROUP_TOKENS, PLAIN, spend
 
 import os
 
@@ -124,8 +124,7 @@ cdef inline void copy_words(u32* target, const u32* source, size_t count) noexce
             target[index] = source[index]
 
 
-cdef inline int shrink_to_words(Buffer* tokens, Span* results, u32 count, bint full,
-                                Work* work) except -1 nogil:
+cdef inline void shrink_to_words(Buffer* tokens, Span* results, u32 count, bint full) noexcept nogil:
     """Rewrites the tokens in place as ids or packed tokens, and their ranges to count words."""
     cdef u32* words = <u32*>tokens.data
     cdef u32 index, number, first, previous_end
@@ -139,10 +138,7 @@ cdef inline int shrink_to_words(Buffer* tokens, Span* results, u32 count, bint f
             else:
                 words[0] = token.id
                 words += 1
-            if number % SPENT_TOGETHER == SPENT_TOGETHER - 1:
-                spend(work, SPENT_TOGETHER)
         results[index] = Span(first, words - <u32*>tokens.data)
-    return 0
 
 
 cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1 nogil:
@@ -154,7 +150,7 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
     scratch(found, 0)
     model.tokenize_group(cache.waiting_text.data, cache.waiting, cache.waiting_count, found, results, work)
     check_size(token_count(found) * 3 // 2)
-    shrink_to_words(found, results, cache.waiting_count, cache.full, work)
+    shrink_to_words(found, results, cache.waiting_count, cache.full)
     cdef const u32* words = <u32*>found.data
     cdef size_t index, shift = 0, end = out.size // 4
     cdef Span result

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 
-from lodestar.kernels.batch cimport GIL_FREE_LENGTH, Batch, Stream
+from lodestar.kernels.batch cimport GIL_FREE_LENGTH, HUGE_LENGTH, Batch, Stream
 from lodestar.kernels.encoding cimport Encoding, new_encoding
 from lodestar.kernels.finishing cimport Finisher
 from lodestar.kernels.memory cimport append
@@ -55,6 +55,8 @@ cdef class Engine:
             return self.encode_all([sequences], is_pretokenized, add_special_tokens, stream)[0]
         # One plain text is the call whose latency matters, so it goes without a batch.
         cdef Source source = source_of(sequence)
+        if source.length >= HUGE_LENGTH:
+            return self.encode_all([[(sequence,)]], False, add_special_tokens, None)[0]
         cdef Encoding encoding = new_encoding()
         cdef Workspace space = self.pipeline.borrow()
         cdef Output out

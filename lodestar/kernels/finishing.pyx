@@ -1,6 +1,7 @@
 """What happens to encodings after the model: truncation, post-processing, padding."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 
 from lodestar.kernels.encoding cimport check_stride, new_encoding
 from lodestar.kernels.processors cimport NumberSequences, Processor
@@ -136,4 +137,5 @@ cdef class Finisher:
             (<Encoding>encoding).lengthen(
                 length, padding.direction == "left", padding.pad_id, padding.pad_type_id, padding.pad_token
             )
+            PyErr_CheckSignals()
         return 0

@@ -254,5 +254,5 @@ cdef int sample_path(Lattice* lattice, Buffer* tokens, Work* work) except -1 nog
         add_token(tokens, edge.id, edge.start, edge.end)
         spend(work, 16)
         position, before = edge.start, edge.total - work.sampling.alpha * edge.score
-    reverse_tokens(tokens, work)
+    reverse_tokens(tokens)
     return 0

@@ -1,7 +1,7 @@
 from lodestar.kernels.memory cimport Block, Buffer, Kernel, extend
 from lodestar.kernels.primitives cimport Span, u8, u32
 from lodestar.kernels.vocabulary cimport Vocabulary
-from lodestar.kernels.work cimport Work, spend
+from lodestar.kernels.work cimport Work
 
 cdef enum:
     # The most pieces that a model is given at once.
@@ -55,10 +55,8 @@ cdef inline Token* token_at(const Buffer* tokens, size_t index) noexcept nogil:
     return <Token*>tokens.data + index
 
 
-cdef inline int reverse_tokens(Buffer* tokens, Work* work) except -1 nogil:
+cdef inline void reverse_tokens(Buffer* tokens) noexcept nogil:
     cdef Token* items = <Token*>tokens.data
     cdef size_t index, last = token_count(tokens) - 1
     for index in range(token_count(tokens) // 2):
         items[index], items[last - index] = items[last - index], items[index]
-        spend(work, 1)
-    return 0

@@ -1,10 +1,12 @@
 """Post-processors. Each turns a list of encodings into another; the last list is joined end to end."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 
 from lodestar.kernels.encoding cimport Encoding, Entry, new_encoding
 from lodestar.kernels.primitives cimport u32
 from lodestar.kernels.utf8 cimport is_white_space
+from lodestar.kernels.work cimport SPENT_TOGETHER
 
 from lodestar.errors import InvalidTokenizerError
 
@@ -43,6 +45,8 @@ cdef class TrimOffsets(Processor):
                 entry.start = min(entry.start + leading, entry.end)
             if trailing and entry.end >= trailing:
                 entry.end = max(entry.end - trailing, entry.start)
+            if index % SPENT_TOGETHER == SPENT_TOGETHER - 1:
+                PyErr_CheckSignals()
         return 0
 
     cdef list process(self, list encodings, bint add_special_tokens):

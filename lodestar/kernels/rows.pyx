@@ -1,6 +1,7 @@
 """The ids of a batch in one flat array: truncated, framed and padded as encodings would be."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memchr, memcpy
 
 from lodestar.kernels.finishing cimport SEQUENCE
@@ -72,5 +73,6 @@ cdef class Rows:
             memcpy(out + (width - size if left else 0), <u32*>self.ids.buffer.data + start, 4 * size)
             start += size
             starts[row + 1] = starts[row] + width
+            PyErr_CheckSignals()
         self.ids = padded
         return 0

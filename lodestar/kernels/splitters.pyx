@@ -4,11 +4,11 @@ cimport cython
 from libc.string cimport memcmp
 
 from lodestar.kernels.codetable cimport CodeTable
-from lodestar.kernels.memory cimport append_span, span_count
+from lodestar.kernels.memory cimport append_span, reserve, span_count
 from lodestar.kernels.patterns cimport Literal, Pattern
-from lodestar.kernels.primitives cimport Span, item_of, size_of, u8, u32
+from lodestar.kernels.primitives cimport Span, item_of, load64, lowest_bit, size_of, store32, u8, u32, u64
 from lodestar.kernels.text cimport (
-    Draft, adopt, open_draft, replace_byte, require_anchor, substitute, write_alphabet
+    Draft, adopt, attribute, copy, open_draft, replace_byte, require_anchor, write_alphabet
 )
 from lodestar.kernels.utf8 cimport read_char, width_of
 from lodestar.kernels.work cimport MATCHES, OTHER_PIECES, SPLITTER_DRAFTS, spend
@@ -114,6 +114,12 @@ cdef class Split(Splitter):
         return 0
 
 
+cdef inline u64 first_byte(u64 word, u8 byte) noexcept nogil:
+    """Its lowest set bit is the top one of the word's first such byte."""
+    word ^= 0x0101010101010101ULL * byte
+    return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL
+
+
 @cython.final
 cdef class Metaspace(Splitter):
     """Turns spaces into `marker`, and starts pieces with one. With `splits`, each marker starts a piece.
@@ -134,6 +140,13 @@ cdef class Metaspace(Splitter):
         cdef const u8* marker = self.marker.data
         return text[0] == marker[0] and memcmp(text, marker, self.marker.size) == 0
 
+    cdef inline bint is_short_word(self, const u8* text, u32 size) noexcept nogil:
+        """Whether it fits two words and holds no space or marker, like most pieces after another splitter."""
+        cdef u64 low = load64(text), high = load64(text + 8)
+        low = first_byte(low, 0x20) | first_byte(low, self.packed)
+        high = first_byte(high, 0x20) | first_byte(high, self.packed)
+        return size <= (lowest_bit(low) >> 3 if low else 8 + (lowest_bit(high | 1ULL << 63) >> 3))
+
     cdef inline bint needs_prefix(self, const Text* text, u32 start) noexcept nogil:
         if self.prefixing == NEVER or text.data[start] == 0x20 or self.is_marker(text.data + start):
             return False
@@ -150,7 +163,14 @@ cdef class Metaspace(Splitter):
             piece = piece_at(pieces, index)
             start = draft.bytes.size
             if self.needs_prefix(text, piece.start):
-                substitute(text, piece.start, self.marker.data, self.marker.size, &draft)
+                store32(reserve(draft.bytes, 4), self.packed)
+                draft.bytes.size += self.marker.size
+                if draft.spans != NULL:
+                    attribute(&draft, text.spans[piece.start])
+            if self.is_short_word(text.data + piece.start, piece.end - piece.start):
+                copy(text, piece.start, piece.end, &draft)
+                append_span(out, start, draft.bytes.size)
+                continue
             replace_byte(text, piece.start, piece.end, 0x20, self.packed, self.marker.size, &draft)
             if self.splits:
                 for at in range(start + 1, draft.bytes.size):

@@ -1,6 +1,6 @@
 from libc.string cimport memcpy
 
-from lodestar.kernels.memory cimport Buffer, append, extend, reserve
+from lodestar.kernels.memory cimport Buffer, append, append_over, extend, reserve
 from lodestar.kernels.primitives cimport Span, prefetch, u8, u32
 from lodestar.kernels.work cimport Work
 
@@ -55,7 +55,7 @@ cdef inline Draft open_draft(Buffer* pair, const Text* text) noexcept nogil:
 
 
 cdef inline int copy(const Text* text, u32 start, u32 end, Draft* draft) except -1 nogil:
-    append(draft.bytes, text.data + start, end - start)
+    append_over(draft.bytes, text.data + start, end - start)
     if draft.spans != NULL:
         append(draft.spans, text.spans + start, (end - start) * sizeof(Span))
     return 0

@@ -94,7 +94,8 @@ cdef int find_best(Unigram model, Best* best, const u8* text, u32 size, Buffer* 
         add_token(tokens, best[start].id, start - best[start].size, start)
         start -= best[start].size
         spend(work, 1)
-    return reverse_tokens(tokens, work)
+    reverse_tokens(tokens)
+    return 0
 
 
 cdef class Unigram(Model):
