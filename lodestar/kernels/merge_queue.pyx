@@ -13,9 +13,9 @@ from libc.string cimport memset
 from lodestar.kernels.memory cimport append, extend, scratch
 from lodestar.kernels.merges cimport GRID_SIZE
 from lodestar.kernels.pairs cimport key_of, slot_for, value_in
-from lodestar.kernels.primitives cimport NONE, highest_bit, u8, u64
+from lodestar.kernels.primitives cimport NONE, highest_bit, load64, lowest_bit, u8, u64
 from lodestar.kernels.work cimport (
-    LINKS, PARKED, PLAIN, QUEUE, SENTENCEPIECE_DROPOUT, SKIPPED, TOKENIZERS_DROPOUT, draw, spend
+    LINKS, PARKED, PLAIN, QUEUE, RUN, SENTENCEPIECE_DROPOUT, SKIPPED, TOKENIZERS_DROPOUT, draw, spend
 )
 
 ctypedef struct Link:
@@ -30,22 +30,29 @@ ctypedef struct Link:
 cdef enum:
     RANK_SHIFT = 40
     POSITION_SHIFT = 8
-    # Sixteen to each doubling of the rank.
-    TIERS = 16 * 25
+    # There are 2 to this power tiers in each doubling of the rank.
+    TIER_BITS = 6
+    TIERS = (25 - TIER_BITS + 1) << TIER_BITS
     # Below this many symbols the heap is shallow anyway.
     TIERED_COUNT = 128
+    # How far an entry may sink into the run before the heap takes it instead.
+    NEAR = 16
 
 # An entry that is not due yet, linked to the one parked before it in its tier, from 1.
 ctypedef struct Parked:
     u64 entry
     u32 earlier
 
-# Only the entries of tiers up to the current one are in the heap, which keeps that small for a whole text.
+# Entries are parked until their tier of ranks is due. They were made nearly in order, so most then go into a
+# sorted run, which is read from its end. The heap holds the rest.
 ctypedef struct Queue:
+    Buffer* run
     Buffer* heap
     Buffer* parked
     u32 tier
     u32 last_parked[TIERS]
+    # A bit for each tier that has parked entries.
+    u64 waiting[TIERS >> 6]
 
 cdef u64 NO_ENTRY = 0xFFFFFFFFFFFFFFFFULL
 
@@ -81,25 +88,52 @@ cdef inline u64 pop(Buffer* queue) noexcept nogil:
 
 
 cdef inline int enqueue(Queue* queue, u64 entry) except -1 nogil:
-    cdef u64 rank = (entry >> RANK_SHIFT) + 16
-    cdef u32 tier = 16 * (highest_bit(rank) - 5) + (rank >> (highest_bit(rank) - 4))
+    cdef u64 rank = (entry >> RANK_SHIFT) + (1 << TIER_BITS)
+    cdef u32 doubling = highest_bit(rank) - TIER_BITS
+    cdef u32 tier = (doubling << TIER_BITS) + (rank >> doubling) - (1 << TIER_BITS)
     if tier <= queue.tier:
         return push(queue.heap, entry)
     (<Parked*>extend(queue.parked, sizeof(Parked)))[0] = Parked(entry, queue.last_parked[tier])
     queue.last_parked[tier] = queue.parked.size // sizeof(Parked)
+    queue.waiting[tier >> 6] |= 1ULL << (tier & 63)
     return 0
 
 
-cdef inline int has_entries(Queue* queue, Work* work) except -1 nogil:
-    cdef u32 number
-    while queue.heap.size == 0 and queue.tier + 1 < TIERS:
-        queue.tier += 1
-        number = queue.last_parked[queue.tier]
-        while number:
-            push(queue.heap, (<Parked*>queue.parked.data)[number - 1].entry)
-            number = (<Parked*>queue.parked.data)[number - 1].earlier
-            spend(work, 4)
-    return queue.heap.size != 0
+cdef int open_tier(Queue* queue, Work* work) except -1 nogil:
+    """Fills the empty run from the next tier. False if there is none."""
+    cdef u32 number, word = queue.tier >> 6
+    while word < TIERS >> 6 and queue.waiting[word] == 0:
+        word += 1
+    if word == TIERS >> 6:
+        return False
+    queue.tier = word << 6 | lowest_bit(queue.waiting[word])
+    queue.waiting[word] &= queue.waiting[word] - 1
+    number = queue.last_parked[queue.tier]
+    cdef Parked parked
+    cdef size_t at
+    cdef u64* run
+    while number:
+        parked = (<Parked*>queue.parked.data)[number - 1]
+        number, at = parked.earlier, queue.run.size // 8
+        if at >= NEAR and (<u64*>queue.run.data)[at - NEAR] < parked.entry:
+            push(queue.heap, parked.entry)
+            continue
+        extend(queue.run, 8)
+        run = <u64*>queue.run.data
+        while at and run[at - 1] < parked.entry:
+            run[at] = run[at - 1]
+            at -= 1
+        run[at] = parked.entry
+    spend(work, queue.run.size + queue.heap.size)
+    return True
+
+
+cdef inline u64 take(Queue* queue) noexcept nogil:
+    cdef u64 entry = load64(queue.run.data + queue.run.size - 8) if queue.run.size else NO_ENTRY
+    if queue.heap.size and load64(queue.heap.data) < entry:
+        return pop(queue.heap)
+    queue.run.size -= 8
+    return entry
 
 
 cdef inline int offer(Link* links, u32 at, u64 value, Queue* queue) except -1 nogil:
@@ -123,11 +157,13 @@ cdef int merge_by_queue(Merges merges, const Token* symbols, u32 count, u32 fewe
     if count >= TIERED_COUNT:
         queue.tier = 0
         memset(queue.last_parked, 0, sizeof(queue.last_parked))
+        memset(queue.waiting, 0, sizeof(queue.waiting))
     cdef Buffer* skipped = &work.buffers[<int>SKIPPED]
     cdef u32 at, right, row, column, remaining = count
     cdef u64 entry, value
     cdef bint live
-    queue.heap.size = queue.parked.size = skipped.size = 0
+    queue.run = &work.buffers[<int>RUN]
+    queue.run.size = queue.heap.size = queue.parked.size = skipped.size = 0
     for at in range(count):
         links[at] = Link(symbols[at].id, at - 1, at + 1, NONE, 0)
     links[count].id = NONE
@@ -139,9 +175,9 @@ cdef int merge_by_queue(Merges merges, const Token* symbols, u32 count, u32 fewe
         offer(links, at, value, &queue)
         spend(work, 4)
 
-    while remaining > fewest and has_entries(&queue, work):
+    while remaining > fewest and (queue.run.size or queue.heap.size or open_tier(&queue, work)):
         spend(work, 16)
-        entry = pop(queue.heap)
+        entry = take(&queue)
         at = <u32>(entry >> POSITION_SHIFT)
         live = links[at].entry == entry
         if merges.shares_ids:
@@ -152,9 +188,10 @@ cdef int merge_by_queue(Merges merges, const Token* symbols, u32 count, u32 fewe
                 if process != SENTENCEPIECE_DROPOUT:
                     append(skipped, &entry, 8)
                 continue
+            # They came off the front in order, and nothing has been added since.
             while skipped.size:
                 skipped.size -= 8
-                push(queue.heap, (<u64*>(skipped.data + skipped.size))[0])
+                append(queue.run, skipped.data + skipped.size, 8)
         if not live:
             continue
         right = links[at].next

@@ -28,6 +28,7 @@ cdef enum:
     SPELLING
     LINKS
     QUEUE
+    RUN
     PARKED
     SKIPPED
     BEST_PATHS
