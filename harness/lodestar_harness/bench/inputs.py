@@ -98,9 +98,9 @@ def random_letters() -> Text:
 
 @cache
 def unbroken_words() -> Text:
-    """Three words of each length, all different, so that none is served from a cache."""
-    letters = "".join(Random("unbroken word").choices(string.ascii_lowercase, 2 * WORD_LENGTHS[-1]))
-    words = (letters[start : start + n] for n in WORD_LENGTHS for start in (0, n // 2, n))
+    """Three rounds through the lengths. No two words overlap, or a cache would know their parts."""
+    random = Random("unbroken word")
+    words = ("".join(random.choices(string.ascii_lowercase, n)) for n in WORD_LENGTHS * 3)
     return Text.of("unbroken word", words)
 
 

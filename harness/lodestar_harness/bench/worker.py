@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
 from itertools import groupby, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -130,11 +131,10 @@ class Run:
 
     def word(self) -> None:
         """The documents are words of doubling lengths, several of each. The quickest of a length counts."""
-        seconds = []
-        for _, words in groupby(self.documents, len):
-            timings = [self._timed(partial(self.calls.encode_all, [word])) for word in words]
-            seconds.append(min(elapsed for elapsed, _ in timings))
-            self._check(row for _, result in timings for row in self.calls.rows(result))
+        timings = [self._timed(partial(self.calls.encode_all, [word])) for word in self.documents]
+        self._check(row for _, result in timings for row in self.calls.rows(result))
+        by_length = sorted(zip(map(len, self.documents), (elapsed for elapsed, _ in timings), strict=True))
+        seconds = [next(alike)[1] for _, alike in groupby(by_length, itemgetter(0))]
         steps = [longer / shorter for shorter, longer in pairwise(seconds)]
         self.figures["worst doubling"] = max(steps)
         self.figures["mean doubling"] = math.prod(steps) ** (1 / len(steps))
