@@ -1,11 +1,12 @@
 """SentencePiece models as kernels."""
 
 import math
+from itertools import compress
 
 from lodestar import spec
-from lodestar.kernels.bpe import Fate, ScoredBPE
 from lodestar.kernels.merges import Merges
 from lodestar.kernels.model import Model
+from lodestar.kernels.scored_bpe import Fate, ScoredBPE
 from lodestar.kernels.trie import Trie
 from lodestar.kernels.unigram import RunningUnigram
 from lodestar.kernels.vocabulary import Vocabulary
@@ -29,16 +30,16 @@ def build_pieces(model: spec.Pieces) -> tuple[Model, Trie]:
     """The model, and the user-defined pieces, which the normalizer must leave alone."""
     vocabulary = Vocabulary(model.tokens)
     kinds = bytes(model.kinds)
-    protected = Trie(vocabulary, marks(kinds, {PieceKind.USER_DEFINED: True}))
-    user_defined = [id for id, kind in enumerate(kinds) if kind == PieceKind.USER_DEFINED]
+    is_user_defined = marks(kinds, {PieceKind.USER_DEFINED: True})
+    protected = Trie(vocabulary, is_user_defined)
+    user_defined = list(compress(range(len(kinds)), is_user_defined))
     unknown_id, byte_fallback = kinds.index(PieceKind.UNKNOWN), model.byte_fallback
-    kernel: Model
     if model.algorithm == "bpe":
-        kernel = _bpe(model, vocabulary, protected, user_defined)
-        return kernel, protected
+        return _bpe(model, vocabulary, protected, user_defined), protected
+    kernel: Model
     usable = Trie(vocabulary, marks(kinds, {PieceKind.NORMAL: True, PieceKind.USER_DEFINED: True}))
     if model.algorithm == "unigram":
-        normal = (score for score, kind in zip(model.scores, kinds, strict=True) if kind == PieceKind.NORMAL)
+        normal = compress(model.scores, marks(kinds, {PieceKind.NORMAL: True}))
         kernel = RunningUnigram(
             vocabulary,
             usable,

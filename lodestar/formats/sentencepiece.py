@@ -2,6 +2,7 @@
 
 import math
 import struct
+from itertools import compress
 from typing import Literal
 
 from lodestar import spec
@@ -26,6 +27,8 @@ _ALGORITHMS: dict[int, Literal["unigram", "bpe", "word", "char"]] = {
     4: "char",
 }
 _KINDS = {kind.value: kind for kind in PieceKind}
+_NORMAL = PieceKind.NORMAL
+_FLOAT = struct.Struct("<f")
 
 
 class _Settings:
@@ -87,6 +90,22 @@ def _normalizer(settings: _Settings, space_as_suffix: bool, place: str) -> spec.
     )
 
 
+def _read_piece(piece: bytes) -> tuple[bytes, float, PieceKind]:
+    # Nearly every piece is a short text and then a score. Taking those whole halves the time to load.
+    size = len(piece) - 7
+    if 0 < size < 0x80 and piece[0] == _TEXT and piece[1] == size and piece[-5] == _SCORE:
+        return piece[2:-5], _FLOAT.unpack(piece[-4:])[0], _NORMAL
+    text, score, kind = b"", 0.0, _NORMAL
+    for key, number, content in fields(piece):
+        if key == _TEXT:
+            text = content
+        elif key == _SCORE:
+            (score,) = _FLOAT.unpack(content)
+        elif key == _KIND:
+            kind = _KINDS.get(number, kind)
+    return text, score, kind
+
+
 def _model(pieces: list[bytes], trainer: _Settings, name: str) -> spec.Pieces:
     algorithm = trainer.number(_ALGORITHM, 1)
     if algorithm not in _ALGORITHMS:
@@ -97,14 +116,7 @@ def _model(pieces: list[bytes], trainer: _Settings, name: str) -> spec.Pieces:
     byte_fallback = bool(trainer.number(_BYTE_FALLBACK, False))
     model = spec.Pieces(_ALGORITHMS[algorithm], [], [], [], byte_fallback, place=name)
     for id, piece in enumerate(pieces):
-        text, score, kind = b"", 0.0, PieceKind.NORMAL
-        for key, number, content in fields(piece):
-            if key == _TEXT:
-                text = content
-            elif key == _SCORE:
-                (score,) = struct.unpack("<f", content)
-            elif key == _KIND:
-                kind = _KINDS.get(number, kind)
+        text, score, kind = _read_piece(piece)
         if text == b"\0" and (byte_fallback or kind == PieceKind.UNUSED):
             # sentencepiece keeps this piece's id but never encodes to it.
             kind = PieceKind.UNUSED
@@ -131,9 +143,7 @@ def _check_pieces(model: spec.Pieces) -> None:
         ids = {token: id for id, token in enumerate(model.tokens)}
         repeated = next(token for id, token in enumerate(model.tokens) if ids[token] != id)
         raise _invalid(model.place, f"the piece {repeated!r} is there twice")
-    byte_pieces = {
-        token for token, kind in zip(model.tokens, model.kinds, strict=True) if kind == PieceKind.BYTE
-    }
+    byte_pieces = set(compress(model.tokens, map(PieceKind.BYTE.__eq__, model.kinds)))
     if byte_pieces != {f"<0x{byte:02X}>" for byte in range(256 * model.byte_fallback)}:
         raise _invalid(
             model.place, f"byte_fallback is {model.byte_fallback}, with {len(byte_pieces)} byte pieces"

@@ -57,7 +57,7 @@ cdef class Batch:
     cdef int run(self, Rows rows, threads) except -1
     cdef int take_part(self, expected) except -1
     cdef int encode_shares(self, Workspace space, size_t* number) except -1 nogil
-    cdef bint claim(self, size_t* number) noexcept nogil
+    cdef bint claim(self, size_t* number, Buffer* staging) noexcept nogil
     cdef int encode(self, Share* share, Workspace space) except -1 nogil
     cdef int gather(self, Share* finished) except -1 nogil
     cdef int add_to(self, Encoding encoding, size_t index) except -1

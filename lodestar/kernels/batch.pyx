@@ -10,7 +10,7 @@ from cpython.pythread cimport (
 )
 from libc.string cimport memset
 
-from lodestar.kernels.memory cimport append, append_word, extend, release, scratch
+from lodestar.kernels.memory cimport append, append_word, extend, release, reserve, scratch
 from lodestar.kernels.pipeline cimport Output
 from lodestar.kernels.primitives cimport add_atomically, mix
 from lodestar.kernels.rows cimport ROW_END
@@ -20,6 +20,7 @@ from lodestar.kernels.work cimport (
 )
 
 import os
+from operator import itemgetter
 from threading import Thread
 
 from lodestar.errors import LodestarError
@@ -59,17 +60,20 @@ cdef class Batch:
         self.lock = PyThread_allocate_lock()
         if self.lock == NULL:
             raise MemoryError
-        cdef size_t index, count = len(texts), first = 0, shared = 0
+        cdef size_t index, count = len(texts), first = 0, unshared = 0
         cdef Source* sources = <Source*>extend(&self.sources.buffer, count * sizeof(Source))
         for index in range(count):
             sources[index] = source_of(texts[index])
             self.characters += sources[index].length
             self.has_huge_text |= sources[index].length >= HUGE_LENGTH
-            if self.characters - shared >= SHARE_CHARACTERS or index + 1 == count:
+        reserve(&self.shares, (self.characters // SHARE_CHARACTERS + 1) * sizeof(Share))
+        for index in range(count):
+            unshared += sources[index].length
+            if unshared >= SHARE_CHARACTERS or index + 1 == count:
                 (<Share*>extend(&self.shares, sizeof(Share)))[0] = Share(
                     first, index + 1, Buffer(NULL, 0, 0), False
                 )
-                first, shared = index + 1, self.characters
+                first, unshared = index + 1, 0
         if stream is not None:
             self.sampling, self.first_number = stream.sampling, stream.texts
             stream.texts += count
@@ -109,19 +113,19 @@ cdef class Batch:
         finally:
             add_atomically(&self.cancelled, 1)
         if self.failures:
-            failures, self.failures = self.failures, None
-            raise min(failures)[1]
+            raise min(self.failures, key=itemgetter(0))[1]
         return 0
 
     def help(self):
         self.take_part(BaseException)
 
     cdef int take_part(self, expected) except -1:
-        cdef Workspace space = self.pipeline.borrow()
+        """Encodes shares until none is left. An `expected` error is kept, and ends the claiming for all."""
+        cdef Workspace space = None
         cdef size_t number = 0
-        space.work.sampling = self.sampling
-        space.work.cancelled = &self.cancelled
         try:
+            space = self.pipeline.borrow()
+            space.work.sampling, space.work.cancelled = self.sampling, &self.cancelled
             if self.characters < GIL_FREE_LENGTH:
                 return self.encode_shares(space, &number)
             with nogil:
@@ -129,28 +133,29 @@ cdef class Batch:
         except expected as error:
             self.failures.append((number, error))
         finally:
-            self.pipeline.give_back(space)
             PyThread_acquire_lock(self.lock, WAIT_LOCK)
             self.stopped = True
             PyThread_release_lock(self.lock)
+            if space is not None:
+                self.pipeline.give_back(space)
         return 0
 
     cdef int encode_shares(self, Workspace space, size_t* number) except -1 nogil:
-        while self.claim(number):
+        while self.claim(number, &space.work.buffers[<int>ENTRIES]):
             self.encode(self.share(number[0]), space)
             if self.rows is not None:
                 self.gather(self.share(number[0]))
         return 0
 
-    cdef bint claim(self, size_t* number) noexcept nogil:
+    cdef bint claim(self, size_t* number, Buffer* staging) noexcept nogil:
+        """Takes the next share if there is one, and a used buffer if the thread has handed its own over."""
         PyThread_acquire_lock(self.lock, WAIT_LOCK)
         cdef bint found = self.claimed < self.share_count() and not self.stopped
         if found:
             number[0] = self.claimed
             self.claimed += 1
-        if found and self.recycled < self.gathered:
-            self.share(number[0]).made = self.share(self.recycled).made
-            self.share(self.recycled).made = Buffer(NULL, 0, 0)
+        if staging.data == NULL and self.recycled < self.gathered:
+            staging[0], self.share(self.recycled).made = self.share(self.recycled).made, staging[0]
             self.recycled += 1
         PyThread_release_lock(self.lock)
         return found

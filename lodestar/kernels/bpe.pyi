@@ -1,14 +1,6 @@
-from enum import IntEnum
-
 from lodestar.kernels.merges import Merges
 from lodestar.kernels.model import Model
-from lodestar.kernels.trie import Trie
 from lodestar.kernels.vocabulary import Vocabulary
-
-class Fate(IntEnum):
-    KEPT = ...
-    UNKNOWN = ...
-    SPLIT = ...
 
 class Merging(Model): ...
 
@@ -29,17 +21,3 @@ class BPE(Merging):
     def allow_cuts(self) -> None: ...
 
 class ByteBPE(BPE): ...
-
-class ScoredBPE(Merging):
-    def __init__(
-        self,
-        vocabulary: Vocabulary,
-        symbols: Vocabulary,
-        merges: Merges,
-        *,
-        fates: bytes,
-        protected: Trie,
-        protected_ids: list[int],
-        unknown_id: int,
-        byte_fallback: bool,
-    ) -> None: ...

@@ -1,44 +1,22 @@
-"""The BPE models. They share the merging, and differ in how text becomes symbols."""
+"""BPE as tokenizers does it, on a base that sentencepiece's BPE shares."""
 
 cimport cython
 
-from lodestar.kernels.codetable cimport CodeTable
-from lodestar.kernels.cuts cimport Cuts
-from lodestar.kernels.memory cimport Block, Buffer, append, release, reserve, scratch
-from lodestar.kernels.merge_queue cimport Part, merge_by_queue
-from lodestar.kernels.merges cimport Merges
+from lodestar.kernels.memory cimport Block, Buffer, append, reserve, scratch
 from lodestar.kernels.merging cimport merge
-from lodestar.kernels.model cimport (
-    GROUP, Model, Token, Unknowns, add_token, settle_unknowns, token_at, token_count
-)
+from lodestar.kernels.model cimport GROUP, Token, add_token, token_at, token_count
 from lodestar.kernels.patterns cimport Literal
-from lodestar.kernels.primitives cimport NONE, Span, load64, mix, store32, u8, u32, u64
+from lodestar.kernels.primitives cimport NONE, Span, load64, mix, store32, u8, u64
 from lodestar.kernels.text cimport check_size
-from lodestar.kernels.trie cimport Trie
 from lodestar.kernels.utf8 cimport alphabet_byte, alphabet_char, is_valid, read_char, width_of
-from lodestar.kernels.vocabulary cimport Name, Vocabulary
+from lodestar.kernels.vocabulary cimport Name
 from lodestar.kernels.whole_chars cimport WholeChars
-from lodestar.kernels.work cimport (
-    ALPHABET, PIECE_TOKENS, PLAIN, SPELLING, SPENT_TOGETHER, SYMBOLS, Work, fail, spend
-)
+from lodestar.kernels.work cimport ALPHABET, BLOCK, PLAIN, SPELLING, Work, fail, spend
 
 from lodestar.kernels.cuts import METASPACE
 
-# What sentencepiece does with a token that merging has left.
-cpdef enum Fate:
-    KEPT
-    UNKNOWN
-    SPLIT
-
-cdef enum:
-    MAX_SPLIT_DEPTH = 100
-
 
 cdef class Merging(Model):
-    cdef Merges merges
-    cdef CodeTable char_ids
-    cdef Cuts junctions
-
     cdef void use_symbols(self, Vocabulary symbols, Merges merges):
         cdef u32 index, code, width
         cdef Name name
@@ -83,7 +61,7 @@ cdef class Merging(Model):
 
 
 cdef class BPE(Merging):
-    """BPE as tokenizers does it. `no_unknown` is the error for an unknown token that the vocabulary lacks."""
+    """`no_unknown` is the error for an unknown token that the vocabulary lacks."""
 
     cdef Literal prefix, suffix
     cdef bint has_unknown, fuse_unknown, byte_fallback, ignore_merges
@@ -278,7 +256,8 @@ cdef class ByteBPE(BPE):
         cdef Token* symbols = <Token*>reserve(tokens, size * sizeof(Token))
         cdef bint starts_whole = work.sampling.process == PLAIN and not self.vocabulary.shares_ids
         cdef u32 at = 0, width = 1, id, inner = size - (self.suffix.size > 0)
-        cdef u32 plain = min(inner, <u32>SPENT_TOGETHER) if self.has_every_byte else 0
+        # Most pieces need none of the checks below.
+        cdef u32 plain = min(inner, <u32>BLOCK) if self.has_every_byte else 0
         while at < plain and text[at] < 0xC0:
             symbols[at] = Token(self.inner_ids[text[at]], at, at + 1)
             at += 1
@@ -325,91 +304,4 @@ cdef class ByteBPE(BPE):
                 letters_end += width_of(spelt.data[letters_end])
                 at += 1
             token.end = at
-        return 0
-
-
-@cython.final
-cdef class ScoredBPE(Merging):
-    """BPE as sentencepiece does it. `symbols` is the vocabulary and the characters found only inside pieces.
-
-    `fates` has a Fate for each symbol. A `protected` piece is one symbol from the start.
-    """
-
-    cdef Trie protected
-    cdef bytes owner
-    cdef const u8* fates
-    cdef Unknowns unknowns
-
-    def __init__(self, Vocabulary vocabulary not None, Vocabulary symbols not None, Merges merges not None, *,
-                 bytes fates, Trie protected not None, list protected_ids, u32 unknown_id,
-                 bint byte_fallback):
-        self.vocabulary, self.protected, self.owner = vocabulary, protected, fates
-        self.fates = self.owner
-        self.use_symbols(symbols, merges)
-        self.use_unknowns(&self.unknowns, unknown_id, byte_fallback)
-        self.use_cuts(symbols, byte_fallback)
-        for id in protected_ids:
-            self.junctions.forbid_within(vocabulary.name(id))
-
-    cdef bint is_known(self, u32 code):
-        return self.char_ids.get(code) != NONE and self.fates[self.char_ids.get(code)] == KEPT
-
-    cdef int read_symbols(self, const u8* text, u32 at, u32 end, Buffer* tokens, Work* work) except -1 nogil:
-        cdef u32 width, id = 0
-        while at < end:
-            width = self.protected.longest(self.protected.root, text + at, end - at, &id)
-            if width == 0:
-                id = self.char_ids.get(read_char(text + at, &width))
-            add_token(tokens, id, at, at + width)
-            spend(work, 1)
-            at += width
-        return 0
-
-    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
-                            Span* results, Work* work) except -1 nogil:
-        cdef Buffer* symbols = &work.buffers[<int>SYMBOLS]
-        cdef Buffer* decided = &work.buffers[<int>PIECE_TOKENS]
-        cdef u32 index, number
-        symbols.size = 0
-        for index in range(count):
-            results[index].start = token_count(symbols)
-            self.read_symbols(text + pieces[index].start, 0, pieces[index].end - pieces[index].start,
-                              symbols, work)
-            results[index].end = token_count(symbols)
-        merge(self.merges, <Token*>symbols.data, results, count, work)
-        for index in range(count):
-            decided.size = 0
-            for number in range(results[index].start, results[index].end):
-                self.decide(text + pieces[index].start, token_at(symbols, number)[0], 0, decided, work)
-            settle_unknowns(&self.unknowns, text + pieces[index].start, decided, work)
-            results[index] = Span(token_count(tokens), token_count(tokens) + token_count(decided))
-            append(tokens, decided.data, decided.size)
-        return 0
-
-    cdef inline int decide(self, const u8* text, Token token, int depth, Buffer* tokens,
-                           Work* work) except -1 nogil:
-        if token.id == NONE or self.fates[token.id] == UNKNOWN:
-            token.id = self.unknowns.id
-        elif self.fates[token.id] == SPLIT and depth <= MAX_SPLIT_DEPTH:
-            return self.undo(text, token, depth, tokens, work)
-        return add_token(tokens, token.id, token.start, token.end)
-
-    cdef int undo(self, const u8* text, Token token, int depth, Buffer* tokens, Work* work) except -1 nogil:
-        """Splits an unused piece into the two that made it. Its own text alone decides which those are."""
-        cdef Buffer symbols = Buffer(NULL, 0, 0), parts = Buffer(NULL, 0, 0)
-        cdef size_t index, count
-        cdef Part* halves
-        try:
-            self.read_symbols(text, token.start, token.end, &symbols, work)
-            merge_by_queue(self.merges, token_at(&symbols, 0), token_count(&symbols), 2, PLAIN, &parts, work)
-            halves, count = <Part*>parts.data, parts.size // sizeof(Part)
-            for index in range(count):
-                self.decide(text, Token(
-                    halves[index].id if count > 1 else NONE,
-                    token_at(&symbols, halves[index].first).start,
-                    token_at(&symbols, halves[index + 1].first).start if index + 1 < count else token.end,
-                ), depth + 1, tokens, work)
-        finally:
-            release(&symbols)
-            release(&parts)
         return 0

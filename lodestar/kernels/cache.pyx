@@ -282,7 +282,7 @@ cdef inline bint covers(const Buffer* tokens, u32 number, u32 size) noexcept:
     return token_at(tokens, number).start == 0 and token_at(tokens, number).end == size
 
 
-cdef int start(Cache* cache, const Buffer* seeds) except -1 nogil:
+cdef int plant(Cache* cache, const Buffer* seeds) except -1 nogil:
     cdef size_t index, count = seeds.size // sizeof(Slot)
     cdef const Slot* seed = <Slot*>seeds.data
     cdef u32 bits = FIRST_BITS
@@ -306,7 +306,7 @@ cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces
     cdef size_t index = 0, size
     if ENABLED and model.cacheable and work.sampling.process == PLAIN:
         if cache.slots == NULL:
-            start(cache, &model.seeds.buffer)
+            plant(cache, &model.seeds.buffer)
         while index < count:
             size = min(count - index, <size_t>BATCH)
             add_batch(model, cache, text, pieces + index, size, out, work)

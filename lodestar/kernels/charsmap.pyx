@@ -11,11 +11,12 @@ from lodestar.kernels.normalizers cimport Normalizer
 from lodestar.kernels.primitives cimport Span, load32, store32, u8, u32
 from lodestar.kernels.text cimport Draft, Text, align_by_position, attribute, check_size, require_anchor
 from lodestar.kernels.trie cimport Trie
-from lodestar.kernels.utf8 cimport METASPACE_BYTES, count_chars, is_continuation, read_char, width_of, write_char
-from lodestar.kernels.work cimport CHANGES, Work, spend
+from lodestar.kernels.utf8 cimport (
+    METASPACE_BYTES, count_chars, is_continuation, read_char, width_of, write_char
+)
+from lodestar.kernels.work cimport BLOCK, CHANGES, Work, spend
 
 cdef enum:
-    BLOCK = 4096
     # Real rules are under 20 bytes. The bound keeps a map with a cycle from taking quadratic time.
     LONGEST_RULE = 256
     NOT_SIMPLE = 0xFF

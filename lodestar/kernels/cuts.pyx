@@ -9,13 +9,10 @@ cimport cython
 from lodestar.kernels.memory cimport append_span, reserve
 from lodestar.kernels.primitives cimport Span, load32
 from lodestar.kernels.utf8 cimport METASPACE_BYTES, is_continuation
-from lodestar.kernels.work cimport spend
+from lodestar.kernels.work cimport BLOCK, spend
 
 cpdef enum:
     METASPACE = 0xFF
-
-cdef enum:
-    BLOCK = 4096
 
 
 cdef inline u32 is_metaspace(const u8* text) noexcept nogil:

@@ -11,7 +11,7 @@ from lodestar.kernels.text cimport (
     substitute, write_alphabet,
 )
 from lodestar.kernels.utf8 cimport read_char, skip_white_space, skip_white_space_back, width_of
-from lodestar.kernels.work cimport MATCHES, NORMALIZER_DRAFTS, Scratch, spend
+from lodestar.kernels.work cimport BLOCK, MATCHES, NORMALIZER_DRAFTS, Scratch, spend
 
 # What CharMap does to a character. REPLACED + i selects replacement i.
 cpdef enum:
@@ -20,7 +20,6 @@ cpdef enum:
     REPLACED = 2
 
 cdef enum:
-    BLOCK = 4096
     NOT_ONE_BYTE = 0xFF
 
 

@@ -7,10 +7,7 @@ from lodestar.kernels.codetable cimport CodeTable
 from lodestar.kernels.memory cimport append_span, reserve
 from lodestar.kernels.primitives cimport Span, likely
 from lodestar.kernels.utf8 cimport is_continuation, read_char, width_of
-from lodestar.kernels.work cimport spend
-
-cdef enum:
-    BLOCK = 4096
+from lodestar.kernels.work cimport BLOCK, spend
 
 # The classes of CharClasses that are not runs.
 cpdef enum:

@@ -16,7 +16,7 @@ from lodestar.kernels.primitives cimport NONE, likely, load32, u8
 from lodestar.kernels.splitters cimport split
 from lodestar.kernels.text cimport check_size, read_source, require_anchor
 from lodestar.kernels.work cimport (
-    CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, SPENT_TOGETHER, TOKENS, spend
+    BLOCK, CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, TOKENS, spend
 )
 
 cdef enum:
@@ -191,7 +191,7 @@ cdef class Pipeline:
         cdef Entry* entry
         cdef bint ends_piece
         while words < end:
-            stop = words + min(<size_t>(end - words), <size_t>SPENT_TOGETHER)
+            stop = words + min(<size_t>(end - words), <size_t>BLOCK)
             entry = <Entry*>reserve(out.items, (stop - words) * sizeof(Entry))
             spend(work, 4 * (stop - words))
             while words < stop:

@@ -6,7 +6,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from lodestar.kernels.encoding cimport Encoding, Entry, new_encoding
 from lodestar.kernels.primitives cimport u32
 from lodestar.kernels.utf8 cimport is_white_space
-from lodestar.kernels.work cimport SPENT_TOGETHER
+from lodestar.kernels.work cimport BLOCK
 
 from lodestar.errors import InvalidTokenizerError
 
@@ -45,7 +45,7 @@ cdef class TrimOffsets(Processor):
                 entry.start = min(entry.start + leading, entry.end)
             if trailing and entry.end >= trailing:
                 entry.end = max(entry.end - trailing, entry.start)
-            if index % SPENT_TOGETHER == SPENT_TOGETHER - 1:
+            if index % BLOCK == BLOCK - 1:
                 PyErr_CheckSignals()
         return 0
 

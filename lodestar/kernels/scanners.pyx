@@ -15,7 +15,7 @@ from lodestar.kernels.primitives cimport (
     Masks, Span, classify, has_masks, highest_bit, likely, lowest_bit, u8, u32, u64
 )
 from lodestar.kernels.utf8 cimport previous_char, read_char
-from lodestar.kernels.work cimport Work, spend
+from lodestar.kernels.work cimport BLOCK, Work, spend
 
 import os
 
@@ -33,9 +33,6 @@ cpdef enum:
     OTHER = 8
     UPPER = 16
     LOWER = 32
-
-cdef enum:
-    BLOCK = 4096
 
 cdef bint VECTORS = has_masks() and os.environ.get("LODESTAR_PORTABLE") != "1"
 

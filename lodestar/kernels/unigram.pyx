@@ -18,9 +18,7 @@ from lodestar.kernels.text cimport Text, read_source, source_of
 from lodestar.kernels.trie cimport Node, Trie
 from lodestar.kernels.utf8 cimport width_of
 from lodestar.kernels.vocabulary cimport Vocabulary
-from lodestar.kernels.work cimport (
-    BEST_PATHS, PLAIN, SPENT_TOGETHER, TOKENS, UNSETTLED, Scratch, Work, fail, spend
-)
+from lodestar.kernels.work cimport BEST_PATHS, BLOCK, PLAIN, TOKENS, UNSETTLED, Scratch, Work, fail, spend
 
 cdef enum:
     UNKNOWN_PENALTY = 10
@@ -66,11 +64,11 @@ cdef int find_best(Unigram model, Best* best, const u8* text, u32 size, Buffer* 
     cdef bint covered
     cdef Node node
     while start < size:
-        stop, steps = min(size, start + SPENT_TOGETHER), 0
+        stop, steps = min(size, start + BLOCK), 0
         at = min(<size_t>size, <size_t>stop + model.vocabulary.longest + 4) + 1
         memset(best + cleared, 0, (at - cleared) * sizeof(Best))
         cleared = at
-        while start < stop and steps < 64 * SPENT_TOGETHER:
+        while start < stop and steps < 64 * BLOCK:
             if Best is SingleBest:
                 if fabs(best[start].score) > REBASE_LIMIT:
                     for at in range(start + 1, cleared):

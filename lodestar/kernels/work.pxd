@@ -39,8 +39,8 @@ cdef enum:
     BUFFER_COUNT
 
 cdef enum:
-    # The tightest loops count their steps in blocks of this many.
-    SPENT_TOGETHER = 4096
+    # Tight loops make room and count their work once for this many steps.
+    BLOCK = 4096
 
 cdef enum Process:
     PLAIN

@@ -98,6 +98,19 @@ def test_no_cut_is_made_where_its_condition_fails(model, text, tokens):
     assert both_routes(load(model), text) == tokens
 
 
+@pytest.mark.parametrize("stages", [{}, {"pre_tokenizer": BYTE_LEVEL}])
+@pytest.mark.parametrize("shared_id", [False, True])
+def test_ignore_merges_finds_a_token_of_any_length_and_no_other_word(stages, shared_id):
+    words = ["a" * length + "b" + "a" * length for length in range(1, 20)]
+    model = bpe(["a", "b", "c", *words], [], ignore_merges=True)
+    if shared_id:
+        model["vocab"].update(dict.fromkeys(words, 3))
+    tokenizer = load(model, **stages)
+    for word in words:
+        assert tokenizer.encode(word).ids == [model["vocab"][word]]
+        assert tokenizer.encode(word.replace("b", "c")).tokens == list(word.replace("b", "c"))
+
+
 def segmentations(text, pieces):
     if not text:
         yield []

@@ -48,6 +48,31 @@ def test_an_error_in_any_thread_reaches_the_caller(texts):
     assert rows(tokenizer.encode_ids(texts, threads=4)) == rows(small("bytelevel.json").encode_ids(texts))
 
 
+def test_of_several_errors_the_earliest_texts_is_raised(texts):
+    # The first bad text takes the longest to reach its fault.
+    batch = [*texts, "é" * 10**6 + "\ud800", *["\udfff" + "a" * 40_000] * 20]
+    for threads in (1, 2, 7):
+        with pytest.raises(LodestarError, match="D800"):
+            small("bytelevel.json").encode_ids(batch, threads=threads)
+
+
+@pytest.mark.parametrize("name", ["bytelevel.json", "wordpiece.json", "unigram.json"])
+def test_a_huge_text_gives_what_its_lines_give(name):
+    """Such a text goes to a thread of its own, whatever `threads` says."""
+    tokenizer, line, lines = small(name), " a line with \u4e16 in it", 250_000
+    short = tokenizer.encode(line, add_special_tokens=False)
+    huge = tokenizer.encode(line * lines, add_special_tokens=False)
+    assert huge.ids == short.ids * lines
+    assert huge.token_to_chars(len(huge) - 1)[1] == len(line) * lines
+    assert rows(tokenizer.encode_ids([line, line * lines, line], threads=1)) == [
+        short.ids,
+        huge.ids,
+        short.ids,
+    ]
+    with pytest.raises(LodestarError, match="surrogate"):
+        tokenizer.encode(line * lines + "\ud800")
+
+
 @pytest.mark.parametrize("name", MODELS[:4])
 def test_eight_threads_share_a_tokenizer_while_another_changes_it(name, texts):
     shared, alone, done = small(name), small(name), Event()
@@ -105,13 +130,14 @@ def test_a_spawned_worker_gets_the_tokenizer_by_pickling(texts):
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs timers")
 @pytest.mark.parametrize("threads", [1, 3])
-def test_an_interrupt_ends_a_batch_that_would_take_hours(threads):
+@pytest.mark.parametrize("length", [10**6, 10**7])
+def test_an_interrupt_ends_a_batch_that_would_take_hours(threads, length):
     tokenizer = small("wordpiece.json")
     before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
-            tokenizer.encode_ids([" " * 10**7] * 10**6, threads=threads)
+            tokenizer.encode_ids([" " * length] * 10**6, threads=threads)
     finally:
         signal.signal(signal.SIGVTALRM, before)
     assert tokenizer.encode("a b").ids == small("wordpiece.json").encode("a b").ids
