@@ -292,9 +292,8 @@ class Tokenizer:
     def to_str(self, pretty: bool = False) -> str:
         if self._source.format != "tokenizer.json":
             raise UnsupportedTokenizerError(
-                f"{self._source.name} is held to {self._source.format}, "
-                "and as tokenizer.json it could give other "
-                "ids. Keep the original file, or pickle the tokenizer."
+                f"{self._source.name} is held to {self._source.format}, and as tokenizer.json it could give "
+                "other ids. Keep the original file, or pickle the tokenizer."
             )
         now = self._assembly
         return tokenizer_json.write(
@@ -330,7 +329,6 @@ def _refuse_dropout(model: spec.Model) -> None:
     if isinstance(model, spec.BPE) and model.dropout:
         raise UnsupportedTokenizerError(
             f"{model.place}.dropout is {model.dropout}. Dropout is a training-time setting that makes ids "
-            "random, "
-            "which inference does not want. Set it to null, which changes nothing about what the model was "
-            "trained to produce, or ask for sampling with Sampler.from_file(path, seed=...)."
+            "random, which inference does not want. Set it to null, which changes nothing about what the "
+            "model was trained to produce, or ask for sampling with Sampler.from_file(path, seed=...)."
         )

@@ -29,8 +29,8 @@ def translate(pattern: str) -> str:
         if match is None:
             raise UnsupportedTokenizerError(
                 f"pattern: Lodestar cannot promise tiktoken's meaning for {pattern[at : at + 8]!r} at "
-                "character "
-                f"{at}. Write it with classes, groups, look-around and repeats, or stay with tiktoken."
+                f"character {at}. Write it with classes, groups, look-around and repeats, "
+                "or stay with tiktoken."
             )
         part, at = match[0], match.end()
         if part[0] == "[" or (not classes and part[0] == "(" and part[-1] != ")"):

@@ -67,8 +67,8 @@ def download(identifier: str, revision: str = "main", token: str | None = None) 
                 return None
             raise InvalidTokenizerError(
                 f"{identifier} is not a local path, and its {name} at revision {revision} could not be had "
-                "from "
-                f"the hub. Check the name, the network and your access token. The hub client said: {error}"
+                "from the hub. Check the name, the network and your access token. "
+                f"The hub client said: {error}"
             ) from error
 
     for name in _PREFERRED:

@@ -141,3 +141,13 @@ def test_what_cannot_be_studied_exits_2_with_its_cause(run, tmp_path, model, tex
     )
     assert status == 2 and message in printed and "Traceback" not in printed
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_the_text_may_be_in_any_json_field(run, tmp_path):
+    path = tmp_path / "text.jsonl"
+    path.write_text('{"text": "not this", "body": "this"}\n')
+    assert Reading.of([path], "body").documents == ["this"]
+    status, printed = run("study", BYTELEVEL, "--text", path, "--field", "absent", "--out", tmp_path / "out")
+    assert status == 2 and '"absent" field' in printed
+    status, printed = run("study", BYTELEVEL, "--field", "body", "--out", tmp_path / "out")
+    assert status == 2 and "Give --text too" in printed

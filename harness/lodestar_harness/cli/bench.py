@@ -16,17 +16,14 @@ from lodestar_harness.bench.machine import describe_machine
 from lodestar_harness.bench.plan import SECOND_OF_FAMILY, TITLES, plan
 from lodestar_harness.bench.results import Results
 from lodestar_harness.bench.runner import Runner
+from lodestar_harness.cli.options import TextField, TextFiles
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.terminal import escape, progress
 
 
 def bench(
-    text: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")
-    ] = None,
-    field: Annotated[
-        str | None, Option(metavar="NAME", help="The JSON field that holds the text. [default: text]")
-    ] = None,
+    text: TextFiles = None,
+    field: TextField = None,
     model: Annotated[
         list[str] | None,
         Option(metavar="MODEL", help="Of the real suite, or a file, folder or hub name. Repeatable."),

@@ -4,10 +4,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from lodestar_harness.adapters import Model, model_at, oracle_for
 from lodestar_harness.adapters.coverage import required_names
+from lodestar_harness.cli.options import (
+    HtmlFile,
+    JsonFile,
+    JunitFile,
+    Lowercase,
+    ModelName,
+    TextField,
+    TextFiles,
+)
 from lodestar_harness.corpus.cases import write_corpus
 from lodestar_harness.corpus.models import find_model
 from lodestar_harness.errors import CannotRunError
@@ -19,17 +28,15 @@ from lodestar_harness.search.sides import TIMEOUT, Sides
 
 
 def diff(
-    model: Annotated[str, Argument(help="A file, a folder or a hub name.")],
+    model: ModelName,
     candidate: Annotated[
         str, Option(help="lodestar, a library (tokie, tokenizers==1.0.0), FILE.py or cmd:PROGRAM.")
     ] = "lodestar",
     oracle: Annotated[
         str | None, Option(help="Any of those. By default, the pinned reference of the model's format.")
     ] = None,
-    text: Annotated[
-        list[Path] | None, Option(help="Your own documents, one to a line: text or JSON Lines. Repeatable.")
-    ] = None,
-    field: Annotated[str | None, Option(help="The JSON Lines field that holds the text.")] = None,
+    text: TextFiles = None,
+    field: TextField = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run --text on this Dask cluster.")
     ] = None,
@@ -48,12 +55,12 @@ def diff(
     timeout: Annotated[
         float, Option(min=0.1, help="Seconds after which a short input counts as a hang.")
     ] = TIMEOUT,
-    lowercase: Annotated[bool | None, Option(help="For a vocab.txt.", show_default=False)] = None,
+    lowercase: Lowercase = None,
     pattern: Annotated[str | None, Option(help="For a tiktoken rank file: its split pattern.")] = None,
     save: Annotated[Path | None, Option(help="Write the findings as a corpus, ready to freeze.")] = None,
-    json: Annotated[Path | None, Option(help="Write the report as JSON.")] = None,
-    junit: Annotated[Path | None, Option(help="Write the report as JUnit XML.")] = None,
-    html: Annotated[Path | None, Option(help="Write the report as one page.")] = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
 ) -> None:
     """Search for inputs on which a candidate departs from the oracle, shrink them and name their causes."""
     required_names(require or ())

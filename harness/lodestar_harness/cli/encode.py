@@ -13,7 +13,8 @@ from typer import Argument, Option
 
 from lodestar import Tokenizer
 from lodestar_harness.adapters.protocol import FIELDS
-from lodestar_harness.cli.streaming import Lowercase, ModelName, line_writer, load, progress_over
+from lodestar_harness.cli.options import Lowercase, ModelName, TextField, TextFiles
+from lodestar_harness.cli.streaming import line_writer, load, progress_over
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.id_files import is_numpy, numpy_writer
 from lodestar_harness.texts import STANDARD_INPUT, batches, read_documents
@@ -42,12 +43,8 @@ def _records(tokenizer: Tokenizer, texts: list[str], special: bool, extras: Sequ
 def encode(
     model: ModelName,
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help="A document each.")] = None,
-    text: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")
-    ] = None,
-    field: Annotated[
-        str | None, Option(metavar="NAME", help="The JSON field that holds the text. [default: text]")
-    ] = None,
+    text: TextFiles = None,
+    field: TextField = None,
     extra: Annotated[
         list[str] | None, Option("--with", metavar="NAME", help=f"Also write {', '.join(_EXTRA_FIELDS)}.")
     ] = None,

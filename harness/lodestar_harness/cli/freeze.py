@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from lodestar_harness.adapters import open_candidate, oracle_for
-from lodestar_harness.cli.suite_options import (
+from lodestar_harness.cli.options import (
     AllowMissing,
     Corpora,
     FixtureFolder,

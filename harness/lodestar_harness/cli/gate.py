@@ -1,7 +1,6 @@
 """`lodestar gate`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -9,10 +8,13 @@ from typer import Exit, Option
 from lodestar_harness.adapters import Candidate, open_candidate
 from lodestar_harness.adapters.coverage import required_names
 from lodestar_harness.adapters.opening import TIMEOUT
-from lodestar_harness.cli.suite_options import (
+from lodestar_harness.cli.options import (
     AllowMissing,
     Corpora,
     FixtureFolder,
+    HtmlFile,
+    JsonFile,
+    JunitFile,
     ModelFolder,
     Models,
     SuiteName,
@@ -59,9 +61,9 @@ def gate(
     timeout: Annotated[
         float, Option(min=0.001, help="Seconds that a candidate may take over an input.")
     ] = TIMEOUT,
-    json: Annotated[Path | None, Option(metavar="FILE", help="Write the report as JSON.")] = None,
-    junit: Annotated[Path | None, Option(metavar="FILE", help="Write the report as JUnit XML.")] = None,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write the report as one HTML page.")] = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
 ) -> None:
     """Replay the frozen fixtures against a tokenizer."""
     cases, required = case or [], sorted(required_names(require or []))

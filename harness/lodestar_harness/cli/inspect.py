@@ -10,7 +10,7 @@ from lodestar import Encoding, Tokenizer, spec
 from lodestar.build.assembly import Matchers
 from lodestar.formats.load import parse, read_source
 from lodestar.formats.locate import locate
-from lodestar_harness.cli.streaming import Lowercase, ModelName
+from lodestar_harness.cli.options import Lowercase, ModelName
 from lodestar_harness.terminal import escape, quote
 
 _REFERENCES = {"tokenizer.json": "tokenizers", "sentencepiece": "sentencepiece"}

@@ -1,4 +1,4 @@
-"""What `encode` and `decode` share: the model's options, and lines out."""
+"""What `encode` and `decode` share: the model, a progress bar, and lines out."""
 
 import gzip
 import os
@@ -6,18 +6,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 from lodestar import Tokenizer
 from lodestar.formats.locate import locate
 from lodestar_harness.files import replacing
 from lodestar_harness.terminal import escape, progress
 from lodestar_harness.texts import Advance, total_bytes
-
-ModelName = Annotated[str, Argument(metavar="MODEL", help="A file, a folder or a hub name.")]
-Lowercase = Annotated[bool | None, Option(help="For a vocab.txt, which does not say.", show_default=False)]
 
 
 def load(model: str, lowercase: bool | None) -> Tokenizer:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from lodestar_harness.cli.options import TextField, TextFiles
 from lodestar_harness.terminal import escape
 
 
@@ -13,20 +14,16 @@ def study(
         str, typer.Argument(metavar="MODEL", help="A BPE model: a file, a folder or a hub name.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the page, figures and data.")],
-    text: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="FILE", help="Text or JSON Lines, one document a line. Default: built-in prose."
-        ),
-    ] = None,
+    text: TextFiles = None,
+    field: TextField = None,
     word: Annotated[
         list[str] | None, typer.Option(help="A word whose exact probabilities to show. May be repeated.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same study.")] = 0,
 ) -> None:
-    """Study what BPE-dropout does to a text, under each library's process."""
+    """Study what BPE-dropout does to a text, under each library's process. The default is built-in prose."""
     from lodestar_harness.study.run import run_study
     from lodestar_harness.study.writing import PAGE
 
-    print(*run_study(model, text or [], word or [], seed, out), sep="\n")
+    print(*run_study(model, text or [], word or [], seed, out, field), sep="\n")
     print("Wrote", escape(str(out / PAGE)))

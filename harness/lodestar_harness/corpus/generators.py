@@ -22,7 +22,7 @@ _SWEEP_WIDTH = 32
 _WITHOUT_PIPELINE = ("sentencepiece", "tiktoken")
 
 
-def _chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(itertools.islice(remaining, size)):
         yield chunk
@@ -51,26 +51,26 @@ def _joins(random: Random, _: Lexicon) -> Iterator[str]:
 
 
 def _boundaries(_random: Random, _: Lexicon) -> Iterator[str]:
-    return map(sweeps.in_context, _chunks(sweeps.boundaries(), _SWEEP_WIDTH))
+    return map(sweeps.in_context, chunks(sweeps.boundaries(), _SWEEP_WIDTH))
 
 
 def _all_code_points(_random: Random, _: Lexicon) -> Iterator[str]:
-    return map(sweeps.in_context, _chunks(filter(sweeps.is_scalar, range(0x110000)), _SWEEP_WIDTH))
+    return map(sweeps.in_context, chunks(filter(sweeps.is_scalar, range(0x110000)), _SWEEP_WIDTH))
 
 
 def _pages(random: Random, _: Lexicon) -> Iterator[str]:
     """One code point from each page of 128 in the first two planes, since tables are stored by page."""
     points = (page + random.below(128) for page in range(0, 0x20000, 128))
-    return map(sweeps.in_context, _chunks(filter(sweeps.is_scalar, points), _SWEEP_WIDTH))
+    return map(sweeps.in_context, chunks(filter(sweeps.is_scalar, points), _SWEEP_WIDTH))
 
 
 def _classes(_random: Random, _: Lexicon) -> Iterator[str]:
     """The boundaries again, in the least context that shows a class through offsets and word ids."""
-    return ("a".join(map(chr, chunk)) for chunk in _chunks(sweeps.boundaries(), 4 * _SWEEP_WIDTH))
+    return ("a".join(map(chr, chunk)) for chunk in chunks(sweeps.boundaries(), 4 * _SWEEP_WIDTH))
 
 
 def _rewritten(_random: Random, _: Lexicon) -> Iterator[str]:
-    return map("".join, _chunks(sweeps.rewritten(), 4 * _SWEEP_WIDTH))
+    return map("".join, chunks(sweeps.rewritten(), 4 * _SWEEP_WIDTH))
 
 
 def _code_points(random: Random, _: Lexicon) -> Iterator[str]:
@@ -87,12 +87,12 @@ def _code_points(random: Random, _: Lexicon) -> Iterator[str]:
 
 def _mark_pairs(_random: Random, _: Lexicon) -> Iterator[str]:
     """Every mark before marks of the lowest and a middle class, and after one of the highest."""
-    for chunk in _chunks(sweeps.marks(), 8):
+    for chunk in chunks(sweeps.marks(), 8):
         yield "".join(f"a{mark}\u0334.a{mark}\u0323.a\u0345{mark}." for mark in chunk)
 
 
 def _marks(random: Random, _: Lexicon) -> Iterator[str]:
-    for chunk in _chunks(_shuffled_forever(random, sweeps.marks()), 4):
+    for chunk in chunks(_shuffled_forever(random, sweeps.marks()), 4):
         clusters = (
             (random.choice("aeoAωぁक"), mark, random.choice(("\u0334", "\u0323", "\u0301", chunk[0])))
             for mark in chunk
@@ -101,7 +101,7 @@ def _marks(random: Random, _: Lexicon) -> Iterator[str]:
 
 
 def _decomposed(random: Random, _: Lexicon) -> Iterator[str]:
-    for chunk in _chunks(_shuffled_forever(random, sweeps.decompositions()), 8):
+    for chunk in chunks(_shuffled_forever(random, sweeps.decompositions()), 8):
         jamo = (
             chr(0x1100 + random.below(20)) + chr(0x1161 + random.below(22)) + chr(0x11A7 + random.below(29))
         )
@@ -170,7 +170,7 @@ def _added_tokens(random: Random, lexicon: Lexicon) -> Iterator[Request]:
 
 
 def _from_entries(random: Random, entries: list[str]) -> Iterator[str]:
-    for chunk in _chunks(_shuffled_forever(random, entries), 5):
+    for chunk in chunks(_shuffled_forever(random, entries), 5):
         yield chunk[0]
         yield random.choice(("", " ")).join(chunk[1:])
 
@@ -274,13 +274,13 @@ def _ids(random: Random, lexicon: Lexicon) -> Iterator[Request]:
 
 
 def _all_ids(_: Random, lexicon: Lexicon) -> Iterator[Request]:
-    for chunk in _chunks(range(lexicon.size), max(64, lexicon.size // 100)):
+    for chunk in chunks(range(lexicon.size), max(64, lexicon.size // 100)):
         yield {"op": "decode", "ids": chunk, "skip_special_tokens": False}
 
 
 def _scores(random: Random, lexicon: Lexicon) -> Iterator[Request]:
     ids = range(len(lexicon.entries) if lexicon.scored else 0)
-    for chunk in _chunks(itertools.islice(_shuffled_forever(random, ids), len(ids)), 50):
+    for chunk in chunks(itertools.islice(_shuffled_forever(random, ids), len(ids)), 50):
         yield {"op": "scores", "ids": sorted(chunk)}
 
 

@@ -1,4 +1,4 @@
-"""The jobs that a arguments line picks from a suite."""
+"""The jobs that a command line picks from a suite."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field

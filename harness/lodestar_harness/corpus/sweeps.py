@@ -18,7 +18,7 @@ _HANGUL_SYLLABLES = range(0xAC02, 0xD7A3)
 
 
 @cache
-def _newest(name: str) -> Any:
+def newest(name: str) -> Any:
     """A table of the latest Unicode, which other libraries follow and the references do not."""
     return msgspec.json.decode((files("lodestar_corpora") / "unicode" / f"{name}.json").read_bytes())
 
@@ -30,7 +30,7 @@ def is_scalar(code_point: int) -> bool:
 @cache
 def boundaries() -> list[int]:
     """The code points on both sides of every edge of every table, old and new."""
-    tables: list[Any] = [_newest("classes")]
+    tables: list[Any] = [newest("classes")]
     tables += [*map(unicode.ranges, _SETS), *map(unicode.valued_ranges, _PROPERTIES)]
     points = {edge for rows in tables for a, b, *_ in rows for edge in (a - 1, a, b, b + 1)}
     points.update(range(256))
@@ -41,14 +41,14 @@ def boundaries() -> list[int]:
 @cache
 def marks() -> list[str]:
     """Every character that canonical ordering moves in the latest Unicode."""
-    rows = _newest("classes")
+    rows = newest("classes")
     return [chr(c) for first, last, _, ordering, _ in rows if ordering for c in range(first, last + 1)]
 
 
 @cache
 def decompositions() -> list[tuple[str, str]]:
     """Each character that decomposes canonically, with its parts."""
-    return [(chr(whole), "".join(map(chr, parts))) for whole, *parts in _newest("decompositions")]
+    return [(chr(whole), "".join(map(chr, parts))) for whole, *parts in newest("decompositions")]
 
 
 @cache

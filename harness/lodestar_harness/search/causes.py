@@ -1,13 +1,12 @@
 """Names the cause of a minimal difference from its looks alone. Equal names make one finding."""
 
-import json
 import re
 from bisect import bisect_right
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from lodestar_harness.adapters import Request, failed
+from lodestar_harness.corpus.sweeps import newest
 
 from .comparison import Trial
 from .subject import Subject
@@ -64,7 +63,7 @@ UNSTABLE = Cause(
 
 @cache
 def _newest_categories() -> tuple[list[int], list[int]]:
-    rows = json.loads((files("lodestar_corpora") / "unicode" / "classes.json").read_bytes())
+    rows = newest("classes")
     return [row[0] for row in rows], [row[2] for row in rows]
 
 

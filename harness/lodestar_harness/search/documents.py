@@ -4,7 +4,6 @@ A shard's tally depends on that shard alone, and each is added once, when its re
 and whether it had to run again, changes nothing.
 """
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -12,6 +11,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
+from lodestar.kernels.batch import available_cores
 from lodestar_harness.adapters import failed
 from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.errors import CannotRunError
@@ -71,7 +71,7 @@ def compare_documents(
 
 @contextmanager
 def _cores() -> Iterator[tuple[Executor, int]]:
-    width = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    width = available_cores()
     with process_pool(width) as executor:
         yield executor, width
 

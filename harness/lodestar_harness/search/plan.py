@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lodestar_harness.adapters import Request
 from lodestar_harness.corpus import sweeps
-from lodestar_harness.corpus.generators import generate
+from lodestar_harness.corpus.generators import chunks, generate
 from lodestar_harness.corpus.probes import read_probes
 from lodestar_harness.corpus.randomness import Random
 from lodestar_harness.corpus.suites import CORPORA
 
 from .searcher import BULK_FIELDS, Searcher
 from .subject import Subject
-
-T = TypeVar("T")
 
 DEFAULT_CASES = 20_000
 # Each generator's share of the budget, in hundredths.
@@ -36,27 +33,19 @@ class Step(NamedTuple):
     work: Work
 
 
-def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
 def _as_given(requests: Iterable[Request]) -> Iterator[Step]:
-    return (
-        Step(len(batch), partial(Searcher.sample, requests=batch)) for batch in _batches(requests, _BATCH)
-    )
+    return (Step(len(batch), partial(Searcher.sample, requests=batch)) for batch in chunks(requests, _BATCH))
 
 
 def _plain(requests: Iterable[Request], *, round_trip: bool = False, size: int = _BATCH) -> Iterator[Step]:
     def check(batch: list[Request], searcher: Searcher) -> None:
         searcher.sample(list(map(searcher.plain, batch)), round_trip=round_trip)
 
-    return (Step(_BATCH, partial(check, batch)) for batch in _batches(requests, size))
+    return (Step(_BATCH, partial(check, batch)) for batch in chunks(requests, size))
 
 
 def _sweep(code_points: Sequence[int]) -> Iterator[Step]:
-    return (Step(_BATCH, partial(Searcher.sweep, code_points=batch)) for batch in _batches(code_points, 2048))
+    return (Step(_BATCH, partial(Searcher.sweep, code_points=batch)) for batch in chunks(code_points, 2048))
 
 
 def _bulk(requests: Iterable[Request]) -> Iterator[Request]:
@@ -98,8 +87,8 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
 
     # One wrong merge or entry shows only on that entry, so the vocabulary is swept as the code points are.
     most = len(subject.tokens) if thorough else 8 * cases
-    entries = _batches(random.sample(lexicon.entries, most), _ENTRIES_PER_INPUT)
+    entries = chunks(random.sample(lexicon.entries, most), _ENTRIES_PER_INPUT)
     yield from _plain(_bulk({"op": "encode", "text": "\n".join(batch)} for batch in entries))
-    numbers = _batches(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
+    numbers = chunks(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
     yield from _as_given({"op": "decode", "ids": batch, "skip_special_tokens": False} for batch in numbers)
     yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)

@@ -16,9 +16,11 @@ from lodestar_harness.terminal import escape, progress
 _PACKAGES = ("lodestar-tokenizers", "numpy", "scipy", "matplotlib")
 
 
-def run_study(model: str, texts: Sequence[Path], words: Sequence[str], seed: int, folder: Path) -> list[str]:
+def run_study(
+    model: str, texts: Sequence[Path], words: Sequence[str], seed: int, folder: Path, field: str | None = None
+) -> list[str]:
     """Writes the study into `folder`, and returns its summary."""
-    subject, reading = Subject.open(model), Reading.of(texts)
+    subject, reading = Subject.open(model), Reading.of(texts, field)
     folder.mkdir(parents=True, exist_ok=True)
     # One stream each, so that another choice of words leaves the curves as they were.
     for_words, for_curves, for_strength = np.random.default_rng(seed).spawn(3)
@@ -30,6 +32,7 @@ def run_study(model: str, texts: Sequence[Path], words: Sequence[str], seed: int
     # A shared report should not give away its author's folders.
     name = Path(model).resolve().name if Path(model).exists() else model
     options = [f"--text={text}" for text in reading.names] + [f"--word={word}" for word in words]
+    options += [] if field is None else [f"--field={field}"]
     run = {
         "command": command(["lodestar", "study", name, *options, f"--seed={seed}", "--out=DIR"]),
         "seed": seed,

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -75,9 +75,11 @@ class Reading:
     whole: bool
 
     @classmethod
-    def of(cls, paths: Sequence[Path]) -> "Reading":
-        source: Iterator[str] = chain.from_iterable(
-            map(read_documents, paths or [CORPORA / "study-prose.txt"])
+    def of(cls, paths: Sequence[Path], field: str | None = None) -> "Reading":
+        if field is not None and not paths:
+            raise CannotRunError("--field names a field of your own text. Give --text too.")
+        source = chain.from_iterable(
+            read_documents(path, field=field) for path in paths or [CORPORA / "study-prose.txt"]
         )
         documents, room, whole = [], MOST_CHARACTERS, True
         for document in filter(str.strip, source):

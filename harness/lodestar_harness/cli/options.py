@@ -1,0 +1,33 @@
+"""The arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ModelName = Annotated[str, Argument(metavar="MODEL", help="A file, a folder or a hub name.")]
+Lowercase = Annotated[bool | None, Option(help="For a vocab.txt, which does not say.", show_default=False)]
+
+TextFiles = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")
+]
+TextField = Annotated[
+    str | None, Option(metavar="NAME", help="The JSON field that holds the text. [default: text]")
+]
+
+JsonFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JSON.")]
+JunitFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JUnit XML.")]
+HtmlFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as one HTML page.")]
+
+SuiteName = Annotated[str, Argument(metavar="[SUITE]", help="`default`, `real`, or a YAML file.")]
+Models = Annotated[list[str] | None, Option("--model", metavar="NAME", help="Only this model. Repeatable.")]
+Corpora = Annotated[
+    list[str] | None, Option("--corpus", metavar="NAME", help="Only this corpus. Repeatable.")
+]
+ModelFolder = Annotated[
+    Path | None, Option("--models", metavar="DIR", help="Look here first for model files.")
+]
+FixtureFolder = Annotated[
+    Path | None, Option("--fixtures", metavar="DIR", help="The fixtures' folder, if not the suite's own.")
+]
+AllowMissing = Annotated[bool, Option("--allow-missing", help="Skip the models that cannot be had.")]
