@@ -107,27 +107,26 @@ def refusal(case):
 def in_child(name, arguments):
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     call, start, value, refused = globals()[name](*arguments), time.perf_counter(), None, False
+    before = os.times().system
     try:
         value = call()
     except LodestarError:
         refused = True
-    seconds = time.perf_counter() - start
+    seconds, system = time.perf_counter() - start, os.times().system - before
     peak = next(
         line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
     )
-    print(
-        json.dumps(
-            [seconds, int(peak.split()[1]) / 1024, value if isinstance(value, float) else None, refused]
-        )
-    )
+    figure = value if isinstance(value, float) else None
+    print(json.dumps([seconds, system, int(peak.split()[1]) / 1024, figure, refused]))
 
 
 def measure(case, *arguments):
     command = [sys.executable, __file__, case.__name__, json.dumps(arguments)]
-    seconds, mebibytes, value, refused = json.loads(subprocess.check_output(command, timeout=TIME_CAP))
+    output = subprocess.check_output(command, timeout=TIME_CAP)
+    seconds, system, mebibytes, value, refused = json.loads(output)
     if refused != (case is refusal):
         sys.exit(f"{case.__name__}{arguments} was {'' if refused else 'not '}refused")
-    return f"{seconds:.2f} s, {mebibytes:,.0f} MiB", value
+    return f"{seconds:.2f} s ({system:.2f}), {mebibytes:,.0f} MiB", value
 
 
 def table(*header):
