@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.files import replacing
-from lodestar_harness.texts import Advance, place, read_lines
+from lodestar_harness.texts import Advance, place, read_records
 
 Ids = list[Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]]
 
@@ -109,6 +109,5 @@ def read_ids(path: Path, advance: Advance) -> Iterator[tuple[str, list[int]]]:
     if is_numpy(path):
         yield from _read_numpy(path, advance)
         return
-    for number, line in read_lines(path, advance):
-        if line.strip():
-            yield place(path, number), parse_ids(line, place(path, number))
+    for number, line in read_records(path, advance):
+        yield place(path, number), parse_ids(line, place(path, number))

@@ -68,15 +68,19 @@ def read_lines(path: Path, advance: Advance | None = None) -> Iterator[tuple[int
             advance(stored.tell() - reported)
 
 
+def read_records(path: Path, advance: Advance | None = None) -> Iterator[tuple[int, str]]:
+    """The lines of a file of JSON or numbers that are not blank. Unlike in text, a lone CR ends one too."""
+    for number, line in read_lines(path, advance):
+        yield from ((number, part) for part in line.split("\r") if part and not part.isspace())
+
+
 def read_field(
     path: Path, field: str, kind: Any, advance: Advance | None = None
 ) -> Iterator[tuple[int, Any]]:
     """Line numbers, each with one field of that line's JSON object. Blank lines are skipped."""
     record = msgspec.defstruct("Record", [("value", kind)], rename={"value": field})
     decode: Callable[[str], Any] = msgspec.json.Decoder(record).decode
-    for number, line in read_lines(path, advance):
-        if not line or line.isspace():
-            continue
+    for number, line in read_records(path, advance):
         try:
             value = decode(line).value
         except (msgspec.DecodeError, RecursionError) as error:

@@ -52,6 +52,8 @@ def test_every_source_gives_the_librarys_ids(run, model):
     assert records(run("encode", model, *TEXTS)) == expected
     assert records(run("encode", model, "--text", "a.jsonl.gz", "--text", "a.jsonl.gz")) == expected * 2
     assert records(run("encode", model, "--field", "text", stdin=json_lines(TEXTS))) == expected
+    with_lone_returns = json_lines(TEXTS).replace(b"\n", b"\r")
+    assert records(run("encode", model, "--field", "text", stdin=with_lone_returns)) == expected
     assert records(run("encode", model, stdin=b"Hello, world.\r\n\r\n")) == expected[:2]
 
 
@@ -96,7 +98,7 @@ def test_no_input_gives_empty_arrays(run):
 
 def test_ids_in_every_spelling(run):
     line = Tokenizer.from_file(BPE).decode([300, 301]) + "\n"
-    spellings = '\ufeff300 301\r\n\r\n 300, 301\n300\t301\n[300,301]\n{"ids": [300, 301], "id": 7}'
+    spellings = '\ufeff300 301\r\n\r\n 300, 301\r300\t301\n[300,301]\n{"ids": [300, 301], "id": 7}'
     assert run("decode", BPE, stdin=spellings.encode()) == line * 5
     assert run("decode", BPE, "300", "301") == run("decode", BPE, "[300, 301]") == line
     np.save("one.npy", [300, 301])

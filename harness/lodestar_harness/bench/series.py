@@ -10,7 +10,7 @@ from filelock import FileLock
 from lodestar_harness.bench.results import Results, Row
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.files import write_atomically
-from lodestar_harness.texts import place, read_lines
+from lodestar_harness.texts import place, read_records
 
 STEP = 0.2
 RUNS_COMPARED = 5
@@ -18,10 +18,9 @@ RUNS_COMPARED = 5
 
 def read_series(path: Path) -> list[Results]:
     series = []
-    for number, line in read_lines(path) if path.exists() else ():
+    for number, line in read_records(path) if path.exists() else ():
         try:
-            if line.strip():
-                series.append(msgspec.json.decode(line, type=Results))
+            series.append(msgspec.json.decode(line, type=Results))
         except (msgspec.DecodeError, RecursionError) as error:
             raise CannotRunError(
                 f"{place(path, number)} is not a benchmark record of version 1: {error}. "
