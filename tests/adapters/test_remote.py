@@ -104,6 +104,13 @@ def test_a_bad_start_names_its_cause(source, message):
         open_candidate("cmd:" + shlex.join([sys.executable, "-S", "-c", source]))
 
 
+def test_a_program_that_never_greets_is_told_how(monkeypatch):
+    monkeypatch.setattr("lodestar_harness.adapters.remote._START_SECONDS", 0)
+    with pytest.raises(CannotRunError, match=r"no greeting in 0 s\. A program must flush") as raised:
+        open_candidate("cmd:" + shlex.join([sys.executable, "-S", "-c", "input()"]), timeout=0.1)
+    assert "signal" not in str(raised.value)
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [

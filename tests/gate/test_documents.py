@@ -132,9 +132,23 @@ def test_the_example_suite_freezes_and_passes(run, project, name, oracle):
 
 
 @pytest.mark.nightly
-def test_the_example_failure_and_upgrade_are_real(run):
+def test_the_example_failure_is_real(run):
     [shown] = blocks("gate.md", "text")
     result = run(*shlex.split(shown.splitlines()[-1])[2:])
     assert all(line.strip() in result.out for line in shown.splitlines())
-    result = run(*shlex.split(blocks("fixtures.md", "sh")[1])[1:])
-    assert (result.status, "moved overflow-to-the-end" in result.out) == (1, True)
+
+
+@pytest.mark.nightly
+def test_the_recipe_for_an_upgrade_shows_what_moves_and_accepts_it(run, project):
+    (project / "suite.yaml").write_text("models: [{name: mine, corpora: [windows]}]")
+    assert run("freeze", "suite.yaml", "--oracle", "tokenizers==0.23.1").status == 0
+    text = page("fixtures.md").replace("VERSION", "0.23.3")
+    check, accept, both_sides = (
+        shlex.split(command, comments=True)
+        for command in re.findall(r"lodestar (\w+ suite.yaml [^`\n]*tokenizers==[^`\n]*)", text)
+    )
+    result = run(*check)
+    assert result.status == 1 and "moved overflow-to-the-end" in result.out and "cases moved" in result.out
+    result = run(*both_sides)
+    assert result.status == 1 and "frozen as checksum" not in result.out
+    assert [run(*accept).status, run(*check).status, run("gate", "suite.yaml").status] == [0, 0, 0]

@@ -51,11 +51,25 @@ def test_check_names_what_moved_and_writes_nothing(freeze, frozen, project):
 def test_another_oracle_shows_as_drift_case_by_case(run, frozen, project):
     (project / "newer.py").write_text(
         "from lodestar import Tokenizer\n"
-        "def load(path):\n    t = Tokenizer.from_file(path)\n    t.add_tokens(['there'])\n    return t\n"
+        "def load(path):\n    t = Tokenizer.from_file(path)\n    t.add_tokens(['ello'])\n    return t\n"
     )
     result = run("freeze", "suite.yaml", "--oracle", "newer.py", "--check")
     assert result.status == 1
     assert "and is newer.py" in result.out
+    assert "1 of 6 cases moved, first in ids (1)" in result.out
+
+
+def test_another_oracle_with_the_same_outputs_says_so(run, frozen, project):
+    (project / "same.py").write_text("from lodestar import Tokenizer\nload = Tokenizer.from_file\n")
+    assert "no output moved" in run("freeze", "suite.yaml", "--oracle", "same.py", "--check").out
+
+
+def test_cases_that_the_oracle_cannot_answer_are_pointed_out(run, project):
+    (project / "thin.py").write_text(
+        "from types import SimpleNamespace\nload = lambda _: SimpleNamespace(encode=lambda text, **_: [0])"
+    )
+    (project / "cases.yaml").write_text("cases: [{id: one, text: a}, {id: two, text: a, pair: b}]")
+    assert "1 case beyond the oracle" in run("freeze", "suite.yaml", "--oracle", "thin.py").out
 
 
 def test_an_oracle_that_cannot_load_the_model_freezes_nothing(freeze, project):
@@ -67,7 +81,7 @@ def test_an_oracle_that_cannot_load_the_model_freezes_nothing(freeze, project):
 def test_a_fixture_that_left_the_suite_is_pointed_out(freeze, frozen):
     shutil.copy(frozen, frozen.with_name("old.jsonl"))
     result = freeze("--check")
-    assert (result.status, "old.jsonl" in result.out) == (1, True)
+    assert (result.status, "old.jsonl" in result.out, "No drift" in result.out) == (1, True, True)
 
 
 @pytest.mark.parametrize(

@@ -182,6 +182,45 @@ def test_an_unusable_fixture_exits_2_and_its_cure_works(run, frozen, project, ca
     assert run("gate", "suite.yaml").status == 0
 
 
+def test_one_cure_mends_all_of_a_models_fixtures(run, freeze, project):
+    edit(project / "suite.yaml", b"[cases.yaml]", b"[cases.yaml, awkward]")
+    assert run("gate", "suite.yaml").err.endswith("not frozen yet. Run: lodestar freeze suite.yaml\n")
+    freeze()
+    SPOILERS["another model"](None, project)
+    cure = shlex.split(run("gate", "suite.yaml").err.partition("again: lodestar ")[2])
+    assert [run(*cure, "--oracle", "lodestar").status, run("gate", "suite.yaml").status] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("oracle", "ending"),
+    [
+        ("tokenizers==0.23.3", "--model mine"),
+        ("tokenizers==0.23.1", "--oracle tokenizers==0.23.1"),
+        ("cmd:touch ran", "--oracle ORACLE"),
+    ],
+)
+def test_the_cure_keeps_the_fixtures_oracle_but_names_no_program(run, frozen, project, oracle, ending):
+    header, _, body = frozen.read_bytes().partition(b"\n")
+    frozen.write_bytes(json.dumps(json.loads(header) | {"oracle": oracle}).encode() + b"\n" + body)
+    SPOILERS["stale"](frozen, project)
+    assert run("gate", "suite.yaml").err.endswith(f"{ending}\n")
+
+
+@pytest.mark.parametrize(
+    ("suite", "line", "message"),
+    [
+        ("absent.yaml", "", "There is no suite at {}/absent.yaml"),
+        ("suite.yaml", "file: typo/tokenizer.json", "{}/typo/tokenizer.json, which is not there"),
+        ("suite.yaml", "path: tokenizer.json", "The keys of such a file are corpora, file,"),
+    ],
+)
+def test_a_newcomers_slip_is_named(run, project, suite, line, message):
+    with (project / "suite.yaml").open("a") as file:
+        file.write(f"    {line}\n")
+    result = run("gate", suite)
+    assert (result.status, message.format(project) in result.err) == (2, True), result.err
+
+
 def test_files_as_windows_saves_them_give_the_same_verdict(run, frozen, project):
     for path in (frozen, project / "suite.yaml", project / "cases.yaml", project / "tokenizer.json"):
         path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))

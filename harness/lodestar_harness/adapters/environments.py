@@ -36,14 +36,20 @@ def oracle_for(model: Model) -> str:
     return f"{library}=={oracle_pins()[library]}"
 
 
+def is_library(name: str) -> bool:
+    match = _LIBRARY.fullmatch(name)
+    return bool(match and match[1] in LIBRARIES)
+
+
 def library_and_version(name: str) -> tuple[str, str]:
-    match = _LIBRARY.fullmatch(name.strip().lower())
-    if not match or match[1] not in LIBRARIES:
+    plain = name.strip().lower()
+    if not is_library(plain):
         raise CannotRunError(
             f"{name!r} is not a library with an adapter. Give one of {', '.join(LIBRARIES)}, alone or as "
             "NAME==VERSION. As a candidate, you can also give lodestar, a Python file or cmd:PROGRAM."
         )
-    return match[1], match[2] or LIBRARIES[match[1]].version or oracle_pins()[match[1]]
+    library, _, version = plain.partition("==")
+    return library, version or LIBRARIES[library].version or oracle_pins()[library]
 
 
 def python_for(name: str) -> Path:

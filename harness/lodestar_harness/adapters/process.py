@@ -66,8 +66,13 @@ class Process:
             with suppress(OSError):
                 stream.close()
         ending = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exit status {status}"
-        log = self._log.decode(errors="replace").strip()
-        return f"{ending}: {log}" if log else ending
+        return f"{ending}: {self.log}" if self.log else ending
+
+    @property
+    def log(self) -> str:
+        """The end of standard error, from the start of a line where there is one."""
+        text = self._log.decode(errors="replace").strip()
+        return text.split("\n", 1)[-1] if len(self._log) == _LOG_TAIL else text
 
     def _write(self, data: bytes) -> None:
         with suppress(OSError, ValueError):  # The reader notices that the program is gone.

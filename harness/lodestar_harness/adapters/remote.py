@@ -68,14 +68,17 @@ class Remote(Candidate):
             self._process = process = Process(self._command)
         except OSError as error:
             raise CannotRunError(f"Cannot start {self.name}: {error}. Check the program's name.") from None
+        seconds = max(self.timeout, _START_SECONDS)
         try:
-            self._greeting = _greeting(
-                process, self.name, time.monotonic() + max(self.timeout, _START_SECONDS)
-            )
+            self._greeting = _greeting(process, self.name, time.monotonic() + seconds)
         except ValueError as error:
-            raise CannotRunError(
-                f"{self.name} did not start: {error} ({self._stop()}). See docs/candidates.md."
-            ) from None
+            problem = f"{error} ({self._stop()})"
+            if process.timed_out:
+                problem = (
+                    f"it sent no greeting in {seconds:.0f} s. A program must flush each line, and a Python "
+                    "file that speaks the protocol itself is given as 'cmd:python FILE'"
+                ) + (f". Its log ends: {process.log}" if process.log else "")
+            raise CannotRunError(f"{self.name} did not start: {problem}. See docs/candidates.md.") from None
         except BaseException:
             self.close()
             raise
@@ -138,7 +141,7 @@ def _greeting(process: Process, name: str, deadline: float) -> Offer:
         pass
     if not line:
         process.wait_for_exit()
-        raise ValueError("it sent no greeting in time" if process.timed_out else "it ended")
+        raise ValueError("it ended")
     greeting = _parsed(line)
     if greeting is None or "protocol" not in greeting:
         raise ValueError(f"its first line, {_shown(line)}, is no greeting")

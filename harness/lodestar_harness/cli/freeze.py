@@ -102,19 +102,17 @@ def freeze(
         sampled = freeze_sampling(selection.sampling, check=check, redraw=redraw)
         files |= sampled.files
         moved += sampled.moved
-    if not (model or corpus):
-        moved += [f"{path}: no longer part of the suite. Delete it." for path in _left_over(chosen)]
-    for line in moved:
+    left_over = [] if model or corpus else _left_over(chosen)
+    for line in moved + [f"{path}: no longer part of the suite. Delete it." for path in left_over]:
         print(escape(line))
 
     total = counted(len(jobs), "fixture")
     if check:
-        print(
-            f"Drift among {total}. Run freeze without --check to accept it."
-            if moved
-            else f"No drift in {total}."
-        )
-        raise Exit(1 if moved else 0)
+        if moved:
+            print(f"Drift among {total}. Run freeze without --check to accept it.")
+        else:
+            print(f"No drift in {total}{', but some files are left over' if left_over else ''}.")
+        raise Exit(1 if moved or left_over else 0)
     # Nothing is written until every oracle has answered, and then each file is replaced whole.
     for path, text in files.items():
         write_atomically(path, text)

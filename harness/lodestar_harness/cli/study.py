@@ -17,9 +17,10 @@ def study(
     text: TextFiles = None,
     field: TextField = None,
     word: Annotated[
-        list[str] | None, typer.Option(help="A word whose exact probabilities to show. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A word whose exact probabilities to show. Repeatable."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same study.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same study.")] = 0,
 ) -> None:
     """Study what BPE-dropout does to a text, under each library's process. The default is built-in prose."""
     from lodestar_harness.study.run import run_study

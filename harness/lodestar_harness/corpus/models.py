@@ -66,8 +66,8 @@ def _find(entry: SuiteModel, suite: Suite, folder: Path | None) -> Path:
     if (path := suite.folder / entry.file).exists():
         return path
     raise MissingModelError(
-        f"The model {entry.name} needs the file {entry.file}, which is not in {folder or suite.folder}. "
-        "Give the folder that holds it with --models."
+        f"The model {entry.name} needs the file {(folder or suite.folder).absolute() / entry.file}, which is "
+        "not there. Mend its `file` in the suite, or give the folder that holds it with --models."
     )
 
 

@@ -60,6 +60,5 @@ def select(
         for jobs, reference in kinds:
             name = corpus_name(reference)
             fixture = suite.fixtures / entry.name / f"{name}.jsonl"
-            selector = [*arguments, "--model", entry.name, "--corpus", name]
-            jobs.append(Job(entry.name, model, suite.corpus_path(reference), name, fixture, selector))
+            jobs.append(Job(entry.name, model, suite.corpus_path(reference), name, fixture, arguments))
     return selection

@@ -139,8 +139,10 @@ def _explain(error: msgspec.ValidationError, schema: Any, document: _Document) -
     place = place.removesuffix("`") or "$"
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         place = f"{place}.{unknown[1]}"
-        close = difflib.get_close_matches(unknown[1].lower(), _keys(schema) - {unknown[1]}, 1)
-        problem = f"unknown key `{unknown[1]}`. " + (f"Did you mean `{close[0]}`?" if close else "Remove it.")
+        keys = _keys(schema) - {unknown[1]}
+        close = difflib.get_close_matches(unknown[1].lower(), keys, 1)
+        known = f"The keys of such a file are {', '.join(sorted(keys))}."
+        problem = f"unknown key `{unknown[1]}`. " + (f"Did you mean `{close[0]}`?" if close else known)
     elif problem.endswith("got `null`"):
         problem = f"{place} has no value. Give it one, or if `null` is the text, put it in quotes."
     elif problem.startswith("Expected `str") and ", got" in problem:

@@ -1,5 +1,6 @@
 """A suite: which models meet which corpora, and where their fixtures are."""
 
+import shlex
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from lodestar_harness.adapters import Model
+from lodestar_harness.adapters import Model, oracle_for
+from lodestar_harness.adapters.environments import is_library
 from lodestar_harness.corpus.cases import YAML_SUFFIXES, Strict, check_distinct, check_name
 from lodestar_harness.corpus.strict_yaml import read_yaml
 from lodestar_harness.errors import CannotRunError
@@ -95,22 +97,26 @@ class Job:
     corpus: Path
     corpus_name: str
     fixture: Path
-    selector: list[str]
-    """The arguments that pick this job alone."""
+    suite_arguments: list[str]
     candidate: str | None = None
 
     @property
     def replay(self) -> list[str]:
-        return [
-            "lodestar",
-            "gate",
-            *self.selector,
-            *(["--candidate", self.candidate] if self.candidate else []),
-        ]
+        candidate = ["--candidate", self.candidate] if self.candidate else []
+        selector = ["--model", self.name, "--corpus", self.corpus_name]
+        return ["lodestar", "gate", *self.suite_arguments, *selector, *candidate]
 
-    @property
-    def refreeze(self) -> list[str]:
-        return ["lodestar", "freeze", *self.selector]
+    def unusable(self, problem: str, oracle: str | None = None) -> CannotRunError:
+        """The error for a bad fixture, which was frozen from `oracle`. Its cure covers the whole model."""
+        command = ["lodestar", "freeze", *self.suite_arguments]
+        if not self.fixture.parents[1].exists():
+            return CannotRunError(f"{problem}\nThe suite is not frozen yet. Run: {shlex.join(command)}")
+        command += ["--model", self.name]
+        if oracle not in (None, oracle_for(self.model)):
+            # A stranger's fixture must not put a program into a command that people will paste.
+            command += ["--oracle", oracle if oracle and is_library(oracle) else "ORACLE"]
+            problem += f" Its oracle was {oracle!r}, not the default."
+        return CannotRunError(f"{problem}\nRestore what changed, or freeze it again: {shlex.join(command)}")
 
 
 def read_suite(name: str | Path, fixtures: Path | None = None) -> Suite:
@@ -119,8 +125,10 @@ def read_suite(name: str | Path, fixtures: Path | None = None) -> Suite:
         path, folder, home = CORPORA / "suites" / f"{name}.yaml", SMALL_MODELS, FIXTURES / name
     else:
         path = Path(name)
-        if not path.is_file() or path.suffix.lower() not in YAML_SUFFIXES:
+        if path.suffix.lower() not in YAML_SUFFIXES:
             raise CannotRunError(f"{name} is no suite. Give a YAML file, or {' or '.join(BUILT_IN_SUITES)}.")
+        if not path.is_file():
+            raise CannotRunError(f"There is no suite at {path.absolute()}. Check the name and the folder.")
         folder, home = path.parent, path.with_suffix(".fixtures")
     contents = read_yaml(path, _SuiteFile)
     return Suite(str(name), contents.models, contents.corpora, folder, fixtures or home, fixtures is not None)

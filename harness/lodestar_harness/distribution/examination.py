@@ -15,6 +15,7 @@ from lodestar_harness.distribution.statistics import distance_bound, sample_dist
 from lodestar_harness.distribution.trial import Trial
 from lodestar_harness.distribution.verdict import FALSE_ALARM_RATE, POWER, Comparison, Verdict, judge
 from lodestar_harness.report import Check, Section
+from lodestar_harness.report.wording import counted
 from lodestar_harness.terminal import quote
 
 _BOUND = "TV bound"
@@ -77,7 +78,7 @@ class Examination:
         if bounds := [each.check.figures[_BOUND] for each in self._samples if each.trial.prediction]:
             lines.append(
                 f"With confidence {1 - FALSE_ALARM_RATE}, the bounds on total variation from the law are "
-                f"{statistics.median(bounds):.3f} in the median of {len(bounds)} cases, "
+                f"{statistics.median(bounds):.3f} in the median of {counted(len(bounds), 'case')}, "
                 f"under 0.1 in {sum(bound < 0.1 for bound in bounds)}, and {max(bounds):.2f} at worst."
             )
         errors = [

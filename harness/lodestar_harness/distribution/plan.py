@@ -1,6 +1,5 @@
 """From the jobs of a suite to trials: their cases, their frozen records and their laws."""
 
-import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -30,7 +29,7 @@ class Plan:
         try:
             records = read_records(self.job)
         except UnusableFixtureError as error:
-            raise self._unusable(str(error)) from None
+            raise self.job.unusable(str(error)) from None
         for case in self.cases:
             if case.id not in records or not records[case.id].answers(case):
                 raise self._stale(f"the case {case.id} is new or has changed")
@@ -62,11 +61,7 @@ class Plan:
         return [self.trial(case, record) for case, record in zip(self.cases, self.frozen(), strict=True)]
 
     def _stale(self, reason: str) -> CannotRunError:
-        return self._unusable(f"The fixture {self.job.fixture} is stale: {reason}.")
-
-    def _unusable(self, problem: str) -> CannotRunError:
-        cure = f"Restore what changed, or freeze it again: {shlex.join(self.job.refreeze)}"
-        return CannotRunError(f"{problem}\n{cure}")
+        return self.job.unusable(f"The fixture {self.job.fixture} is stale: {reason}.")
 
 
 def plans_by_model(jobs: Iterable[Job]) -> Iterator[list[Plan]]:

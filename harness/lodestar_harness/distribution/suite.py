@@ -98,7 +98,7 @@ def _refreeze(
     try:
         old, moved = read_records(plan.job), []
     except UnusableFixtureError as error:
-        old, moved = {}, [str(error)]
+        old, moved = {}, [str(error) if plan.job.fixture.exists() else "new"]
     had_records = bool(old)
     cases, drawn, outdated = [], 0, Counter[str]()
     for case in plan.cases:

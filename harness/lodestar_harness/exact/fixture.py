@@ -7,8 +7,10 @@ from typing import Annotated, Literal, Required, TypedDict, cast
 
 import msgspec
 
+from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.corpus.probes import Probe
 from lodestar_harness.corpus.sealed import UnusableFixtureError, seal, unseal
+from lodestar_harness.corpus.suites import Job
 from lodestar_harness.exact.records import Record
 
 FORMAT = "lodestar-exact"
@@ -69,16 +71,22 @@ def read_fixture(path: Path) -> Fixture:
     return Fixture(header, {record.pop("case"): record for record in cast(list[Record], lines)})
 
 
-def read_current(path: Path, model_sha256: str, probes: list[Probe]) -> Fixture:
-    """The fixture, provided that it was frozen from this model and these inputs."""
-    fixture = read_fixture(path)
-    if fixture.header.model_sha256 != model_sha256:
-        raise UnusableFixtureError(
-            f"The fixture {path} was frozen from another model: its digest is "
-            f"{fixture.header.model_sha256[:12]}, and this model's is {model_sha256[:12]}."
+def read_current(job: Job, probes: list[Probe]) -> Fixture:
+    """The job's fixture, provided that it was frozen from this model and these inputs."""
+    try:
+        fixture = read_fixture(job.fixture)
+    except UnusableFixtureError as error:
+        raise job.unusable(str(error)) from None
+    header, model_sha256 = fixture.header, model_digest(job.model)
+    if header.model_sha256 != model_sha256:
+        problem = (
+            f"was frozen from another model: its digest is {header.model_sha256[:12]}, "
+            f"and this model's is {model_sha256[:12]}"
         )
-    if fixture.header.corpus_sha256 != corpus_digest(probes):
-        raise UnusableFixtureError(f"The fixture {path} is stale: the corpus gives other inputs now.")
-    if list(fixture.records) != [probe.id for probe in probes] or not all(fixture.records.values()):
-        raise UnusableFixtureError(f"The fixture {path} is damaged: it lacks the outcome of some case.")
-    return fixture
+    elif header.corpus_sha256 != corpus_digest(probes):
+        problem = "is stale: the corpus gives other inputs now"
+    elif list(fixture.records) != [probe.id for probe in probes] or not all(fixture.records.values()):
+        problem = "is damaged: it lacks the outcome of some case"
+    else:
+        return fixture
+    raise job.unusable(f"The fixture {job.fixture} {problem}.", header.oracle)

@@ -1,20 +1,17 @@
 """Holds a candidate to one fixture."""
 
-import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 from lodestar_harness.adapters import Outcome, failed, open_library
 from lodestar_harness.adapters.coverage import unmet
-from lodestar_harness.corpus.models import model_digest
 from lodestar_harness.corpus.probes import Probe, read_probes
-from lodestar_harness.corpus.sealed import UnusableFixtureError
 from lodestar_harness.corpus.suites import Job
-from lodestar_harness.errors import CannotRunError
 from lodestar_harness.exact.asking import Asker
 from lodestar_harness.exact.fixture import read_current
 from lodestar_harness.exact.records import CHECKED, Record, as_outcome, departure, fields_in
 from lodestar_harness.report import Check, Finding
+from lodestar_harness.report.wording import counted
 
 _MOST_FINDINGS = 3
 
@@ -36,12 +33,7 @@ class Replayer:
         if cases and not chosen:
             return None
         self.cases_seen.update(case for case in cases if any(_selected(p, [case]) for p in chosen))
-        try:
-            fixture = read_current(job.fixture, model_digest(job.model), everything)
-        except UnusableFixtureError as error:
-            raise CannotRunError(
-                f"{error}\nRestore what changed, or freeze it again: {shlex.join(job.refreeze)}"
-            ) from None
+        fixture = read_current(job, everything)
         frozen = [(probe, fixture.records[probe.id]) for probe in chosen]
         frozen = [(probe, record) for probe, record in frozen if "unasked" not in record]
 
@@ -63,7 +55,7 @@ class Replayer:
         if check.compared:
             self.oracles.add(fixture.header.oracle)
         if len(frozen) < len(chosen):
-            check.note = f"{len(chosen) - len(frozen):,} cases were beyond the oracle"
+            check.note = f"{counted(len(chosen) - len(frozen), 'case')} beyond the oracle"
         check.failure = unmet(check.not_compared, self._require, candidate)
         return check
 

@@ -41,10 +41,12 @@ def _interval(estimate: Estimate, at: int, digits: int = 3) -> str:
 def headline(curves: Curves) -> str:
     lengths = [f"{curves.length[process].value[RATES.index(0.1)]:.2f}" for process in DROPOUT_PROCESSES]
     needed = curves.equivalent([0.1], "paper", "tokenizers").value[0]
+    advice = f"To match the paper's 0.1, tokenizers needs {needed:.2f}."
+    if not curves.has_pre_tokens:
+        advice = 'This model does not split its text before BPE, so sample it with process="sentencepiece".'
     return (
         f"At rate 0.1 the text becomes {lengths[0]} times as long under the process of tokenizers, "
-        f"{lengths[1]} under that of the paper and {lengths[2]} under that of sentencepiece. "
-        f"To match the paper's 0.1, tokenizers needs {needed:.2f}."
+        f"{lengths[1]} under that of the paper and {lengths[2]} under that of sentencepiece. {advice}"
     )
 
 
@@ -101,6 +103,11 @@ def conversion(curves: Curves) -> Chapter:
         "rates, and the 95% intervals leave out the error of that. "
         "Equal length is not an equal distribution: the processes still favour different segmentations."
     )
+    if not curves.has_pre_tokens:
+        paragraph += (
+            " On this model low rates hardly change the length under tokenizers and paper, "
+            "so conversions from those are mostly noise: read their intervals."
+        )
     return Chapter(
         "conversion", "The same length in another library", [paragraph], table, data={"conversion": data}
     )
