@@ -161,7 +161,8 @@ def fuzz_encode(data):
     choice, mode, text = *data[:2].ljust(2), data[2:].decode(errors="ignore")
     tokenizer = tokenizers()[choice % len(tokenizers())]
     with contextlib.suppress(LodestarError):
-        exercise(tokenizer, text * (1 + mode % 4 * 3))
+        # The fuzzer's inputs stay short, and the kernels work in blocks of 4,096 bytes.
+        exercise(tokenizer, text * (1, 1, 1, 2, 4, 4, 10, 100)[mode % 8])
         tokenizer.encode(text[:20].split(" "), [text[20:40]], is_pretokenized=True)
         process = ("tokenizers", "paper", "sentencepiece")[mode % 3]
         for options in (
@@ -169,7 +170,7 @@ def fuzz_encode(data):
             {"alpha": 0.5, "nbest": mode % 4 or None},
         ):
             with contextlib.suppress(LodestarError):
-                Sampler(tokenizer, seed=mode, **options).encode(text)
+                Sampler(tokenizer, seed=mode, **options).encode(text * (1 + 4 * (mode % 5 == 0)))
 
 
 def fuzz_decode(data):
