@@ -45,42 +45,51 @@ cdef int refuse_surrogate(u32 code, size_t index) except -1 with gil:
     )
 
 
-cdef Py_ssize_t write_utf8(const Unit* units, size_t length, u8* out) except -1 nogil:
-    cdef u8* first = out
-    cdef size_t at = 0, index
-    cdef u64 seen
-    cdef u32 code, two, three, word
-    cdef u64 wide = 0x8080808080808080ULL
+cdef inline u32 write_eight(const Unit* units, u8* out) noexcept nogil:
+    """The size of eight characters in UTF-8, or 0 if one is a surrogate or takes four bytes.
+
+    Widths change too often in most languages to branch on, and compilers make vector code of these loops.
+    """
+    cdef u64 seen = 0, wide = 0x8080808080808080ULL
     if Unit is uint16_t:
         wide = 0xFF80FF80FF80FF80ULL
     elif Unit is u32:
         wide = 0xFFFFFF80FFFFFF80ULL
+    cdef int index
     cdef u8 narrow[8]
+    for index in range(sizeof(Unit)):
+        seen |= load64(<const u8*>units + 8 * index)
+    if likely(seen & wide == 0):
+        for index in range(8):
+            narrow[index] = <u8>units[index]
+        memcpy(out, narrow, 8)
+        return 8
+    cdef int32_t code, two, three, word, rare = 0, size = 0
+    cdef int32_t words[8]
+    cdef int32_t widths[8]
+    for index in range(8):
+        code = units[index]
+        two, three = -(code >= 0x80), -(code >= 0x800)
+        word = code ^ (code ^ (0x80C0 | code >> 6 | (code & 0x3F) << 8)) & two
+        word ^= (word ^ (0x8080E0 | code >> 12 | (code & 0xFC0) << 2 | (code & 0x3F) << 16)) & three
+        words[index], widths[index] = word, 1 - two - three
+        rare |= (code >> 11 == 0xD800 >> 11) | code >> 16
+    for index in range(8):
+        store32(out + size, words[index])
+        size += widths[index]
+    return 0 if rare else size
+
+
+cdef Py_ssize_t write_utf8(const Unit* units, size_t length, u8* out) except -1 nogil:
+    cdef u8* first = out
+    cdef size_t at = 0, index, size
     while at < length:
-        if at + 8 <= length:
-            seen = 0
-            for index in range(sizeof(Unit)):
-                seen |= load64(<const u8*>(units + at) + 8 * index)
-            if likely(seen & wide == 0):
-                for index in range(8):
-                    narrow[index] = <u8>units[at + index]
-                memcpy(out, narrow, 8)
-                out += 8
-                at += 8
-                continue
-        for index in range(at, min(at + 8, length)):
-            code = units[index]
-            if code >= 0xD800:
-                if code <= 0xDFFF:
-                    refuse_surrogate(code, index)
-                out += write_char(out, code)
-                continue
-            # Widths change too often in most languages to branch on.
-            two, three = -<u32>(code >= 0x80), -<u32>(code >= 0x800)
-            word = code ^ (code ^ (0x80C0 | code >> 6 | (code & 0x3F) << 8)) & two
-            word ^= (word ^ (0x8080E0 | code >> 12 | (code & 0xFC0) << 2 | (code & 0x3F) << 16)) & three
-            store32(out, word)
-            out += <u32>(1 - two - three)
+        size = write_eight(units + at, out) if at + 8 <= length else 0
+        out += size
+        for index in range(at, at if size else min(at + 8, length)):
+            if units[index] >> 11 == 0xD800 >> 11:
+                refuse_surrogate(units[index], index)
+            out += write_char(out, units[index])
         at += 8
     return out - first
 
