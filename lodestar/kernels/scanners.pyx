@@ -61,6 +61,16 @@ cdef inline u32 contraction_end(const u8* text, u32 at, u32 end, bint any_case) 
     return at + 3 if any_case and text[at + 1] == 0xC5 and text[at + 2] == 0xBF else at
 
 
+cdef inline Span* write_pieces(Span* out, u32 base, u64 starts) noexcept nogil:
+    """The pieces from `base` up to the last of `starts`, which count from there."""
+    cdef u32 start = base
+    while starts:
+        out[0] = Span(start, base + lowest_bit(starts))
+        start, starts = out.end, starts & (starts - 1)
+        out += 1
+    return out
+
+
 @cython.final
 cdef class Scanner(Pattern):
     """`max_digits` bounds a number in the Llama-3 and o200k families. With `whole_tail`, white space at the
@@ -197,24 +207,19 @@ cdef class Scanner(Pattern):
         """
         cdef Masks masks
         classify(text, &masks)
-        cdef u64 doubts = masks.apostrophe | 1ULL << min(size, 63U)
-        cdef u64 letter = masks.letter, digit = masks.digit, white = masks.white
+        # Beyond ASCII the masks take letters only: any other character is a doubt.
+        cdef u64 letter = masks.letter | masks.wide, digit = masks.digit, white = masks.white
         cdef u64 lower = letter & ~masks.upper
-        cdef u64 leads = masks.lead & ((doubts & -doubts) - 1)
-        cdef u32 at, width, kind
-        while leads:
-            # Of characters beyond ASCII, the masks take letters only.
-            at = lowest_bit(leads)
-            kind = self.classes.get(read_char(text + at, &width))
-            if not kind & LETTER or (self.family == O200K and kind & UPPER):
-                doubts |= 1ULL << at
-                break
-            letter |= ((1ULL << width) - 1) << at
-            lower |= ((1ULL << width) - 1) << at
-            leads &= leads - 1
-
         cdef u64 other = ~(letter | digit | white), after_space = masks.space << 1
         cdef u64 other_starts = other & ~(other << 1) & ~after_space
+        # A contraction's apostrophe follows no space and no punctuation.
+        cdef u64 doubts = masks.apostrophe & other_starts & letter >> 1 | 1ULL << min(size, 63U)
+        cdef u64 leads = masks.lead & ((doubts & -doubts) - 1)
+        cdef u32 width, telling = LETTER | UPPER if self.family == O200K else LETTER
+        while leads and self.classes.get(read_char(text + lowest_bit(leads), &width)) & telling == LETTER:
+            leads &= leads - 1
+        doubts |= leads
+
         cdef u64 starts, blank, absorbed
         if self.family == GPT2:
             starts = other_starts | (letter & ~(letter << 1) | digit & ~(digit << 1)) & ~after_space
@@ -239,9 +244,9 @@ cdef class Scanner(Pattern):
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
         if self.family == CLIP:
             return self.find_clip(text, start, end, matches, work)
-        cdef u32 at, stop, base, doubt
+        cdef u32 at, stop, doubt, base = 0
         cdef u32 scalar_until = 0 if VECTORS else end
-        cdef u64 starts
+        cdef u64 found, starts = 0
         cdef Span* out
         while start < end:
             stop = min(end, start + BLOCK)
@@ -249,16 +254,14 @@ cdef class Scanner(Pattern):
             spend(work, stop - start)
             while start < stop:
                 if start >= scalar_until:
-                    base = start
-                    starts = self.masked_starts(text + base, end - base, &doubt)
-                    while starts:
-                        at = base + lowest_bit(starts)
-                        out[0] = Span(start, at)
-                        out += 1
-                        start = at
-                        starts &= starts - 1
-                    if doubt == 63 and start > base:
+                    # Each step's masks wait for the last step's, so its pieces are written out meanwhile.
+                    found = self.masked_starts(text + start, end - start, &doubt)
+                    out = write_pieces(out, base, starts)
+                    base, starts = start, found
+                    start += highest_bit(starts | 1)
+                    if doubt == 63 and starts:
                         continue
+                    out, starts = write_pieces(out, base, starts), 0
                     scalar_until = base + doubt + 1
                 if self.family == GPT2:
                     at = self.gpt2_end(text, start, end)
@@ -269,5 +272,6 @@ cdef class Scanner(Pattern):
                 out[0] = Span(start, at)
                 out += 1
                 start = at
+            out, starts = write_pieces(out, base, starts), 0
             matches.size = <u8*>out - matches.data
         return 0
