@@ -5,14 +5,19 @@ so it can only forbid too much. U+2581 stands at most junctions that matter, so 
 """
 
 cimport cython
+from libc.stdint cimport uint16_t
+from libc.string cimport memcpy
 
 from lodestar.kernels.memory cimport append_span, reserve
 from lodestar.kernels.primitives cimport Span, load32
 from lodestar.kernels.utf8 cimport METASPACE_BYTES, is_continuation
-from lodestar.kernels.work cimport BLOCK, spend
+from lodestar.kernels.work cimport spend
 
 cpdef enum:
     METASPACE = 0xFF
+
+cdef enum:
+    STRIDE = 64
 
 
 cdef inline u32 is_metaspace(const u8* text) noexcept nogil:
@@ -45,21 +50,33 @@ cdef class Cuts(Kernel):
             self.allowed[last << 8 | first] = False
 
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil:
+        """Judges a stride of junctions at a time, in loops that compilers make vector code of."""
         cdef const u8* allowed = self.allowed
-        cdef u32 at = start + 1, stop, cut
-        # One bit for each recent byte: did U+2581 start there?
-        cdef u32 recent = is_metaspace(text + start)
+        cdef const u8* stride
+        # METASPACE where U+2581 starts, else 0, from three bytes before the stride.
+        cdef u8 marks[3 + STRIDE]
+        cdef uint16_t junctions[STRIDE]
+        cdef u8 last, first
+        cdef size_t index, count, at = start + 1
         cdef Span* out
+        marks[0], marks[1], marks[2] = 0, 0, METASPACE * is_metaspace(text + start)
+        append_span(parts, start, end)
         while at < end:
-            stop = min(end, at + BLOCK)
-            out = <Span*>reserve(parts, (stop - at) * sizeof(Span))
-            spend(work, stop - at)
-            while at < stop:
-                recent = recent << 1 | is_metaspace(text + at)
-                cut = allowed[<u8>(text[at - 1] | -(recent >> 3 & 1)) << 8 | <u8>(text[at] | -(recent & 1))]
-                out[0] = Span(start, at)
-                out += cut
-                start += (at - start) & -cut
-                at += 1
-            parts.size = <u8*>out - parts.data
-        return append_span(parts, start, end)
+            stride, count = text + at, min(end - at, <size_t>STRIDE)
+            for index in range(STRIDE):
+                marks[3 + index] = -(
+                    (stride[index] == 0xE2) & (stride[index + 1] == 0x96) & (stride[index + 2] == 0x81)
+                )
+            for index in range(STRIDE):
+                last, first = (stride - 1)[index] | marks[index], stride[index] | marks[3 + index]
+                junctions[index] = last << 8 | first
+            memcpy(marks, marks + STRIDE, 3)
+            out = <Span*>reserve(parts, STRIDE * sizeof(Span)) - 1
+            for index in range(count):
+                out[0].end = out[1].start = at + index
+                out += allowed[junctions[index]]
+            out.end = end
+            parts.size = <u8*>(out + 1) - parts.data
+            at += count
+            spend(work, count)
+        return 0
