@@ -4,14 +4,14 @@ cimport cython
 
 from lodestar.kernels.memory cimport Block, Buffer, append, reserve, scratch
 from lodestar.kernels.merging cimport merge
-from lodestar.kernels.model cimport GROUP, Token, add_token, token_at, token_count
+from lodestar.kernels.model cimport Token, add_token, token_at, token_count
 from lodestar.kernels.patterns cimport Literal
 from lodestar.kernels.primitives cimport NONE, Span, load64, mix, store32, u8, u64
 from lodestar.kernels.text cimport check_size
 from lodestar.kernels.utf8 cimport alphabet_byte, alphabet_char, is_valid, read_char, width_of
 from lodestar.kernels.vocabulary cimport Name
 from lodestar.kernels.whole_chars cimport WholeChars
-from lodestar.kernels.work cimport ALPHABET, BLOCK, PLAIN, SPELLING, Work, fail, spend
+from lodestar.kernels.work cimport ALPHABET, BLOCK, GROUP, PLAIN, SPELLING, Work, fail, spend
 
 from lodestar.kernels.cuts import METASPACE
 
@@ -142,9 +142,24 @@ cdef class BPE(Merging):
                 return False
         return True
 
+    @cython.final
+    cdef inline int read_known(self, const u8* text, u32 size, Buffer* tokens) except -1 nogil:
+        """Takes the leading characters that are tokens, often the whole piece, and returns their size."""
+        cdef u32 id, width, at = 0, stop = min(size, <u32>BLOCK)
+        cdef Token* symbols = <Token*>reserve(tokens, stop * sizeof(Token))
+        while at < stop:
+            id = self.char_ids.get(read_char(text + at, &width))
+            if id == NONE:
+                break
+            symbols[0] = Token(id, at, at + width)
+            symbols, at = symbols + 1, at + width
+        tokens.size = <u8*>symbols - tokens.data
+        return at
+
     cdef int read_symbols(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         cdef Buffer* spelling = &work.buffers[<int>SPELLING]
-        cdef u32 at = 0, width, id, index, waiting = 0, end = 0
+        cdef u32 at = 0 if self.prefix.size or self.suffix.size else self.read_known(text, size, tokens)
+        cdef u32 width, id, index, waiting = 0, end = at
         cdef Name spelt
         while at < size:
             id = self.char_ids.get(read_char(text + at, &width))

@@ -1,14 +1,14 @@
 from lodestar.kernels.memory cimport Block, Buffer
-from lodestar.kernels.model cimport GROUP, Model, Token
+from lodestar.kernels.model cimport Model, Token
 from lodestar.kernels.primitives cimport NONE, Span, u8, u32, u64
-from lodestar.kernels.work cimport Work
+from lodestar.kernels.work cimport GROUP, Work
 
 cdef enum:
     # In a packed token's top byte: its start and end follow as two more words.
     UNPACKED = 0xFF
     MAX_GAPS = 96
 
-# A short piece is its own key, with its size in the top byte. A long one is a hash and a size.
+# A short piece is its own key, filled up with 0xFF, which UTF-8 never holds. A long one is a hash and a size.
 ctypedef struct Key:
     u64 low
     u64 high

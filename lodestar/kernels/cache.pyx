@@ -29,7 +29,7 @@ cdef enum:
     # A piece that finds no place this near is not kept, so colliding text costs no more than a miss.
     MAX_PROBES = 16
     BATCH = 256
-    # How many pieces ahead a slot is fetched.
+    # How many seeds ahead a slot is fetched.
     AHEAD = 32
     # Beyond these, a token is too seldom a piece to pay for its slot.
     MAX_SEEDS = 1 << 15
@@ -38,18 +38,26 @@ cdef enum:
     # As a slot's count: its piece is waiting, and the first word says which it is.
     WAITING = 0x7FFFFFFF
 
+ctypedef struct Lookup:
+    Key key
+    const Slot* home
+
 cdef bint ENABLED = os.environ.get("LODESTAR_NO_CACHE") != "1"
 
-# For each size, the bits that belong to a key.
-cdef Key MASKS[SHORT + 1]
+# For each size, the bytes of a key that lie past the piece.
+cdef u64 FILLERS[2][SHORT + 1]
 for size in range(SHORT + 1):
-    MASKS[size] = Key((1 << 8 * min(size, 8)) - 1, (1 << 8 * max(size - 8, 0)) - 1)
+    FILLERS[1][size], FILLERS[0][size] = divmod((1 << 128) - (1 << 8 * size), 1 << 64)
 
 
 cdef inline Key key_of(const u8* text, u64 size) noexcept nogil:
     if likely(size <= SHORT):
-        return Key(load64(text) & MASKS[size].low, load64(text + 8) & MASKS[size].high | size << 56)
-    return Key(hash_bytes(text, min(size, <u64>LONGEST), 0), 0xFFULL << 56 | size)
+        return Key(load64(text) | FILLERS[0][size], load64(text + 8) | FILLERS[1][size])
+    return Key(hash_bytes(text, min(size, <u64>LONGEST), 0), size)
+
+
+cdef inline bint is_short(Key key) noexcept nogil:
+    return key.high >> 63
 
 
 cdef inline u64 hash_of(Key key) noexcept nogil:
@@ -160,7 +168,7 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
         if slot == NULL:
             continue
         slot.count = result.end - result.start
-        if slot.count <= INLINE_WORDS and slot.key.high >> 56 <= SHORT:
+        if slot.count <= INLINE_WORDS and is_short(slot.key):
             memcpy(slot.words, words + result.start, sizeof(slot.words))
         else:
             slot.words[0] = cache.arena.size
@@ -186,6 +194,21 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
     return spend(work, 4 * index)
 
 
+cdef inline int add_result(const Cache* cache, const Slot* slot, Buffer* out) except -1 nogil:
+    if slot.count <= INLINE_WORDS:
+        return append_over(out, slot.words, 4 * slot.count)
+    return append_over(out, cache.arena.data + slot.words[0], 4 * (slot.count - IN_ARENA))
+
+
+cdef inline Slot* bring_home(Cache* cache, Slot* slot) noexcept nogil:
+    """A piece that comes again is likelier than the one that took its place. No slot between is empty."""
+    cdef Slot* home = cache.slots + home_of(hash_of(slot.key), cache.bits)
+    if slot == home or home[1].count == WAITING:
+        return slot
+    slot[0], home[1] = home[1], slot[0]
+    return home + 1
+
+
 cdef int add_slowly(Model model, Cache* cache, const Key* key, const u8* text, u32 size, Buffer* out,
                     Work* work) except -1 nogil:
     """For a piece that is long, has many tokens, is not in its home slot, or is new. No key, no caching."""
@@ -203,10 +226,8 @@ cdef int add_slowly(Model model, Cache* cache, const Key* key, const u8* text, u
                 append_over(&cache.arena, text, size)
     elif slot.count == WAITING:
         piece = slot.words[0]
-    elif slot.count <= INLINE_WORDS:
-        return append_over(out, slot.words, 4 * slot.count)
     else:
-        return append_over(out, cache.arena.data + slot.words[0], 4 * (slot.count - IN_ARENA))
+        return add_result(cache, bring_home(cache, slot), out)
     cache.gaps[cache.gap_count] = Gap(out.size // 4, piece)
     cache.gap_count += 1
     if cache.waiting_count == GROUP or cache.gap_count == MAX_GAPS or cache.waiting_text.size > MAX_ARENA:
@@ -214,41 +235,47 @@ cdef int add_slowly(Model model, Cache* cache, const Key* key, const u8* text, u
     return 0
 
 
-cdef inline int add_batch(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
+cdef Py_ssize_t add_batch(Model model, Cache* cache, const u8* text, const Span* pieces, size_t count,
                           Buffer* out, Work* work) except -1 nogil:
-    cdef Key keys[BATCH]
-    # A table that grows meanwhile makes these wrong, which only sends their pieces the slow way.
-    cdef u32 homes[BATCH + AHEAD]
+    """Returns how many pieces it has added, which is fewer than `count` if the table has grown."""
+    cdef Lookup lookups[BATCH]
+    cdef Lookup* lookup
+    cdef Lookup* last
     cdef const Slot* slots = cache.slots
     cdef const Slot* slot
-    cdef u32 size, bits = cache.bits
+    cdef u32 bits = cache.bits
     cdef size_t index, full = cache.full
+    cdef Span piece
     for index in range(count):
-        keys[index] = key_of(text + pieces[index].start, pieces[index].end - pieces[index].start)
-        homes[index] = home_of(hash_of(keys[index]), bits)
-    memset(&homes[count], 0, AHEAD * sizeof(u32))
-    for index in range(min(count, <size_t>AHEAD)):
-        prefetch(slots + homes[index])
-    cache.asked += count
+        lookups[index].key = key_of(text + pieces[index].start, pieces[index].end - pieces[index].start)
+        lookups[index].home = slots + home_of(hash_of(lookups[index].key), bits)
+        prefetch(lookups[index].home)
     cdef u32* words = <u32*>reserve(out, 16 * BATCH)
-    for index in range(count):
-        prefetch(slots + homes[index + AHEAD])
-        slot = slots + homes[index]
-        slot += difference(slot.key, keys[index]) != 0
-        if likely((difference(slot.key, keys[index]) | slot.count >> 2) == 0):
+    lookup, last = lookups, lookups + count
+    while lookup < last:
+        slot = lookup.home + (lookup.home.key.low != lookup.key.low)
+        if likely(difference(slot.key, lookup.key) == 0 and slot.count <= INLINE_WORDS):
             # A fixed-size store, then the true count: no branch on the number of tokens.
             memcpy(words, slot.words, 16)
             words += slot.count
         else:
-            out.size, size = <u8*>words - out.data, pieces[index].end - pieces[index].start
-            add_slowly(model, cache, &keys[index], text + pieces[index].start, size, out, work)
+            out.size, piece = <u8*>words - out.data, pieces[lookup - lookups]
+            if difference(slot.key, lookup.key) == 0 and is_short(slot.key) and slot.count != WAITING:
+                add_result(cache, slot, out)
+            else:
+                add_slowly(model, cache, &lookup.key, text + piece.start, piece.end - piece.start, out, work)
             words = <u32*>reserve(out, 16 * BATCH)
-            slots = cache.slots
+            if cache.bits != bits:
+                last = lookup + 1
         if full:
             words[0] = NONE
             words += 1
+        lookup += 1
     out.size = <u8*>words - out.data
-    return spend(work, 2 * count)
+    count = last - lookups
+    cache.asked += count
+    spend(work, 2 * count)
+    return count
 
 
 cdef Block find_seeds(Model model, Work* work):
@@ -309,8 +336,7 @@ cdef int add_words(Model model, Cache* cache, const u8* text, const Span* pieces
             plant(cache, &model.seeds.buffer)
         while index < count:
             size = min(count - index, <size_t>BATCH)
-            add_batch(model, cache, text, pieces + index, size, out, work)
-            index += size
+            index += add_batch(model, cache, text, pieces + index, size, out, work)
         return 0
     for index in range(count):
         size = pieces[index].end - pieces[index].start

@@ -6,10 +6,10 @@ With the merges "ab a" and then "a b", abab becomes aba, b.
 from lodestar.kernels.memory cimport Buffer, append, scratch
 from lodestar.kernels.merge_queue cimport Part, merge_by_queue
 from lodestar.kernels.merges cimport GRID_SIZE
-from lodestar.kernels.model cimport GROUP, Token
+from lodestar.kernels.model cimport Token
 from lodestar.kernels.pairs cimport PairIndex, bucket_of, hash_of, key_of, slot_at, value_in
 from lodestar.kernels.primitives cimport NONE, Span, highest_bit, least, lowest_bit, prefetch, u8, u32, u64
-from lodestar.kernels.work cimport PARTS, PLAIN, WINDOW_PARTS, spend
+from lodestar.kernels.work cimport GROUP, PARTS, PLAIN, WINDOW_PARTS, spend
 
 cdef enum:
     # A 64-bit word marks the live symbols, with a sentinel at each end.

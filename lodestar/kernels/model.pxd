@@ -3,10 +3,6 @@ from lodestar.kernels.primitives cimport Span, u8, u32
 from lodestar.kernels.vocabulary cimport Vocabulary
 from lodestar.kernels.work cimport Work
 
-cdef enum:
-    # The most pieces that a model is given at once.
-    GROUP = 32
-
 # Its range is in bytes of the piece. As in the references, it can be empty or reach past the piece.
 ctypedef struct Token:
     u32 id

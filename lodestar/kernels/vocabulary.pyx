@@ -6,6 +6,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from lodestar.kernels.memory cimport Buffer, append, extend, reserve
 from lodestar.kernels.primitives cimport prefetch, store32
 from lodestar.kernels.text cimport check_size
+from lodestar.kernels.work cimport GROUP
 
 import os
 
@@ -54,8 +55,8 @@ cdef class Vocabulary(Kernel):
             self.places_by_id[id] = self.places[index]
 
     cdef void find_all(self, const Name* names, u32 count, u32* ids) noexcept nogil:
-        """`find` for up to 32 names, in passes that let their cache misses overlap."""
-        cdef u64 hashes[32]
+        """`find` for up to GROUP names, in passes that let their cache misses overlap."""
+        cdef u64 hashes[<int>GROUP]
         cdef u32 index
         for index in range(count):
             hashes[index] = hash_bytes(names[index].data, names[index].size, self.seed)

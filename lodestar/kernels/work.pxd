@@ -41,6 +41,8 @@ cdef enum:
 cdef enum:
     # Tight loops make room and count their work once for this many steps.
     BLOCK = 4096
+    # The most pieces that a model is given at once.
+    GROUP = 32
 
 cdef enum Process:
     PLAIN
