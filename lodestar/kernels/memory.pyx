@@ -27,8 +27,6 @@ cdef int resize(Buffer* buffer, size_t capacity) except -1 nogil:
             raise MemoryError(f"Lodestar could not allocate {capacity:,} bytes.")
     add_atomically(&allocation_count, 1)
     add_atomically(&allocated_bytes, capacity)
-    if capacity >= HUGE_PAGE:
-        advise_huge_pages(data, capacity)
     buffer.data = data
     buffer.capacity = capacity
     return 0
@@ -48,6 +46,9 @@ cdef void* allocate_table(Buffer* owner, size_t size) except NULL nogil:
     cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE // 2 else CACHE_LINE
     release(owner)
     resize(owner, (size + SLACK + alignment - 1) // alignment * alignment + alignment)
+    # Tables alone: a fresh huge page can cost a virtual machine milliseconds, which output never earns back.
+    if alignment == HUGE_PAGE:
+        advise_huge_pages(owner.data, owner.capacity)
     return owner.data + (-<size_t>owner.data & (alignment - 1))
 
 
