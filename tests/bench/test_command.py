@@ -60,6 +60,11 @@ def test_contenders_alternate_and_laggards_run_once(scripted):
     assert order.count("tokie") == 1
 
 
+def test_one_slow_run_does_not_put_a_peer_out(scripted):
+    _, row, order = scripted({"lodestar": 400, "gigatoken": 100, "tokie": 50}, "--runs", "5")
+    assert (len(row.bar.samples), order.count("tokie")) == (5, 3)
+
+
 def test_a_loss_fails_only_a_check(scripted):
     status, row, _ = scripted({"lodestar": 80, "tokie": 100})
     assert (status, row.verdict, len(row.ours.samples)) == (0, "slower", 7)

@@ -21,8 +21,11 @@ from lodestar_harness.files import write_atomically
 
 WORKER = Path(__file__).with_name("worker.py")
 TIMEOUT_SECONDS = 600
-# A peer this far behind the best after one run is not run again.
+# A peer this far behind the best is not run again.
 CONTENDER_RATIO = 1.4
+# Single runs differ by this factor on a shared machine, so a peer gets that much grace until it has a few.
+SINGLE_RUN_NOISE = 1.9
+RUNS_OF_GRACE = 3
 # The length of 100,000 sampled tokens varies by far less; a rate that is off by a fifth moves it by more.
 DROPOUT_LENGTH_TOLERANCE = 0.015
 _ONE_THREAD = {
@@ -89,10 +92,11 @@ class Runner:
         ):
             if entry.problem or len(self._figures[job]) > round_number:
                 continue
+            reach = CONTENDER_RATIO * (SINGLE_RUN_NOISE if len(entry.samples) < RUNS_OF_GRACE else 1)
             if (
                 not entry.samples
                 or job is contest.ours
-                or (bar and contest.kind != "memory" and row.advantage(bar, entry).median < CONTENDER_RATIO)
+                or (bar and contest.kind != "memory" and row.advantage(bar, entry).median < reach)
             ):
                 yield job
 
