@@ -10,6 +10,8 @@ from lodestar.kernels.primitives cimport add_atomically, advise_huge_pages, u64
 cdef enum:
     CACHE_LINE = 64
     HUGE_PAGE = 1 << 21
+    # A fresh huge page can cost a virtual machine milliseconds, so a buffer gets them only at this size.
+    VAST = 1 << 27
 
 cdef u64 allocation_count = 0
 cdef u64 allocated_bytes = 0
@@ -27,6 +29,8 @@ cdef int resize(Buffer* buffer, size_t capacity) except -1 nogil:
             raise MemoryError(f"Lodestar could not allocate {capacity:,} bytes.")
     add_atomically(&allocation_count, 1)
     add_atomically(&allocated_bytes, capacity)
+    if capacity >= VAST:
+        advise_huge_pages(data, capacity)
     buffer.data = data
     buffer.capacity = capacity
     return 0
@@ -46,7 +50,6 @@ cdef void* allocate_table(Buffer* owner, size_t size) except NULL nogil:
     cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE // 2 else CACHE_LINE
     release(owner)
     resize(owner, (size + SLACK + alignment - 1) // alignment * alignment + alignment)
-    # Tables alone: a fresh huge page can cost a virtual machine milliseconds, which output never earns back.
     if alignment == HUGE_PAGE:
         advise_huge_pages(owner.data, owner.capacity)
     return owner.data + (-<size_t>owner.data & (alignment - 1))
