@@ -1,11 +1,14 @@
 """Ids back to text."""
 
 cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.string cimport memcpy
 
 from lodestar.kernels.decode_steps cimport Step, Strings, run_steps
 from lodestar.kernels.memory cimport Buffer, Kernel, append, extend, reserve, scratch
-from lodestar.kernels.primitives cimport NONE, load32, u8, u32
+from lodestar.kernels.primitives cimport NONE, load32, prefetch, u8, u32
 from lodestar.kernels.text cimport check_size
 from lodestar.kernels.utf8 cimport METASPACE_BYTES, valid_width
 from lodestar.kernels.vocabulary cimport Name, Vocabulary
@@ -31,21 +34,40 @@ cpdef enum Role:
 
 cdef enum:
     SHORT = 16
+    # Python's integers lie scattered, so each is fetched this many items early.
+    AHEAD = 16
     LARGEST_KEPT_TEXT = 1 << 22
+
+
+cdef Py_ssize_t read_plain_ids(list items, Buffer* out) except -1:
+    """Stops at the first item that is no int in range. No Python code runs, so the list cannot change."""
+    cdef Py_ssize_t index = 0, count = len(items)
+    cdef PyObject** objects = PySequence_Fast_ITEMS(items)
+    cdef u32* ids = <u32*>scratch(out, count * sizeof(u32))
+    cdef long long value
+    cdef int overflow
+    while index < count and type(<object>objects[index]) is int:
+        prefetch(objects[min(index + AHEAD, count - 1)])
+        value = PyLong_AsLongLongAndOverflow(<object>objects[index], &overflow)
+        if value != <u32>value:
+            break
+        ids[index] = value
+        index += 1
+    out.size = index * sizeof(u32)
+    return index
 
 
 cdef int read_ids(ids, Buffer* out) except -1:
     cdef Py_ssize_t index
-    out.size = 0
     if not isinstance(ids, list):
         if isinstance(ids, (str, bytes)) or not hasattr(ids, "__iter__"):
             raise InputTypeError(f"Ids must be a list or an array of integers, not {type(ids).__name__}.")
         ids = ids.tolist() if hasattr(ids, "tolist") else list(ids)
     cdef list items = ids
-    for index in range(len(items)):
+    for index in range(read_plain_ids(items, out), len(items)):
         item = items[index]
         try:
-            (<u32*>extend(out, sizeof(u32)))[0] = item if type(item) is int else as_integer(item)
+            (<u32*>extend(out, sizeof(u32)))[0] = as_integer(item)
         except OverflowError:
             raise InputValueError(
                 f"{item} at position {index} is not an id. Leave out labels such as -100 before decoding."

@@ -108,6 +108,8 @@ def test_a_pickled_sampler_goes_on_where_it_was():
         (lambda tokenizer: tokenizer.encode_ids(["a"], threads=0), "threads"),
         (lambda tokenizer: tokenizer.encode("a b", is_pretokenized=True), "list of words"),
         (lambda tokenizer: tokenizer.decode([1, -100]), "-100 at position 1"),
+        (lambda tokenizer: tokenizer.decode([1, 2, 2**32]), "4294967296 at position 2"),
+        (lambda tokenizer: tokenizer.decode([1, True, 2, 2**64]), "18446744073709551616 at position 3"),
         (lambda tokenizer: tokenizer.decode([[1]]), "decode_batch"),
         (lambda tokenizer: tokenizer.add_tokens("word"), "list"),
         (lambda tokenizer: tokenizer.enable_padding(length=2**40), "length"),
