@@ -7,7 +7,7 @@ from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.string cimport memcpy
 
 from lodestar.kernels.decode_steps cimport Step, Strings, run_steps
-from lodestar.kernels.memory cimport Buffer, Kernel, append, extend, reserve, scratch
+from lodestar.kernels.memory cimport Buffer, Kernel, append, append_word, extend, reserve, scratch
 from lodestar.kernels.primitives cimport NONE, load32, prefetch, u8, u32
 from lodestar.kernels.text cimport check_size
 from lodestar.kernels.utf8 cimport METASPACE_BYTES, valid_width
@@ -67,7 +67,7 @@ cdef int read_ids(ids, Buffer* out) except -1:
     for index in range(read_plain_ids(items, out), len(items)):
         item = items[index]
         try:
-            (<u32*>extend(out, sizeof(u32)))[0] = as_integer(item)
+            append_word(out, as_integer(item))
         except OverflowError:
             raise InputValueError(
                 f"{item} at position {index} is not an id. Leave out labels such as -100 before decoding."

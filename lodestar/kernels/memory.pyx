@@ -10,7 +10,8 @@ from lodestar.kernels.primitives cimport add_atomically, advise_huge_pages, u64
 cdef enum:
     CACHE_LINE = 64
     HUGE_PAGE = 1 << 21
-    # A fresh huge page can cost a virtual machine milliseconds, so a buffer gets them only at this size.
+    # A fresh huge page can cost a virtual machine milliseconds, so a buffer gets them only at this size,
+    # where freeing small pages would hold up Ctrl-C.
     VAST = 1 << 27
 
 cdef u64 allocation_count = 0
