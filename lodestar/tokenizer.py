@@ -321,6 +321,11 @@ class Tokenizer:
         matchers = replace(matchers, added=added, encode_special_tokens=encode_special_tokens)
         self._assembly = Assembly(matchers, truncation, padding)
 
+    @property
+    def spec(self) -> spec.Pipeline:
+        """The pipeline as plain data."""
+        return parse(self._source)
+
     def __repr__(self) -> str:
         return f"<Tokenizer from {self._source.name!r}, {self.get_vocab_size():,} tokens>"
 
