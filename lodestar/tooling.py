@@ -13,7 +13,9 @@ from lodestar.formats import load
 from lodestar.formats.locate import locate
 from lodestar.kernels.batch import available_cores
 from lodestar.tokenizer import Tokenizer
+from lodestar.unicode import mapping as unicode_mapping
 from lodestar.unicode import ranges as unicode_ranges
+from lodestar.unicode import valued_ranges as unicode_valued_ranges
 
 __all__ = [
     "TraceStep",
@@ -24,7 +26,9 @@ __all__ = [
     "read_spec",
     "replacing",
     "trace",
+    "unicode_mapping",
     "unicode_ranges",
+    "unicode_valued_ranges",
 ]
 
 _PAUSES = (1, 4)

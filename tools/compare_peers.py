@@ -13,16 +13,17 @@ from pathlib import Path
 
 import msgspec
 
-from lodestar_harness.adapters import Model, oracle_for
-from lodestar_harness.corpus.models import resolve
-from lodestar_harness.corpus.suites import read_suite
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.diff.plan import DEFAULT_CASES
+from lodestar_harness.diff.run import Settings, run_diff
+from lodestar_harness.diff.sides import TIMEOUT, Sides
 from lodestar_harness.files import write_atomically
+from lodestar_harness.fixtures.suites import read_suite
+from lodestar_harness.models.finding import resolve
+from lodestar_harness.protocol import Model
 from lodestar_harness.report import Finding, Report
 from lodestar_harness.report.evidence import describe
 from lodestar_harness.report.formats import as_json
-from lodestar_harness.search.plan import DEFAULT_CASES
-from lodestar_harness.search.run import Settings, run_diff
-from lodestar_harness.search.sides import TIMEOUT, Sides
 
 PEERS = {
     "tokenizers 1.0": "tokenizers==1.0.0",

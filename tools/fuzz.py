@@ -23,9 +23,9 @@ with atheris.instrument_imports(include=["lodestar"]):
     from lodestar.formats.load import read_spec
     from lodestar.formats.source import Source
 
-from lodestar_harness.corpus.generators import join
-from lodestar_harness.corpus.randomness import Random
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.inputs.generators import join
+from lodestar_harness.inputs.randomness import Random
 
 PROBE = "Ａ́ a  ab▁abc\r\n<s>ée\u0323\u0302 12 漢😀's <x> \0"
 FLAGS = {"single_word": True, "lstrip": True, "rstrip": True, "normalized": True, "special": False}

@@ -19,19 +19,20 @@ from pathlib import Path
 import live_checksums
 import msgspec
 
-from lodestar_harness.adapters import Model, Request, open_candidate, open_library, oracle_for
-from lodestar_harness.adapters.compare import differing_field
-from lodestar_harness.adapters.environments import python_for
-from lodestar_harness.corpus.generators import generate
-from lodestar_harness.corpus.lexicon import read_lexicon
-from lodestar_harness.corpus.models import model_digest
-from lodestar_harness.corpus.probes import Probe
-from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import read_suite
-from lodestar_harness.exact.asking import Asker
+from lodestar_harness.adapters.environments import oracle_for, python_for
+from lodestar_harness.adapters.opening import open_candidate, open_library
+from lodestar_harness.compare.outcomes import differing_field
+from lodestar_harness.compare.side import Asker
 from lodestar_harness.files import write_atomically
+from lodestar_harness.fixtures.selection import select
+from lodestar_harness.fixtures.suites import read_suite
+from lodestar_harness.inputs.generators import generate
+from lodestar_harness.inputs.probes import Probe
+from lodestar_harness.inputs.texts import read_documents
+from lodestar_harness.models.finding import model_digest
+from lodestar_harness.models.lexicon import read_lexicon
+from lodestar_harness.protocol import Model, Request
 from lodestar_harness.report import Check, Finding, Report, Section, publish
-from lodestar_harness.texts import read_documents
 
 MOST_FINDINGS = 3
 

@@ -19,14 +19,15 @@ import msgspec
 from hypothesis import strategies
 
 import lodestar
-from lodestar_harness.adapters import Outcome, Request, failed, model_at, open_candidate, open_library
-from lodestar_harness.adapters.compare import differing_field
-from lodestar_harness.corpus.cases import Case, write_corpus
-from lodestar_harness.corpus.pipelines import inserts_at_start, random_pipeline, random_request
-from lodestar_harness.corpus.probes import Probe
-from lodestar_harness.corpus.randomness import Random
-from lodestar_harness.corpus.suites import SMALL_MODELS
-from lodestar_harness.exact.asking import Asker
+from lodestar_harness.adapters.opening import open_candidate, open_library
+from lodestar_harness.compare.outcomes import differing_field
+from lodestar_harness.compare.side import Asker
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.inputs.cases import Case, write_corpus
+from lodestar_harness.inputs.pipelines import inserts_at_start, random_pipeline, random_request
+from lodestar_harness.inputs.probes import Probe
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.protocol import Outcome, Request, failed, model_at
 from lodestar_harness.report import Check, Finding, Report, Section, publish
 
 BASE = model_at(SMALL_MODELS / "characters.json")

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from lodestar.atomic import replacing
-
-__all__ = ["replacing", "write_atomically"]
+from lodestar.tooling import replacing
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from lodestar_harness.adapters import Offer
-from lodestar_harness.adapters.compare import differing_field
-from lodestar_harness.adapters.coverage import Coverage, unmet
+from lodestar_harness.compare.coverage import Coverage, unmet
+from lodestar_harness.compare.outcomes import differing_field
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.protocol import Offer
 
 RESULT = {"ids": [1], "offsets": [[0, 1]]}
 ERROR, PANIC, CRASH = ({"failure": kind, "message": kind} for kind in ("error", "panic", "crash"))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lodestar_harness.adapters import environments, open_library
+from lodestar_harness.adapters import environments
+from lodestar_harness.adapters.opening import open_library
 from lodestar_harness.errors import CannotRunError
 
 

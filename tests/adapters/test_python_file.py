@@ -1,9 +1,9 @@
 import pytest
 
-from lodestar_harness.adapters import FIELDS, model_at, open_candidate
-from lodestar_harness.adapters.protocol import OPTIONS
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.protocol import FIELDS, OPTIONS, model_at
 
 MODEL = model_at(SMALL_MODELS / "wordpiece.json")
 BARE = """

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lodestar_harness.adapters import open_candidate
+from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.errors import CannotRunError
 
 UNRULY = "cmd:" + shlex.join([sys.executable, "-S", str(Path(__file__).with_name("unruly.py"))])

@@ -13,7 +13,7 @@ from lodestar_harness.bench.inputs import Text, bench_models, natural_texts
 from lodestar_harness.bench.plan import TITLES, Job
 from lodestar_harness.bench.series import read_series
 from lodestar_harness.cli.main import main
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
 
 BPE, UNIGRAM, PROTO = (str(SMALL_MODELS / n) for n in ("bytelevel.json", "unigram.json", "unigram.model"))
 DOCUMENTS = ["The first document.", "Und noch ein Text, mit Umlauten: äöü.", "def third(): return 3"]

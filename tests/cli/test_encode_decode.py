@@ -15,7 +15,7 @@ import pytest
 
 from lodestar import Tokenizer
 from lodestar_harness.cli.main import main
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
 
 BPE, BERT = (str(SMALL_MODELS / name) for name in ("bytelevel.json", "wordpiece.json"))
 TEXTS = ["Hello, world.", "", "two\nlines\r\n", " naïve 漢字 😀\x1b[2J"]

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from lodestar_harness import texts
+from lodestar.tooling import replacing
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.files import replacing, write_atomically
+from lodestar_harness.files import write_atomically
+from lodestar_harness.inputs import texts
 from lodestar_harness.terminal import escape, quote
 
 

@@ -12,16 +12,16 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from diff.planted import FAULTS, Planted
-from lodestar_harness.adapters import open_candidate
-from lodestar_harness.corpus.models import resolve
-from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import read_suite
-from lodestar_harness.exact.asking import Asker
-from lodestar_harness.exact.replay import Replayer
-from lodestar_harness.search.plan import DEFAULT_CASES, plan
-from lodestar_harness.search.searcher import Searcher
-from lodestar_harness.search.sides import load_both
-from lodestar_harness.search.subject import read_subject
+from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.compare.side import Asker
+from lodestar_harness.diff.plan import DEFAULT_CASES, plan
+from lodestar_harness.diff.searcher import Searcher
+from lodestar_harness.diff.sides import load_both
+from lodestar_harness.diff.subject import read_subject
+from lodestar_harness.fixtures.selection import select
+from lodestar_harness.fixtures.suites import read_suite
+from lodestar_harness.gate.replay import Replayer
+from lodestar_harness.models.finding import resolve
 
 
 def small_model(name):

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lodestar import unicode
-from lodestar_harness.adapters import FIELDS, Candidate, failed
-from lodestar_harness.corpus import sweeps
-from lodestar_harness.corpus.alphabets import BYTE_CHARACTERS
-from lodestar_harness.corpus.lexicon import read_lexicon
-from lodestar_harness.corpus.randomness import Random
-from lodestar_harness.corpus.suites import CORPORA
+from lodestar_harness.adapters.candidate import Candidate
+from lodestar_harness.fixtures.suites import CORPORA
+from lodestar_harness.inputs import sweeps
+from lodestar_harness.inputs.alphabets import BYTE_CHARACTERS
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.models.lexicon import read_lexicon
+from lodestar_harness.protocol import FIELDS, failed
 
 CATEGORIES = "Cn Cc Cf Co Ll Lm Lo Lt Lu Mc Me Mn Nd Nl No Pc Pd Pe Pf Pi Po Ps Sc Sk Sm So Zl Zp Zs".split()  # noqa: SIM905
 NEWEST = json.loads((CORPORA / "unicode" / "classes.json").read_bytes())

@@ -11,11 +11,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from lodestar_harness.adapters import model_at
-from lodestar_harness.corpus.suites import SMALL_MODELS
-from lodestar_harness.search import documents
-from lodestar_harness.search.sides import Sides
-from lodestar_harness.search.tally import Tally
+from lodestar_harness.diff import documents
+from lodestar_harness.diff.sides import Sides
+from lodestar_harness.diff.tally import Tally
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.protocol import model_at
 
 TWO_FAULTS = "text = text.replace('~', '').replace('\\u16a0', '')"
 DOCUMENTS = [f"document {n} " + "~" * (n % 4 == 0) + "\u16a0" * (n % 10 == 1) for n in range(200)]

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from lodestar_harness.adapters import model_at, open_candidate, oracle_for
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.protocol import model_at
 
 pytestmark = pytest.mark.nightly
 

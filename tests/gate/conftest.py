@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from lodestar_harness.cli.main import main
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
 
 
 class Run(NamedTuple):

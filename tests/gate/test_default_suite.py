@@ -2,12 +2,13 @@
 
 import pytest
 
-from lodestar_harness.adapters import open_candidate, oracle_for
-from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import FIXTURES, read_suite
-from lodestar_harness.exact.asking import Asker
-from lodestar_harness.exact.fixture import read_fixture
-from lodestar_harness.exact.replay import Replayer
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.compare.side import Asker
+from lodestar_harness.fixtures.exact import read_fixture
+from lodestar_harness.fixtures.selection import select
+from lodestar_harness.fixtures.suites import FIXTURES, read_suite
+from lodestar_harness.gate.replay import Replayer
 from lodestar_harness.report.wording import finding_lines
 
 JOBS = select(read_suite("default")).exact

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from lodestar_harness.adapters import failed, model_at, open_candidate, open_library, oracle_for
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.adapters.opening import open_candidate, open_library
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.protocol import failed, model_at
 
 # In some rows the oracle panics on one of these, and runs on the other.
 REQUESTS = [{"op": "encode", "text": text} for text in ("a b", "Ġ")]

@@ -9,15 +9,15 @@ from pathlib import Path
 import pytest
 
 from lodestar.formats import json_components
-from lodestar_harness.adapters.protocol import FORMATS
-from lodestar_harness.corpus.cases import PIPELINES, Case
-from lodestar_harness.corpus.generators import GENERATORS
-from lodestar_harness.corpus.pipelines import random_pipeline
-from lodestar_harness.corpus.probes import read_probes
-from lodestar_harness.corpus.randomness import Random
-from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import SuiteModel, read_suite
-from lodestar_harness.exact.fixture import read_fixture
+from lodestar_harness.fixtures.exact import read_fixture
+from lodestar_harness.fixtures.selection import select
+from lodestar_harness.fixtures.suites import SuiteModel, read_suite
+from lodestar_harness.inputs.cases import PIPELINES, Case
+from lodestar_harness.inputs.generators import GENERATORS
+from lodestar_harness.inputs.pipelines import random_pipeline
+from lodestar_harness.inputs.probes import read_probes
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.protocol import FORMATS
 
 DOCS = Path(__file__).parents[2] / "docs"
 JOBS = {f"{job.name}/{job.corpus_name}": job for job in select(read_suite("default")).exact}

@@ -6,13 +6,13 @@ from collections import Counter
 
 import pytest
 
-from lodestar_harness.adapters import model_at
-from lodestar_harness.corpus import cases, probes, sweeps
-from lodestar_harness.corpus.generators import GENERATORS, generate
-from lodestar_harness.corpus.lexicon import Lexicon, read_lexicon
-from lodestar_harness.corpus.randomness import Random
-from lodestar_harness.corpus.suites import SMALL_MODELS
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.inputs import cases, probes, sweeps
+from lodestar_harness.inputs.generators import GENERATORS, generate
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.models.lexicon import Lexicon, read_lexicon
+from lodestar_harness.protocol import model_at
 
 
 def lexicon(name, **settings):

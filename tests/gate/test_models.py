@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import huggingface_hub
 import pytest
 
-from lodestar_harness.adapters import model_at
-from lodestar_harness.corpus import models
-from lodestar_harness.corpus.suites import SMALL_MODELS, read_suite
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures.suites import SMALL_MODELS, read_suite
+from lodestar_harness.models import finding as models
+from lodestar_harness.protocol import model_at
 
 
 @pytest.fixture

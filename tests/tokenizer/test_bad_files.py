@@ -11,7 +11,7 @@ from lodestar import InvalidTokenizerError, LodestarError, Sampler, Tokenizer, U
 from lodestar.build.patterns import R50K
 from lodestar.formats import source
 from lodestar_harness.cli.main import main
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
 from tokenizer.pipelines import bpe, fields, load, small
 
 TEXT = "Hello, Wörld! It's 漢字."

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lodestar_harness.cli.main import main
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
 from tokenizer.pipelines import bpe
 
 

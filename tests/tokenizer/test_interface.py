@@ -12,7 +12,7 @@ import lodestar
 from lodestar import LodestarError, Sampler, Tokenizer, UnsupportedTokenizerError
 from lodestar.build.patterns import CL100K
 from lodestar_harness.adapters.environments import python_for
-from lodestar_harness.corpus.suites import SMALL_MODELS
+from lodestar_harness.fixtures.suites import SMALL_MODELS
 from tokenizer import interface_probe
 from tokenizer.pipelines import fields, small
 

@@ -10,8 +10,8 @@ import pytest
 
 from lodestar import LodestarError, Sampler
 from lodestar.kernels.memory import allocations
-from lodestar_harness.corpus.generators import join
-from lodestar_harness.corpus.randomness import Random
+from lodestar_harness.inputs.generators import join
+from lodestar_harness.inputs.randomness import Random
 from tokenizer.pipelines import fields, small
 
 MODELS = ["bytelevel.json", "wordpiece.json", "unigram.json", "prepend.json", "bpe.model", "unigram.model"]

@@ -12,10 +12,9 @@ from pathlib import Path
 from filelock import FileLock
 from uv import find_uv_bin
 
+from lodestar_harness.adapters.libraries import LIBRARIES
 from lodestar_harness.errors import CannotRunError
-
-from .libraries import LIBRARIES
-from .protocol import Model
+from lodestar_harness.protocol import Model
 
 ORACLES_FOLDER = ".venv-oracles"
 # Only a release number: anything looser could name a file, an address or an installer option.

@@ -5,11 +5,10 @@ import shlex
 import sys
 from pathlib import Path
 
+from lodestar_harness.adapters.candidate import Candidate, InProcess
+from lodestar_harness.adapters.environments import library_and_version, python_for
+from lodestar_harness.adapters.remote import Remote
 from lodestar_harness.errors import CannotRunError
-
-from .candidate import Candidate, InProcess
-from .environments import library_and_version, python_for
-from .remote import Remote
 
 TIMEOUT = Candidate.timeout
 _WORKER = str(Path(__file__).with_name("worker.py"))
@@ -20,7 +19,7 @@ def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOU
     if name == "lodestar":
         if isolated:
             return Remote(name, [sys.executable, "-P", _WORKER, name], timeout)
-        from .drivers.lodestar import Lodestar
+        from lodestar_harness.adapters.drivers.lodestar import Lodestar
 
         return InProcess(name, Lodestar())
     if name.startswith("cmd:"):

@@ -5,12 +5,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from lodestar_harness.adapters.candidate import Candidate
+from lodestar_harness.adapters.process import LONGEST_LINE, Process
+from lodestar_harness.adapters.replies import flaw, offer_from
 from lodestar_harness.errors import CannotRunError
-
-from .candidate import Candidate
-from .process import LONGEST_LINE, Process
-from .protocol import VERSION, Model, Offer, Outcome, Request, failed, failure
-from .replies import flaw, offer_from
+from lodestar_harness.protocol import VERSION, Model, Offer, Outcome, Request, failed, failure
 
 _START_SECONDS = 120.0  # at least, for starting and for loading a model
 _MOST_NOISE = 1 << 20

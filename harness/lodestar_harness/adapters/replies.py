@@ -5,7 +5,17 @@ from typing import Any, Literal
 
 import msgspec
 
-from .protocol import FIELDS, FORMATS, OPERATIONS, OPTIONS, PROCESSES, Offer, Outcome, Request, failed
+from lodestar_harness.protocol import (
+    FIELDS,
+    FORMATS,
+    OPERATIONS,
+    OPTIONS,
+    PROCESSES,
+    Offer,
+    Outcome,
+    Request,
+    failed,
+)
 
 _ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
 _KNOWN = {

@@ -12,21 +12,21 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-# Lodestar is not installed in a library's environment, so this folder is mounted under a name of its own.
+# Lodestar is not installed in a library's environment, so the harness is mounted under a name of its own.
 PACKAGE = "lodestar_worker"
 
 
 def driver_named(name: str) -> Any:
     package = types.ModuleType(PACKAGE)
-    package.__path__ = [str(Path(__file__).parent)]
+    package.__path__ = [str(Path(__file__).parents[1])]
     sys.modules[PACKAGE] = package
-    libraries = import_module(f"{PACKAGE}.libraries").LIBRARIES
+    libraries = import_module(f"{PACKAGE}.adapters.libraries").LIBRARIES
     if name == "lodestar":
-        return import_module(f"{PACKAGE}.drivers.lodestar").Lodestar()
+        return import_module(f"{PACKAGE}.adapters.drivers.lodestar").Lodestar()
     if name in libraries:
         module, _, maker = libraries[name].driver.partition(".")
-        return getattr(import_module(f"{PACKAGE}.drivers.{module}"), maker)()
-    return import_module(f"{PACKAGE}.drivers.python_file").PythonFile(Path(name))
+        return getattr(import_module(f"{PACKAGE}.adapters.drivers.{module}"), maker)()
+    return import_module(f"{PACKAGE}.adapters.drivers.python_file").PythonFile(Path(name))
 
 
 def _exit_with_parent() -> None:

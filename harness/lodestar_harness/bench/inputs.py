@@ -11,13 +11,14 @@ from typing import Any
 
 import msgspec
 
-from lodestar_harness.adapters import Model, oracle_for
-from lodestar_harness.corpus.cases import check_distinct
-from lodestar_harness.corpus.models import find_model, model_digest, resolve
-from lodestar_harness.corpus.randomness import Random
-from lodestar_harness.corpus.suites import corpus_name, read_suite
+from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.texts import batches, read_documents
+from lodestar_harness.fixtures.suites import corpus_name, read_suite
+from lodestar_harness.inputs.cases import check_distinct
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.inputs.texts import batches, read_documents
+from lodestar_harness.models.finding import find_model, model_digest, resolve
+from lodestar_harness.protocol import Model
 
 TEXT_BYTES = 8_400_000
 DOCUMENT_LENGTH = 2_000

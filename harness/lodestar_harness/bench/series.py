@@ -10,7 +10,7 @@ from filelock import FileLock
 from lodestar_harness.bench.results import Results, Row
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.files import write_atomically
-from lodestar_harness.texts import place, read_records
+from lodestar_harness.inputs.texts import place, read_records
 
 STEP = 0.2
 RUNS_COMPARED = 5

@@ -9,10 +9,10 @@ from typer import Argument, Option
 
 from lodestar import LodestarError
 from lodestar_harness.cli.options import Lowercase, ModelName
-from lodestar_harness.cli.streaming import line_writer, load, progress_over
+from lodestar_harness.datasets.id_files import parse_ids, read_ids
+from lodestar_harness.datasets.streaming import line_writer, load, progress_over
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.id_files import parse_ids, read_ids
-from lodestar_harness.texts import STANDARD_INPUT, is_json_lines
+from lodestar_harness.inputs.texts import STANDARD_INPUT, is_json_lines
 
 
 def decode(

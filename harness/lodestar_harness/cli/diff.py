@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lodestar_harness.adapters import Model, model_at, oracle_for
-from lodestar_harness.adapters.coverage import required_names
+from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.cli.options import (
     HtmlFile,
     JsonFile,
@@ -17,14 +16,16 @@ from lodestar_harness.cli.options import (
     TextField,
     TextFiles,
 )
-from lodestar_harness.corpus.cases import write_corpus
-from lodestar_harness.corpus.models import find_model
+from lodestar_harness.compare.coverage import required_names
+from lodestar_harness.diff.plan import DEFAULT_CASES
+from lodestar_harness.diff.replaying import as_cases, read_replay
+from lodestar_harness.diff.run import Settings, run_diff
+from lodestar_harness.diff.sides import TIMEOUT, Sides
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.cases import write_corpus
+from lodestar_harness.models.finding import find_model
+from lodestar_harness.protocol import Model, model_at
 from lodestar_harness.report import publish
-from lodestar_harness.search.plan import DEFAULT_CASES
-from lodestar_harness.search.replaying import as_cases, read_replay
-from lodestar_harness.search.run import Settings, run_diff
-from lodestar_harness.search.sides import TIMEOUT, Sides
 
 
 def diff(

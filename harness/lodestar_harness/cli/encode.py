@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from typer import Argument, Option
 
 from lodestar import Tokenizer
-from lodestar_harness.adapters.protocol import FIELDS
 from lodestar_harness.cli.options import Lowercase, ModelName, TextField, TextFiles
-from lodestar_harness.cli.streaming import line_writer, load, progress_over
+from lodestar_harness.datasets.id_files import is_numpy, numpy_writer
+from lodestar_harness.datasets.streaming import line_writer, load, progress_over
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.id_files import is_numpy, numpy_writer
-from lodestar_harness.texts import STANDARD_INPUT, batches, read_documents
+from lodestar_harness.inputs.texts import STANDARD_INPUT, batches, read_documents
+from lodestar_harness.protocol import FIELDS
 
 _EXTRA_FIELDS = [field for field in FIELDS if field not in ("ids", "overflowing")]
 

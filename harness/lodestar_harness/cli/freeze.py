@@ -8,7 +8,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from lodestar_harness.adapters import open_candidate, oracle_for
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.cli.options import (
     AllowMissing,
     Corpora,
@@ -17,12 +18,12 @@ from lodestar_harness.cli.options import (
     Models,
     SuiteName,
 )
-from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import Job, Suite, corpus_name, read_suite
+from lodestar_harness.compare.side import Asker
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.exact.asking import Asker
-from lodestar_harness.exact.freezing import freeze_job
 from lodestar_harness.files import write_atomically
+from lodestar_harness.fixtures.freezing import freeze_job
+from lodestar_harness.fixtures.selection import select
+from lodestar_harness.fixtures.suites import Job, Suite, corpus_name, read_suite
 from lodestar_harness.report.wording import counted
 from lodestar_harness.terminal import escape, progress
 
@@ -97,7 +98,7 @@ def freeze(
 
     files, moved = _freeze_exact(selection.exact, oracle)
     if selection.sampling:
-        from lodestar_harness.distribution.suite import freeze_sampling
+        from lodestar_harness.sampling.suite import freeze_sampling
 
         sampled = freeze_sampling(selection.sampling, check=check, redraw=redraw)
         files |= sampled.files

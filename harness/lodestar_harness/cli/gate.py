@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from lodestar_harness.adapters import Candidate, open_candidate
-from lodestar_harness.adapters.coverage import required_names
-from lodestar_harness.adapters.opening import TIMEOUT
+from lodestar_harness.adapters.candidate import Candidate
+from lodestar_harness.adapters.opening import TIMEOUT, open_candidate
 from lodestar_harness.cli.options import (
     AllowMissing,
     Corpora,
@@ -19,11 +18,12 @@ from lodestar_harness.cli.options import (
     Models,
     SuiteName,
 )
-from lodestar_harness.corpus.selection import select
-from lodestar_harness.corpus.suites import Job, read_suite
+from lodestar_harness.compare.coverage import required_names
+from lodestar_harness.compare.side import Asker
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.exact.asking import Asker
-from lodestar_harness.exact.replay import Replayer
+from lodestar_harness.fixtures.selection import select
+from lodestar_harness.fixtures.suites import Job, read_suite
+from lodestar_harness.gate.replay import Replayer
 from lodestar_harness.processes import process_pool
 from lodestar_harness.report import Check, Report, Section, publish
 from lodestar_harness.terminal import progress
@@ -32,7 +32,7 @@ from lodestar_harness.terminal import progress
 def _sampled(
     jobs: list[Job], require: list[str], unseeded: bool, candidate: Candidate | None = None
 ) -> Section:
-    from lodestar_harness.distribution.suite import gate_sampling
+    from lodestar_harness.sampling.suite import gate_sampling
 
     return gate_sampling(candidate or open_candidate("lodestar"), jobs, require=require, unseeded=unseeded)
 

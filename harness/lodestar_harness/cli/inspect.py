@@ -7,9 +7,7 @@ import msgspec
 from typer import Argument
 
 from lodestar import Encoding, Tokenizer, spec
-from lodestar.build.assembly import Matchers
-from lodestar.formats.load import parse, read_source
-from lodestar.formats.locate import locate
+from lodestar.tooling import format_of, locate, read_spec, trace
 from lodestar_harness.cli.options import Lowercase, ModelName
 from lodestar_harness.terminal import escape, quote
 
@@ -61,21 +59,11 @@ def _pieces(encoding: Encoding) -> str:
     return "  ".join(f"{quote(token)} {start}:{end}" for token, (start, end) in spans)
 
 
-def _trace_rows(tokenizer: Tokenizer, pipeline: spec.Pipeline, text: str) -> Iterator[tuple[str, str]]:
+def _trace_rows(tokenizer: Tokenizer, text: str) -> Iterator[tuple[str, str]]:
     """Each row comes from the real kernels, stopped after one more component."""
-    matchers: Matchers = tokenizer._assembly.matchers
-
-    def after(normalizers: int, splitters: int) -> str:
-        return _pieces(matchers.echo(normalizers, splitters).encode(text, None, False, False, None))
-
     yield "text", quote(text)
-    if pipeline.added_tokens:
-        yield "added tokens", after(0, 0)
-    for count, normalizer in enumerate(pipeline.normalizers, 1):
-        yield type(normalizer).__name__, after(count, 0)
-    for count, splitter in enumerate(pipeline.pre_tokenizers, 1):
-        yield type(splitter).__name__, after(len(pipeline.normalizers), count)
-    yield type(pipeline.model).__name__, _pieces(matchers.bare().encode(text, None, False, False, None))
+    for component, left in trace(tokenizer, text):
+        yield type(component).__name__ if component else "added tokens", _pieces(left)
     encoding = tokenizer.encode(text)
     yield "result", _pieces(encoding)
     yield "ids", " ".join(map(str, encoding.ids))
@@ -94,13 +82,12 @@ def inspect(
     """Show which file a model is read from, its pipeline, and why it is refused if it is."""
     path = locate(model)
     _show("file", str(path))
-    source = read_source(path, lowercase=lowercase)
-    _show("held to", _REFERENCES[source.format])
-    pipeline = parse(source)
+    pipeline = read_spec(path, lowercase=lowercase)
+    _show("held to", _REFERENCES.get(format_of(path), "tokenizers"))
     for row in _pipeline_rows(pipeline):
         _show(*row)
-    tokenizer = Tokenizer._load(source)
+    tokenizer = Tokenizer.from_file(path, lowercase=lowercase)
     if text is not None:
         print()
-        for row in _trace_rows(tokenizer, pipeline, text):
+        for row in _trace_rows(tokenizer, text):
             _show(*row)

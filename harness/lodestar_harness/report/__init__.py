@@ -4,10 +4,9 @@ from pathlib import Path
 
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.files import write_atomically
-
-from .formats import as_html, as_json, as_junit
-from .model import Check, Finding, Report, Section
-from .screen import print_report
+from lodestar_harness.report.formats import as_html, as_json, as_junit
+from lodestar_harness.report.model import Check, Finding, Report, Section
+from lodestar_harness.report.screen import print_report
 
 __all__ = ["Check", "Finding", "Report", "Section", "publish"]
 

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
-from lodestar_harness.adapters.compare import differing_field, same_float
-from lodestar_harness.adapters.protocol import FIELDS, Outcome, Request, failed
+from lodestar_harness.compare.outcomes import differing_field, same_float
+from lodestar_harness.protocol import FIELDS, Outcome, Request, failed
+from lodestar_harness.report.model import Finding
 from lodestar_harness.terminal import escape, quote
-
-from .model import Finding
 
 _BEFORE, _AFTER = 3, 6  # tokens shown around the first difference
 _TEXT_WINDOW = 160

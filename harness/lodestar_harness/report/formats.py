@@ -6,11 +6,10 @@ from xml.etree import ElementTree
 
 import msgspec
 
+from lodestar_harness.report import wording
+from lodestar_harness.report.evidence import command, evidence
+from lodestar_harness.report.model import Check, Report
 from lodestar_harness.terminal import escape
-
-from . import wording
-from .evidence import command, evidence
-from .model import Check, Report
 
 
 def as_json(report: Report) -> str:

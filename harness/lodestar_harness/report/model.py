@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from lodestar_harness.adapters.protocol import Outcome, Request
+from lodestar_harness.protocol import Outcome, Request
 
 
 class Finding(Struct, kw_only=True):

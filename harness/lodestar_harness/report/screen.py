@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 
+from lodestar_harness.report import wording
+from lodestar_harness.report.evidence import command
+from lodestar_harness.report.model import Check, Report, Section
 from lodestar_harness.terminal import console, escape
-
-from . import wording
-from .evidence import command
-from .model import Check, Report, Section
 
 _STYLES = {"passed": "green", "failed": "bold red", "expected failure": "yellow", "skipped": "yellow"}
 _MOST_FINDINGS = 40

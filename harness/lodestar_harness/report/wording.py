@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from lodestar_harness.adapters.protocol import Request
+from lodestar_harness.protocol import Request
+from lodestar_harness.report.evidence import Side, code_point_ranges, command, describe, evidence
+from lodestar_harness.report.model import Check, Finding, Report, Section
 from lodestar_harness.terminal import escape
-
-from .evidence import Side, code_point_ranges, command, describe, evidence
-from .model import Check, Finding, Report, Section
 
 
 def counted(number: int, noun: str) -> str:

@@ -6,8 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
-from lodestar_harness.distribution.cases import DROPOUT_PROCESSES
-from lodestar_harness.distribution.verdict import FALSE_ALARM_RATE
+from lodestar_harness.sampling.cases import DROPOUT_PROCESSES
+from lodestar_harness.sampling.verdict import FALSE_ALARM_RATE
 from lodestar_harness.study import evidence, figures
 from lodestar_harness.study.curves import ENTROPY_SYMBOLS, ENTROPY_WORDS, RATES, Curves, Estimate
 from lodestar_harness.study.evidence import Strength, WordFit

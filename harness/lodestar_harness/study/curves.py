@@ -12,11 +12,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lodestar_harness.distribution.cases import DROPOUT_PROCESSES
-from lodestar_harness.distribution.dropout import dropout_laws
-from lodestar_harness.distribution.law import Floats, Ids, NoLawError
-from lodestar_harness.distribution.vocabulary import Merges
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.sampling.cases import DROPOUT_PROCESSES
+from lodestar_harness.sampling.dropout import dropout_laws
+from lodestar_harness.sampling.law import Floats, Ids, NoLawError
+from lodestar_harness.sampling.vocabulary import Merges
 from lodestar_harness.study.subject import Subject
 
 # Closer together at both ends, where the curves bend and a conversion interpolates worst.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lodestar_harness.corpus.suites import CORPORA
-from lodestar_harness.distribution.cases import DROPOUT_PROCESSES, Case, read_cases
-from lodestar_harness.distribution.law import Counts, Floats, Law, NoLawError
-from lodestar_harness.distribution.simulation import DROPOUT_CONTROLS, Control, faulty_laws, simulate
-from lodestar_harness.distribution.statistics import distance_bound
-from lodestar_harness.distribution.trial import Prediction, Trial
-from lodestar_harness.distribution.verdict import FALSE_ALARM_RATE
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures.suites import CORPORA
+from lodestar_harness.sampling.cases import DROPOUT_PROCESSES, Case, read_cases
+from lodestar_harness.sampling.law import Counts, Floats, Law, NoLawError
+from lodestar_harness.sampling.simulation import DROPOUT_CONTROLS, Control, faulty_laws, simulate
+from lodestar_harness.sampling.statistics import distance_bound
+from lodestar_harness.sampling.trial import Prediction, Trial
+from lodestar_harness.sampling.verdict import FALSE_ALARM_RATE
 from lodestar_harness.study.subject import Subject
 from lodestar_harness.terminal import quote
 

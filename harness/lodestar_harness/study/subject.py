@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from lodestar import Sampler, Tokenizer
-from lodestar_harness.corpus.models import find_model, model_digest
-from lodestar_harness.corpus.suites import CORPORA
-from lodestar_harness.distribution.cases import Case
-from lodestar_harness.distribution.law import Counts
-from lodestar_harness.distribution.text import Text
-from lodestar_harness.distribution.vocabulary import Merges, Plain, Scores, read_vocabulary
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.texts import read_documents
+from lodestar_harness.fixtures.suites import CORPORA
+from lodestar_harness.inputs.texts import read_documents
+from lodestar_harness.models.finding import find_model, model_digest
+from lodestar_harness.sampling.cases import Case
+from lodestar_harness.sampling.law import Counts
+from lodestar_harness.sampling.text import Text
+from lodestar_harness.sampling.vocabulary import Merges, Plain, Scores, read_vocabulary
 
 # Enough for intervals of about 0.002 on length. What follows is not read.
 MOST_CHARACTERS = 2_000_000

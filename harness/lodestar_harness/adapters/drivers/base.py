@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..protocol import FIELDS, Model, Offer, Outcome, Request, failure
+from ...protocol import FIELDS, Model, Offer, Outcome, Request, failure
 
 
 class Driver:

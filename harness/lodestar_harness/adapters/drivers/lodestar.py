@@ -8,7 +8,7 @@ from typing import Any
 
 import lodestar
 
-from ..protocol import (
+from ...protocol import (
     FIELDS,
     FORMATS,
     OPERATIONS,

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..protocol import FIELDS, Model, Offer, Outcome, Request
+from ...protocol import FIELDS, Model, Offer, Outcome, Request
 from .base import Driver, EncodingDriver
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..protocol import FIELDS, OPERATIONS, OPTIONS, Model, Offer, Outcome, Request
+from ...protocol import FIELDS, OPERATIONS, OPTIONS, Model, Offer, Outcome, Request
 from .base import EncodingDriver, counted, plain_list
 
 _METHODS = {"encode": "encode", "decode": "decode", "scores": "score", "nbest": "nbest", "sample": "sample"}

@@ -8,7 +8,7 @@ from typing import Any
 
 from sentencepiece import SentencePieceProcessor
 
-from ..protocol import Model, Offer, Outcome, Request
+from ...protocol import Model, Offer, Outcome, Request
 from .base import Driver, counted
 
 _HAS_OFFSETS = hasattr(SentencePieceProcessor, "encode_as_offset_mapping")

@@ -7,7 +7,7 @@ from typing import Any
 from tiktoken import Encoding
 from tiktoken.load import load_tiktoken_bpe
 
-from ..protocol import Model, Offer, Outcome, Request
+from ...protocol import Model, Offer, Outcome, Request
 from .base import Driver
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import tokenizers
 
-from ..protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request
+from ...protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request
 from .base import Driver, EncodingDriver, counted
 
 

@@ -1,0 +1,1 @@
+"""The one loop that asks two sides and compares their answers."""

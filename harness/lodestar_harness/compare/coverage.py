@@ -1,0 +1,50 @@
+"""Counts what could not be compared, and holds that against `--require`."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from lodestar_harness.adapters.candidate import Candidate
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.protocol import FIELDS, FORMATS, OPERATIONS, OPTIONS, Outcome, Request
+
+REQUIRABLE = ("all", *FORMATS, *OPERATIONS, *FIELDS, *OPTIONS)
+
+
+class Coverage:
+    def __init__(self, candidate: Candidate) -> None:
+        self._candidate = candidate
+        self.not_compared: Counter[str] = Counter()
+
+    def admits(self, request: Request) -> bool:
+        """Whether the candidate can be asked this. If not, the reason is counted."""
+        missing = self._candidate.offer.lacks(request)
+        if missing:
+            self.not_compared[missing] += 1
+        return missing is None
+
+    def saw(self, expected: Outcome) -> None:
+        """Counts the fields that the oracle gave and the candidate does not have."""
+        offered = self._candidate.offer.fields
+        self.not_compared.update(field for field in FIELDS if field in expected and field not in offered)
+
+
+def required_names(require: Iterable[str]) -> set[str]:
+    """The values of `--require`, checked: a misspelt one would otherwise require nothing."""
+    names = {name.strip().lower() for value in require for name in value.split(",")} - {""}
+    if unknown := names - set(REQUIRABLE):
+        raise CannotRunError(
+            f"--require does not know {min(unknown)!r}. Choose from {', '.join(REQUIRABLE)}."
+        )
+    return names
+
+
+def unmet(not_compared: Mapping[str, int], require: Iterable[str], candidate: Candidate) -> str:
+    """Why the check fails for what was not compared, or nothing. Of `lodestar`, everything is required."""
+    names = required_names(require)
+    everything = "all" in names or candidate.name == "lodestar"
+    missing = [
+        name
+        for name in sorted(not_compared)
+        if everything or name in names or (name.startswith("process ") and "sample" in names)
+    ]
+    return f"required, but not offered by {candidate.label}: {', '.join(missing)}" if missing else ""

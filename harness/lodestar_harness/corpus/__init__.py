@@ -1,1 +1,0 @@
-"""Inputs: suites, cases and seeded generators."""

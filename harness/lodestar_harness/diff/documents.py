@@ -1,0 +1,98 @@
+"""Compares the user's own text, in shards, on this machine's cores or on a Dask cluster.
+
+A shard's tally depends on that shard alone, and each is added once, when its result arrives. So where it ran,
+and whether it had to run again, changes nothing.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from lodestar.tooling import available_cores
+from lodestar_harness.diff.searcher import Searcher
+from lodestar_harness.diff.sides import Sides
+from lodestar_harness.diff.subject import read_subject
+from lodestar_harness.diff.tally import Tally
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.texts import batches
+from lodestar_harness.models.finding import model_digest
+from lodestar_harness.processes import process_pool
+from lodestar_harness.protocol import failed
+
+# Large enough to pay for starting both sides anew, which leaves no state and no process between shards.
+SHARD_CHARACTERS = 2 << 20
+_BATCH_CHARACTERS = 1 << 17
+_SHRINKS_PER_SHARD = 300
+
+
+def compare_shard(sides: Sides, digest: str, documents: list[str]) -> Tally:
+    path = sides.model["path"]
+    if not Path(path).is_file() or model_digest(sides.model) != digest:
+        raise CannotRunError(f"{path} is missing or different on a worker. Put the same file there on each.")
+    with sides.opened() as (comparison, loaded):
+        if failed(loaded):
+            raise CannotRunError(f"On a worker, {sides.candidate} cannot load {path}: {loaded['message']}")
+        searcher = Searcher(comparison, read_subject(sides.model), shrinks=_SHRINKS_PER_SHARD)
+        for batch in batches(documents, _BATCH_CHARACTERS):
+            searcher.check(map(searcher.bulk, batch))
+        searcher.confirm()
+    tally = searcher.tally
+    tally.documents = tally.compared
+    for group in tally.groups.values():
+        group.documents = group.count
+    return tally
+
+
+def compare_documents(
+    sides: Sides, documents: Iterable[str], scheduler: str | None = None, shard: int = SHARD_CHARACTERS
+) -> Tally:
+    digest = model_digest(sides.model)
+    shards = batches(filter(None, documents), shard)
+    first = list(islice(shards, 2))
+    if not first:
+        raise CannotRunError("The files given with --text hold no document. Put one on each line.")
+    if len(first) == 1 and not scheduler:
+        return compare_shard(sides, digest, first[0])
+    total = Tally()
+    running: deque[Future[Tally]] = deque()
+    with _cluster(scheduler) if scheduler else _cores() as (executor, width):
+        for texts in chain(first, shards):
+            if len(running) >= 2 * width:
+                total.absorb(running.popleft().result())
+            running.append(executor.submit(compare_shard, sides, digest, texts))
+        while running:
+            total.absorb(running.popleft().result())
+    return total
+
+
+@contextmanager
+def _cores() -> Iterator[tuple[Executor, int]]:
+    width = available_cores()
+    with process_pool(width) as executor:
+        yield executor, width
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise CannotRunError("--scheduler needs Dask: pip install 'lodestar-tokenizers[dask]'.") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CannotRunError(
+            f"Cannot reach the Dask scheduler at {address}: {error}. Check the address."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise CannotRunError(f"The Dask scheduler at {address} has no workers. Start some.") from None
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except KilledWorker as error:
+            raise CannotRunError(f"Dask gave up on a shard: {error}") from None

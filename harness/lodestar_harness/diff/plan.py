@@ -1,0 +1,93 @@
+"""Which inputs a search tries. The same model, seed and budget give the same inputs."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from lodestar_harness.diff.searcher import BULK_FIELDS, Searcher
+from lodestar_harness.diff.subject import Subject
+from lodestar_harness.fixtures.suites import CORPORA
+from lodestar_harness.inputs import sweeps
+from lodestar_harness.inputs.generators import chunks, generate
+from lodestar_harness.inputs.probes import read_probes
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.protocol import Request
+
+DEFAULT_CASES = 20_000
+# Each generator's share of the budget, in hundredths.
+_TEXT_SHARES = {"joins": 32, "added-tokens": 10, "runs": 8, "code-points": 6, "vocabulary": 6, "ties": 4}
+_TEXT_SHARES |= {"marks": 2, "decomposed": 2, "alignments": 4, "merges": 2}
+_SETTING_SHARES = {"ids": 10, "truncation": 5, "pairs": 3, "words": 2, "joins": 2, "nbest": 1, "scores": 1}
+_ROUND_TRIPS = ("joins", "added-tokens")
+_LONG_SHAPES = 13
+_ENTRIES_PER_INPUT = 16
+_BATCH = 250
+
+Work = Callable[[Searcher], object]
+
+
+class Step(NamedTuple):
+    size: int
+    """Roughly in inputs, for the progress bar."""
+    work: Work
+
+
+def _as_given(requests: Iterable[Request]) -> Iterator[Step]:
+    return (Step(len(batch), partial(Searcher.sample, requests=batch)) for batch in chunks(requests, _BATCH))
+
+
+def _plain(requests: Iterable[Request], *, round_trip: bool = False, size: int = _BATCH) -> Iterator[Step]:
+    def check(batch: list[Request], searcher: Searcher) -> None:
+        searcher.sample(list(map(searcher.plain, batch)), round_trip=round_trip)
+
+    return (Step(_BATCH, partial(check, batch)) for batch in chunks(requests, size))
+
+
+def _sweep(code_points: Sequence[int]) -> Iterator[Step]:
+    return (Step(_BATCH, partial(Searcher.sweep, code_points=batch)) for batch in chunks(code_points, 2048))
+
+
+def _bulk(requests: Iterable[Request]) -> Iterator[Request]:
+    return ({**request, "fields": BULK_FIELDS} for request in requests)
+
+
+def _code_points(random: Random, count: int, thorough: bool) -> list[int]:
+    """Beyond the boundaries. Half of a sample is from the first two planes, where most characters are."""
+    if thorough:
+        chosen: Iterable[int] = range(0x110000)
+    else:
+        chosen = sorted({random.below(limit) for limit in (0x20000, 0x110000) for _ in range(count // 2)})
+    edges = set(sweeps.boundaries())
+    return [point for point in chosen if sweeps.is_scalar(point) and point not in edges]
+
+
+def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator[Step]:
+    """Short inputs come first: they shrink fast, and explain the long ones."""
+    if not cases:
+        return
+    lexicon, random = subject.lexicon, Random(seed, "search")
+
+    def generated(name: str, share: int | None = None) -> Iterator[Request]:
+        count = None if share is None else -(-cases * share * (5 if thorough else 1) // 100)
+        return generate(name, lexicon, seed=seed, count=count)
+
+    for corpus in ("awkward", "natural"):
+        probes = read_probes(CORPORA / f"{corpus}.yaml", subject.model)
+        yield from _plain((probe.request for probe in probes if not probe.variant), round_trip=True)
+    yield from _sweep(sweeps.boundaries())
+    yield from _sweep(_code_points(random, cases, thorough))
+    yield Step(_BATCH, Searcher.fill_ranges)
+    for name, share in _TEXT_SHARES.items():
+        yield from _plain(generated(name, share), round_trip=name in _ROUND_TRIPS)
+    yield from _plain([*generated("mark-pairs"), *generated("rewritten")])
+    for name, share in _SETTING_SHARES.items():
+        yield from _as_given(generated(name, None if thorough and name == "scores" else share))
+    yield from _as_given([*generated("truncation-grid"), *generated("padding-grid")])
+
+    # One wrong merge or entry shows only on that entry, so the vocabulary is swept as the code points are.
+    most = len(subject.tokens) if thorough else 8 * cases
+    entries = chunks(random.sample(lexicon.entries, most), _ENTRIES_PER_INPUT)
+    yield from _plain(_bulk({"op": "encode", "text": "\n".join(batch)} for batch in entries))
+    numbers = chunks(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
+    yield from _as_given({"op": "decode", "ids": batch, "skip_special_tokens": False} for batch in numbers)
+    yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)

@@ -1,0 +1,151 @@
+"""Feeds inputs to both sides, and hands what differs to the explainer."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
+
+from lodestar_harness.compare.comparison import Comparison, Trial, has_verdict
+from lodestar_harness.compare.coverage import Coverage
+from lodestar_harness.diff.causes import UNSTABLE, Cause
+from lodestar_harness.diff.explaining import Explainer
+from lodestar_harness.diff.subject import Subject
+from lodestar_harness.diff.tally import Tally
+from lodestar_harness.inputs.sweeps import in_context, is_scalar
+from lodestar_harness.protocol import Request, failed
+
+# For bulk text. Tokens follow from ids and the rest from the template, which the short inputs check.
+BULK_FIELDS = ["ids", "offsets", "word_ids"]
+_PACK = 32
+_ENOUGH = 4000  # differences explained one by one, at a round trip or more each
+_SLOW_LENGTH = 20_000
+_MOST_FILLED = 4096
+# A candidate that keeps finding new ways to die is given up on.
+_PATIENCE = 24
+_HANG_COST = 8
+
+
+class Searcher:
+    def __init__(self, comparison: Comparison, subject: Subject, *, shrinks: int = 3000) -> None:
+        self.tally = Tally()
+        self._comparison = comparison
+        self._explainer = Explainer(comparison, subject, self.tally, shrinks)
+        self._coverages = Coverage(comparison.candidate), Coverage(comparison.oracle)
+        self.tally.not_offered, self.tally.oracle_lacks = (each.not_compared for each in self._coverages)
+        self._patience = _PATIENCE
+        self._explained = 0
+        self._swept: list[int] = []
+        self._differing: set[int] = set()
+        # A file's own truncation would hide the end of each text, and its padding would only cost time.
+        stored = [key for key in ("truncation", "padding") if key in subject.parts and comparison.offers(key)]
+        self._plain: Request = {"add_special_tokens": False, **dict.fromkeys(stored)}
+
+    def plain(self, request: Request) -> Request:
+        """`request` with only the text at work, so that a fault in the template hides no other."""
+        return self._plain | request if request["op"] == "encode" else request
+
+    def bulk(self, text: str) -> Request:
+        return self.plain({"op": "encode", "text": text, "fields": BULK_FIELDS})
+
+    def check(self, requests: Iterable[Request], *, round_trip: bool = False) -> list[Cause]:
+        """Compares, and gives the cause of each difference. A round trip also decodes the oracle's ids."""
+        causes, decodes = [], []
+        for trial in self._trials(requests):
+            if trial.field:
+                self._explained += 1
+                causes.append(self._explainer.explain(trial))
+            if round_trip and not failed(trial.expected) and "ids" in trial.expected:
+                decodes.append({"op": "decode", "ids": trial.expected["ids"], "skip_special_tokens": False})
+        return causes + (self.check(decodes) if decodes else [])
+
+    def sample(self, requests: list[Request], *, round_trip: bool = False) -> None:
+        """Checks generated inputs; fewer once the candidate has proved wrong all over, or too slow."""
+        chosen = requests[::10] if self._explained > _ENOUGH else requests
+        if any(cause.name == "long input: hangs" for cause in self.tally.groups):
+            chosen = [request for request in chosen if len(request.get("text", "")) < _SLOW_LENGTH]
+        self.tally.spared += len(requests) - len(chosen)
+        self.check(chosen, round_trip=round_trip)
+
+    def sweep(self, code_points: Sequence[int]) -> None:
+        """Compares code points many to an input, and one by one where that differs."""
+        packs = [code_points[start : start + _PACK] for start in range(0, len(code_points), _PACK)]
+        self._swept += code_points
+        differing: dict[str, Trial] = {}
+        for trial in self._trials(self.bulk(in_context(pack)) for pack in packs):
+            if trial.fatal:
+                self._explainer.explain(trial)
+            elif trial.field:
+                characters = list(dict.fromkeys(trial.request["text"]))
+                singles = self._comparison.run([self.bulk(in_context([ord(each)])) for each in characters])
+                found = {
+                    each: single for each, single in zip(characters, singles, strict=True) if single.field
+                }
+                differing |= found
+                self.tally.compared += max(0, len(found) - 1)
+                if not found:
+                    self._explainer.explain(trial)
+        self._differing.update(map(ord, differing))
+        self._explainer.explain_sweep(differing)
+
+    def fill_ranges(self) -> None:
+        """Sweeps what lies between swept neighbours that both differ, so that findings name ranges."""
+        gaps = [range(a + 1, b) for a, b in pairwise(sorted(self._swept)) if {a, b} <= self._differing]
+        between = (point for gap in sorted(gaps, key=len) for point in gap if is_scalar(point))
+        self.sweep(list(islice(between, _MOST_FILLED)))
+
+    def confirm(self) -> None:
+        """Replays each finding in a restarted candidate, as its replay command will."""
+        self._comparison.candidate.close()
+        for cause, group in list(self.tally.groups.items()):
+            example = group.examples[0]
+            if not (cause == UNSTABLE or example.fatal or self._comparison.run_one(example.request).field):
+                self.tally.absorb(Tally(groups={UNSTABLE: self.tally.groups.pop(cause)}))
+
+    def _trials(self, requests: Iterable[Request]) -> Iterable[Trial]:
+        """The trials with a verdict. A fatal one is explained before the rest go on without its cause."""
+        pending = [request for request in requests if self._admits(request)]
+        while pending:
+            if self._patience <= 0:
+                self.tally.abandoned += len(pending)
+                return
+            fatal = self._explainer.fatal_texts
+            batch = [(request, *_defused(request, fatal)) for request in pending]
+            batch = [
+                (request, safe, cause)
+                for request, safe, cause in batch
+                if safe.get("text") not in list(fatal)
+            ]
+            trials = self._comparison.run([safe for _, safe, _ in batch])
+            pending = [request for (request, _, _), trial in zip(batch, trials, strict=True) if trial.untried]
+            if pending and len(pending) == len(trials):
+                self._patience = 0
+            for (_, _, cause), trial in zip(batch, trials, strict=True):
+                if trial.fatal:
+                    self._patience -= _HANG_COST if trial.actual["failure"] == "hang" else 1
+                if has_verdict(trial):
+                    self.tally.compared += 1
+                    if cause and not trial.field:
+                        self.tally.group(cause).count += 1
+                    yield trial
+                elif not trial.untried:
+                    self.tally.no_verdict += 1
+
+    def _admits(self, request: Request) -> bool:
+        if not all(coverage.admits(request) for coverage in self._coverages):
+            return False
+        if request["op"] == "encode":
+            sides = (self._comparison.oracle, self._comparison.candidate)
+            wanted = request.get("fields", sides[0].offer.fields + sides[1].offer.fields)
+            for coverage, other in zip(self._coverages, sides, strict=True):
+                coverage.saw({field: [] for field in other.offer.fields if field in wanted})
+        return True
+
+
+def _defused(request: Request, fatal: dict[str, Cause]) -> tuple[Request, Cause | None]:
+    """`request` without the texts that are known to kill the candidate, and the cause of one that it held."""
+    held = None
+    for part, cause in fatal.items():
+        for key in request.keys() & {"text", "pair"}:
+            value = request[key]
+            safe = value.replace(part, "") if isinstance(value, str) else [w.replace(part, "") for w in value]
+            if safe != value:
+                request, held = {**request, key: safe}, cause
+    return request, held

@@ -1,0 +1,172 @@
+"""Makes a differing request as small and as plain as it can be while it still differs in the same way."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from lodestar_harness.compare.comparison import Comparison, Trial
+from lodestar_harness.diff.causes import setting_of
+from lodestar_harness.protocol import Request
+
+_SEQUENCES = ("text", "pair", "ids")
+_PLAIN = "a 1."  # what a character may be replaced by, plainest first
+_SHORT = 200  # Past this, cutting out of the middle would take quadratic time.
+_LONG = 4096
+_BATCH = 16
+# Finding the exact length at which a long input starts to differ takes some thirty encodings of it.
+_CHARACTERS_FOR_LONG_INPUTS = 4_000_000
+_RESTARTS = {"hang": 6, "crash": 40, "flood": 10}
+
+Pass = Callable[[Request], Iterable[Request]]
+
+
+class Shrinker:
+    def __init__(self, comparison: Comparison, is_known: Callable[[Request], bool]) -> None:
+        """`is_known` marks requests that differ for a known cause, into which a new one must not slip."""
+        self._comparison, self._is_known = comparison, is_known
+        self._useless: set[str] = set()  # requests that agree, or that kill the candidate
+        self._characters = _CHARACTERS_FOR_LONG_INPUTS
+        self._restarts = 0
+
+    def without_settings(self, trial: Trial) -> Trial:
+        """Drops the settings that play no part."""
+        self._restarts = _RESTARTS.get(trial.actual.get("failure", ""), _RESTARTS["hang"])
+        return self._repeat(trial, _fewer_settings)
+
+    def shrink(self, trial: Trial) -> Trial:
+        if trial.actual.get("failure") != "hang":
+            return self._shrink(trial)
+        # Each step that hangs costs a timeout, so a short one finds the input and a full one confirms it.
+        candidate = self._comparison.candidate
+        timeout, candidate.timeout = candidate.timeout, candidate.timeout / 8
+        try:
+            smallest = self._shrink(trial)
+        finally:
+            candidate.timeout = timeout
+        if _size(smallest.request) > _SHORT:  # It is slow for its length, and has no smallest form.
+            return trial
+        confirmed = self._comparison.run_one(smallest.request)
+        return confirmed if confirmed.symptom == trial.symptom else trial
+
+    def _shrink(self, trial: Trial) -> Trial:
+        trial = self.without_settings(trial)
+        while True:
+            before = trial.request
+            for key in _SEQUENCES:
+                if len(trial.request.get(key, "")) > _SHORT:
+                    trial = self._trim(trial, key)
+            for simpler in (_shorter, _plainer, _fewer_settings, _smaller_numbers):
+                trial = self._repeat(trial, simpler)
+            if trial.request == before or _size(trial.request) > _LONG:
+                return trial
+
+    def _repeat(self, trial: Trial, simpler: Pass) -> Trial:
+        while better := self._first(trial, simpler(trial.request)):
+            trial = better
+        return trial
+
+    def _trim(self, trial: Trial, key: str) -> Trial:
+        """Cuts ever smaller pieces off either end."""
+        step = len(trial.request[key]) // 2
+        while step and (length := len(items := trial.request[key])) > _SHORT // 4:
+            if length > _LONG and step < length // 8:
+                self._characters -= 2 * length
+                if self._characters < 0:
+                    break
+            better = self._first(
+                trial, ({**trial.request, key: rest} for rest in (items[:-step], items[step:]))
+            )
+            trial = better or trial
+            step = min(step, len(trial.request[key]) // 2) if better else step // 2
+        return trial
+
+    def _first(self, trial: Trial, requests: Iterable[Request]) -> Trial | None:
+        """The first of `requests` with the symptom of `trial`."""
+        fresh = (
+            each for each in requests if self._comparison.admits(each) and _key(each) not in self._useless
+        )
+        size = 1 if trial.fatal or _size(trial.request) > _SHORT else _BATCH
+        untried: list[Request] = []
+        while self._restarts > 0 and (batch := untried or list(islice(fresh, size))):
+            results = self._comparison.run(batch)
+            self._restarts -= any(result.fatal or result.untried for result in results)
+            for result in results:
+                if result.symptom == trial.symptom and not self._slips(trial.request, result.request):
+                    return result
+                if size > 1 and (result.fatal or not (result.field or result.untried)):
+                    self._useless.add(_key(result.request))
+            untried = [result.request for result in results if result.untried]
+        return None
+
+    def _slips(self, request: Request, simpler: Request) -> bool:
+        """A request that sheds a setting is not slipping: its text alone was at fault."""
+        return not setting_of(request) and self._is_known(simpler) and not self._is_known(request)
+
+
+def _key(request: Request) -> str:
+    return json.dumps(request, sort_keys=True)
+
+
+def _size(request: Request) -> int:
+    return sum(len(request.get(key, "")) for key in _SEQUENCES)
+
+
+def without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key not in keys}
+
+
+def _fewer_settings(request: Request) -> Iterator[Request]:
+    for key in ("truncation", "padding", "pair", "encode_special_tokens"):
+        if key in request:
+            yield without(request, key)
+    if "pair" in request:
+        yield {**without(request, "pair"), "text": request["pair"]}
+    elif isinstance(request.get("text"), list):
+        yield from ({**request, "text": text} for text in (" ".join(request["text"]), *request["text"]))
+    switch = {"encode": "add_special_tokens", "decode": "skip_special_tokens"}.get(request["op"])
+    if switch and request.get(switch, True):
+        yield {**request, switch: False}
+    for setting in ("truncation", "padding"):
+        for key in request.get(setting) or ():
+            if key != "max_length":
+                yield {**request, setting: without(request[setting], key)}
+
+
+def _smaller_numbers(request: Request) -> Iterator[Request]:
+    for setting in ("truncation", "padding"):
+        for key, value in (request.get(setting) or {}).items():
+            if isinstance(value, int):
+                smaller = sorted({value // 2, value - 2, value - 1})
+                yield from ({**request, setting: {**request[setting], key: n}} for n in smaller if n > 0)
+
+
+def _shorter(request: Request) -> Iterator[Request]:
+    for key in _SEQUENCES:
+        if 0 < len(items := request.get(key, "")) <= _SHORT:
+            yield from ({**request, key: rest} for rest in _cuts(items))
+
+
+def _cuts(items: Any) -> Iterator[Any]:
+    """`items` with a piece taken out, large pieces first."""
+    size = len(items)
+    while size:
+        # Small pieces start anywhere: an added token or a pair of brackets goes only as a whole.
+        for start in range(0, len(items), size if size > 3 else 1):
+            yield items[:start] + items[start + size :]
+        size = size // 2 if size > 5 else min(size - 1, 3)
+    for index, word in enumerate(items if isinstance(items, list) else ()):
+        if isinstance(word, str) and len(word) <= _SHORT:
+            yield from ([*items[:index], rest, *items[index + 1 :]] for rest in _cuts(word))
+
+
+def _plainer(request: Request) -> Iterator[Request]:
+    """What survives this pass is what the difference needs, so it names the cause."""
+    for key in ("text", "pair"):
+        text = request.get(key)
+        if isinstance(text, str) and len(text) <= _SHORT:
+            for plain in _PLAIN:
+                better = _PLAIN[: _PLAIN.index(plain) + 1]
+                for index, character in enumerate(text):
+                    if character not in better:
+                        yield {**request, key: text[:index] + plain + text[index + 1 :]}

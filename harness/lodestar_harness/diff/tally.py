@@ -1,0 +1,73 @@
+"""What a search has seen. Tallies of separate shards add up to the same whole in any order."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+from lodestar_harness.compare.comparison import Trial
+from lodestar_harness.diff.causes import Cause, shape
+from lodestar_harness.diff.replaying import replay_argument
+
+_MOST_SHAPES = 5
+
+
+def _plainness(trial: Trial) -> tuple[int, int, int, int, str]:
+    """Fewest settings, then shortest. Among long inputs, one that repeats itself is the easier to read."""
+    request = trial.request
+    size = sum(len(request.get(key, "")) for key in ("text", "pair", "ids"))
+    highest = ord(max("".join(request.get("text", "")), default="\0"))
+    disorder = len(replay_argument(request)) // 200 if size > 200 else 0
+    return len(request), disorder, size, highest, json.dumps(request, sort_keys=True)
+
+
+@dataclass
+class Group:
+    """The differences with one cause."""
+
+    count: int = 0
+    documents: int = 0
+    code_points: set[int] = field(default_factory=set)
+    examples: list[Trial] = field(default_factory=list)
+    """The plainest of each shape, plainest first."""
+
+    def add_example(self, trial: Trial) -> None:
+        if len(self.examples) == _MOST_SHAPES and _plainness(trial) > _plainness(self.examples[-1]):
+            return
+        by_shape: dict[str, Trial] = {}
+        for example in sorted([*self.examples, trial], key=_plainness):
+            by_shape.setdefault(shape(example.request), example)
+        self.examples = list(by_shape.values())[:_MOST_SHAPES]
+
+
+@dataclass
+class Tally:
+    compared: int = 0
+    documents: int = 0
+    not_offered: Counter[str] = field(default_factory=Counter)
+    oracle_lacks: Counter[str] = field(default_factory=Counter)
+    no_verdict: int = 0
+    """Inputs on which the oracle panicked or broke down."""
+    spared: int = 0
+    """Generated inputs left out after a hang or thousands of differences."""
+    abandoned: int = 0
+    """Inputs left when the candidate kept breaking down."""
+    groups: dict[Cause, Group] = field(default_factory=dict)
+
+    def group(self, cause: Cause) -> Group:
+        return self.groups.setdefault(cause, Group())
+
+    def absorb(self, other: "Tally") -> None:
+        self.compared += other.compared
+        self.documents += other.documents
+        self.not_offered += other.not_offered
+        self.oracle_lacks += other.oracle_lacks
+        self.no_verdict += other.no_verdict
+        self.spared += other.spared
+        self.abandoned += other.abandoned
+        for cause, theirs in other.groups.items():
+            ours = self.group(cause)
+            ours.count += theirs.count
+            ours.documents += theirs.documents
+            ours.code_points |= theirs.code_points
+            for example in theirs.examples:
+                ours.add_example(example)

@@ -1,1 +1,0 @@
-"""The exact suite: outputs frozen from an oracle, and their replay."""

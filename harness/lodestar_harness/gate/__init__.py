@@ -1,0 +1,1 @@
+"""`lodestar gate`: a candidate against the frozen fixtures."""

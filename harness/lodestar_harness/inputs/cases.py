@@ -1,0 +1,174 @@
+"""The format of a corpus file. docs/fixtures.md describes each key."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+import yaml
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.files import write_atomically
+from lodestar_harness.inputs.generators import FINITE, GENERATORS
+from lodestar_harness.inputs.strict_yaml import read_yaml
+from lodestar_harness.inputs.texts import read_documents
+from lodestar_harness.protocol import FIELDS, Request
+
+MAX_COUNT = 1_000_000
+MAX_LENGTH = 1 << 20
+# A corpus of a few lines, or a gzipped one, can stand for any amount of text.
+MAX_CHARACTERS = 256 << 20
+CHARACTERS_PER_INPUT = 200
+YAML_SUFFIXES = (".yaml", ".yml")
+# The one generator that makes models as well as inputs.
+PIPELINES = "pipelines"
+
+Length = Annotated[int, Meta(ge=0, le=MAX_LENGTH)]
+Id = Annotated[int, Meta(ge=0, lt=2**32)]
+Direction = Literal["left", "right"]
+
+
+def check_name(name: str) -> None:
+    """Names become file names and arguments of replay commands."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
+        raise ValueError(
+            f"the name {name!r} must be letters, digits, `.`, `_` and `-`, and start with no sign"
+        )
+
+
+def check_distinct(names: Iterable[str], what: str) -> None:
+    for name, count in Counter(name.lower() for name in names).items():
+        if count > 1:
+            raise ValueError(f"{count} {what} are named {name!r}: give each its own name")
+
+
+class Strict(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
+    pass
+
+
+class Truncation(Strict, frozen=True):
+    max_length: Length
+    stride: Length = 0
+    strategy: Literal["longest_first", "only_first", "only_second"] = "longest_first"
+    direction: Direction = "right"
+
+
+class Padding(Strict, frozen=True):
+    length: Length | None = None
+    pad_to_multiple_of: Length | None = None
+    direction: Direction = "right"
+    pad_id: Id = 0
+    pad_type_id: Id = 0
+    pad_token: str = "[PAD]"
+
+
+class Case(Strict, frozen=True):
+    id: str
+    catches: str = ""
+
+    text: str | list[str] | None = None
+    texts: list[str | list[str]] | None = None
+    ids: list[Id] | None = None
+    generate: str | None = None
+    count: Annotated[int, Meta(ge=1, le=MAX_COUNT)] | None = None
+    seed: int = 0
+
+    pair: str | list[str] | UnsetType = UNSET
+    add_special_tokens: bool | UnsetType = UNSET
+    encode_special_tokens: bool | UnsetType = UNSET
+    truncation: Truncation | UnsetType | None = UNSET
+    padding: Padding | UnsetType | None = UNSET
+    fields: list[str] | UnsetType = UNSET
+    skip_special_tokens: bool | UnsetType = UNSET
+    nbest: Annotated[int, Meta(ge=1, le=1024)] | None = None
+
+    pipeline: str | None = None
+    patch: dict[str, Any] = {}
+    remove: list[str] = []
+
+    def __post_init__(self) -> None:
+        check_name(self.id)
+        if sum(source is not None for source in (self.text, self.texts, self.ids, self.generate)) != 1:
+            raise ValueError("a case needs exactly one of `text`, `texts`, `ids` and `generate`")
+        if self.texts == []:
+            raise ValueError("`texts` is empty")
+        if self.generate is None:
+            if self.count or self.seed:
+                raise ValueError("`count` and `seed` go with `generate`")
+        elif self.generate not in (names := [*GENERATORS, PIPELINES]):
+            raise ValueError(f"no generator is named {self.generate!r}: choose from {', '.join(names)}")
+        elif self.count is None and self.generate not in FINITE:
+            raise ValueError(f"the generator {self.generate!r} needs a `count`")
+        if self.fields is not UNSET and not ("ids" in self.fields and set(self.fields) <= set(FIELDS)):
+            raise ValueError(f"`fields` takes `ids` and any of {', '.join(FIELDS[1:])}")
+        if self.ids is not None and (misplaced := self.options("encode") or self.options("nbest")):
+            raise ValueError(f"`{next(iter(misplaced))}` does not go with `ids`, which are decoded")
+        if (self.text is not None or self.texts) and self.options("decode"):
+            raise ValueError("`skip_special_tokens` goes with `ids`")
+
+    def options(self, operation: str) -> Request:
+        """What this case sets on each of its requests of that kind."""
+        if operation == "nbest":
+            return {"n": self.nbest} if self.nbest else {}
+        names = _OPTIONS.get(operation, ())
+        return {name: msgspec.to_builtins(v) for name in names if (v := getattr(self, name)) is not UNSET}
+
+    @classmethod
+    def of(cls, request: Request, *, id: str, catches: str) -> Self:
+        """The case that makes this encode, decode or n-best request."""
+        keys = {"nbest" if key == "n" else key: value for key, value in request.items() if key != "op"}
+        return msgspec.convert({"id": id, "catches": catches, **keys}, cls)
+
+
+_OPTIONS = {
+    "encode": ("pair", "add_special_tokens", "encode_special_tokens", "truncation", "padding", "fields"),
+    "decode": ("skip_special_tokens",),
+}
+
+
+class Corpus(Strict, frozen=True):
+    cases: Annotated[list[Case], Meta(min_length=1)]
+    version: Literal[1] = 1
+
+    def __post_init__(self) -> None:
+        check_distinct((case.id for case in self.cases), "cases")
+
+
+def read_corpus(path: Path) -> list[Case]:
+    """A YAML file of cases, or a text or JSON Lines file with a document on each line."""
+    if path.suffix.lower() in YAML_SUFFIXES:
+        return read_yaml(path, Corpus).cases
+    texts, characters = [], 0
+    for text in filter(None, read_documents(path)):
+        texts.append(text)
+        if (characters := characters + len(text) + CHARACTERS_PER_INPUT) > MAX_CHARACTERS:
+            raise CannotRunError(
+                f"{path} holds more than {MAX_CHARACTERS:,} characters. "
+                "Freeze a sample of it, or use `lodestar diff --text`, which streams."
+            )
+    if not texts:
+        raise CannotRunError(f"{path} holds no text. Put one document on each line.")
+    return [Case(id="document", texts=[*texts])]
+
+
+class _Writer(yaml.SafeDumper):
+    """Quotes and escapes all text but the simplest words."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        plain = re.fullmatch(r"[a-z][a-z0-9_-]*", text)
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
+
+
+_Writer.add_representer(str, _Writer.represent_text)
+
+
+def write_corpus(path: Path, cases: Iterable[Case]) -> None:
+    document = {"version": 1, "cases": msgspec.to_builtins(list(cases))}
+    text = yaml.dump(document, Dumper=_Writer, sort_keys=False, default_flow_style=None, width=2**30)
+    write_atomically(path, text)
