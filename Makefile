@@ -1,5 +1,5 @@
 PYTHON ?= python3
-KERNELS := $(wildcard lodestar/kernels/*.pyx lodestar/kernels/*.pxd lodestar/kernels/*.h)
+KERNELS := $(shell find lodestar -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: gate test lint install
 
@@ -12,7 +12,7 @@ test: install
 lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	PATH="$$PWD/.venv/bin:$$PATH" cython-lint lodestar/kernels/*.pyx lodestar/kernels/*.pxd
+	PATH="$$PWD/.venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	.venv/bin/mypy
 
 install: .venv/installed

@@ -7,7 +7,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
-KERNELS = Path("lodestar/kernels")
+PRIMITIVES = Path("lodestar/kernels/core/primitives.h")
 CHECKED = os.environ.get("LODESTAR_CHECKED") == "1"
 # Cython's own argument parsing adds zero to null pointers, which the pointer-overflow check rejects.
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize=pointer-overflow", "-fno-sanitize-recover=all"]
@@ -21,14 +21,14 @@ else:
 
 extensions = [
     Extension(
-        f"lodestar.kernels.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[KERNELS.as_posix()],
-        depends=[(KERNELS / "primitives.h").as_posix()],
+        include_dirs=[PRIMITIVES.parent.as_posix()],
+        depends=[PRIMITIVES.as_posix()],
         extra_compile_args=compile_flags,
         extra_link_args=SANITIZERS if CHECKED else [],
     )
-    for source in sorted(KERNELS.glob("*.pyx"))
+    for source in sorted(Path("lodestar").rglob("*.pyx"))
 ]
 
 setup(
@@ -56,6 +56,10 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            # Built-in functions compile and import faster than Cython's own, and keep their signatures.
+            "binding": False,
+            "embedsignature": True,
+            "embedsignature.format": "clinic",
         },
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lodestar.arguments import whole_number
-from lodestar.kernels.batch import Stream
-from lodestar.kernels.encoding import Encoding
-from lodestar.kernels.engine import Engine
+from lodestar.kernels.postprocess.encoding import Encoding
+from lodestar.kernels.runtime.batch import Stream
+from lodestar.kernels.runtime.engine import Engine
 
 if TYPE_CHECKING:
     import numpy as np

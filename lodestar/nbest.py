@@ -2,9 +2,9 @@
 
 import heapq
 
-from lodestar.build.assembly import Matchers
-from lodestar.kernels.model import Echo
-from lodestar.kernels.unigram import Unigram
+from lodestar.compile.assembly import Matchers
+from lodestar.kernels.models.model import Passthrough
+from lodestar.kernels.models.unigram import Unigram
 
 # A path is a linked list of its pieces' ids, so that extending one copies nothing.
 _Path = tuple["_Path", list[int]] | None
@@ -12,10 +12,10 @@ _Path = tuple["_Path", list[int]] | None
 
 def best_paths(matchers: Matchers, model: Unigram, text: str, count: int) -> list[tuple[list[int], float]]:
     """Pieces are independent, so the best paths of the text join best paths of its pieces."""
-    pieces = matchers.echo().encode(text, None, False, False, None)
+    pieces = matchers.passthrough().encode(text, None, False, False, None)
     best: list[tuple[float, _Path]] = [(0.0, None)]
     for id, piece in zip(pieces.ids, pieces.tokens, strict=True):
-        options = model.nbest(piece, count) if id == Echo.ID else [([id], 0.0)]
+        options = model.nbest(piece, count) if id == Passthrough.ID else [([id], 0.0)]
         joined: list[tuple[float, _Path]] = [
             (total + score, (path, ids))
             for rank, (total, path) in enumerate(best, 1)

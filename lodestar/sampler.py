@@ -11,9 +11,9 @@ from lodestar.arguments import one_of, whole_number
 from lodestar.encoding import Encoding, IdBatch, encode_ids
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
 from lodestar.formats.load import parse, read_source
-from lodestar.kernels.batch import Stream
-from lodestar.kernels.bpe import Merging
-from lodestar.kernels.unigram import Unigram
+from lodestar.kernels.models.bpe import Merging
+from lodestar.kernels.models.unigram import Unigram
+from lodestar.kernels.runtime.batch import Stream
 from lodestar.tokenizer import MAX_NBEST, Input, StrPath, Text, Tokenizer
 
 _PROCESSES = ("tokenizers", "paper", "sentencepiece")

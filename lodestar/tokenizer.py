@@ -13,14 +13,14 @@ from lodestar import spec
 from lodestar.added_token import AddedToken, as_spec
 from lodestar.arguments import MAX_PADDED_LENGTH, one_of, whole_number
 from lodestar.atomic import replacing
-from lodestar.build.assembly import Assembly, assemble
+from lodestar.compile.assembly import Assembly, assemble
 from lodestar.encoding import Encoding, IdBatch, encode_ids
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
 from lodestar.formats import tokenizer_json
 from lodestar.formats.load import parse, read_source
 from lodestar.formats.locate import download
 from lodestar.formats.source import Source, checked, read_bytes
-from lodestar.kernels.unigram import Unigram
+from lodestar.kernels.models.unigram import Unigram
 from lodestar.nbest import best_paths
 
 MAX_NBEST = 512

@@ -11,7 +11,7 @@ from lodestar.encoding import Encoding
 from lodestar.errors import InvalidTokenizerError
 from lodestar.formats import load
 from lodestar.formats.locate import locate
-from lodestar.kernels.batch import available_cores
+from lodestar.kernels.runtime.batch import available_cores
 from lodestar.tokenizer import Tokenizer
 from lodestar.unicode import mapping as unicode_mapping
 from lodestar.unicode import ranges as unicode_ranges
@@ -79,7 +79,7 @@ def trace(tokenizer: Tokenizer, text: str) -> Iterator[TraceStep]:
     pipeline, matchers = tokenizer.spec, tokenizer._assembly.matchers
 
     def after(normalizers: int, splitters: int) -> Encoding:
-        return matchers.echo(normalizers, splitters).encode(text, None, False, False, None)
+        return matchers.passthrough(normalizers, splitters).encode(text, None, False, False, None)
 
     if pipeline.added_tokens:
         yield TraceStep(None, after(0, 0))

@@ -18,7 +18,7 @@ import atheris
 
 with atheris.instrument_imports(include=["lodestar"]):
     from lodestar import LodestarError, Sampler, Tokenizer
-    from lodestar.build.patterns import CL100K, O200K
+    from lodestar.compile.patterns import CL100K, O200K
     from lodestar.formats import wire
     from lodestar.formats.load import read_spec
     from lodestar.formats.source import Source

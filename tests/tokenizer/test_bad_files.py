@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from lodestar import InvalidTokenizerError, LodestarError, Sampler, Tokenizer, UnsupportedTokenizerError
-from lodestar.build.patterns import R50K
+from lodestar.compile.patterns import R50K
 from lodestar.formats import source
 from lodestar_harness.cli.main import main
 from lodestar_harness.fixtures.suites import SMALL_MODELS

@@ -10,7 +10,7 @@ import pytest
 
 import lodestar
 from lodestar import LodestarError, Sampler, Tokenizer, UnsupportedTokenizerError
-from lodestar.build.patterns import CL100K
+from lodestar.compile.patterns import CL100K
 from lodestar_harness.adapters.environments import python_for
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from tokenizer import interface_probe

@@ -8,16 +8,16 @@ import sys
 import pytest
 
 from lodestar import UnsupportedTokenizerError
-from lodestar.build import patterns
-from lodestar.build.added import AddedVocabulary
-from lodestar.build.oniguruma import Expression
-from lodestar.build.tiktoken_syntax import translate
-from lodestar.kernels.engine import Engine
-from lodestar.kernels.finishing import Finisher
-from lodestar.kernels.model import Echo
-from lodestar.kernels.patterns import Oniguruma
-from lodestar.kernels.pipeline import Pipeline
-from lodestar.kernels.splitters import Behavior, Split
+from lodestar.compile import patterns
+from lodestar.compile.added import AddedVocabulary
+from lodestar.compile.oniguruma import Expression
+from lodestar.compile.tiktoken_syntax import translate
+from lodestar.kernels.core.patterns import Oniguruma
+from lodestar.kernels.models.model import Passthrough
+from lodestar.kernels.postprocess.finishing import Finisher
+from lodestar.kernels.pretokenize.splitters import REMOVED, Split
+from lodestar.kernels.runtime.engine import Engine
+from lodestar.kernels.runtime.pipeline import Pipeline
 
 PLAIN = ["a", "word", "Word", "WORD", " ", " ", " ", "  ", "\n", "\t", "1", "123", ".", "(", "/", "é", "в"]
 AWKWARD = [
@@ -38,9 +38,9 @@ def texts():
 
 def pieces(pattern, text_list):
     none = AddedVocabulary().matcher(normalized=False, ignore_special=False, name="")
-    steps = (Split(pattern, Behavior.REMOVED, invert=True),)
+    steps = (Split(pattern, REMOVED, invert=True),)
     pipeline = Pipeline(
-        none, (), none, steps, Echo(), always_tracked=False, needs_anchor=False, workspaces=[]
+        none, (), none, steps, Passthrough(), always_tracked=False, needs_anchor=False, workspaces=[]
     )
     engine = Engine(pipeline, Finisher(None, (0, 0), None, None))
     return [encoding.tokens for encoding in engine.encode_batch(text_list, False, False, None)]
@@ -58,7 +58,7 @@ def test_a_scanner_finds_what_oniguruma_finds(pattern):
 
 
 def test_the_portable_path_can_be_chosen():
-    code = "from lodestar.kernels.scanners import uses_vectors; print(uses_vectors())"
+    code = "from lodestar.kernels.pretokenize.scanners import uses_vectors; print(uses_vectors())"
     environment = os.environ | {"LODESTAR_PORTABLE": "1"}
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "False"

@@ -24,7 +24,7 @@ ALLOWED = {
     "kernels": {"kernels", "errors", "arguments"},
     "spec.py": BASE,
     "formats": {"formats", "spec", *BASE},
-    "build": {"build", "kernels", "spec", *BASE},
+    "compile": {"compile", "kernels", "spec", *BASE},
 }
 
 

@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 
 from lodestar import LodestarError, Sampler
-from lodestar.kernels.memory import allocations
+from lodestar.kernels.core.memory import allocations
 from lodestar_harness.inputs.generators import join
 from lodestar_harness.inputs.randomness import Random
 from tokenizer.pipelines import fields, small

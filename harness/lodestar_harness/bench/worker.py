@@ -45,7 +45,7 @@ def _memory(field: str = "VmRSS") -> float:
 
 
 def _allocations() -> tuple[int, int]:
-    counter = sys.modules.get("lodestar.kernels.memory")
+    counter = sys.modules.get("lodestar.kernels.core.memory")
     return counter.allocations() if counter else (0, 0)
 
 

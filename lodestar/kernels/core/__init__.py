@@ -1,0 +1,1 @@
+"""What every stage stands on: memory, text, tables and patterns."""

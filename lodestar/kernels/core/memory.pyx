@@ -1,0 +1,81 @@
+"""The only place where kernels allocate."""
+
+cimport cython
+from cpython.buffer cimport PyBuffer_FillInfo
+from libc.stdlib cimport free, realloc
+from libc.string cimport memset
+
+from lodestar.kernels.core.primitives cimport add_atomically, advise_huge_pages, u64
+
+cdef enum:
+    CACHE_LINE = 64
+    HUGE_PAGE = 1 << 21
+    # A fresh huge page can cost a virtual machine milliseconds, so a buffer gets them only at this size,
+    # where freeing small pages would hold up Ctrl-C.
+    VAST = 1 << 27
+
+cdef u64 allocation_count = 0
+cdef u64 allocated_bytes = 0
+
+
+def allocations():
+    """How many allocations the kernels have made in this process, and their total size."""
+    return allocation_count, allocated_bytes
+
+
+cdef int resize(Buffer* buffer, size_t capacity) except -1 nogil:
+    cdef u8* data = <u8*>realloc(buffer.data, capacity)
+    if data == NULL:
+        with gil:
+            raise MemoryError(f"Lodestar could not allocate {capacity:,} bytes.")
+    add_atomically(&allocation_count, 1)
+    add_atomically(&allocated_bytes, capacity)
+    if capacity >= VAST:
+        advise_huge_pages(data, capacity)
+    buffer.data = data
+    buffer.capacity = capacity
+    return 0
+
+
+cdef int grow(Buffer* buffer, size_t extra) except -1 nogil:
+    return resize(buffer, max(buffer.size + extra + SLACK, 2 * buffer.capacity))
+
+
+cdef void release(Buffer* buffer) noexcept nogil:
+    free(buffer.data)
+    buffer[0] = Buffer(NULL, 0, 0)
+
+
+cdef void* allocate_table(Buffer* owner, size_t size) except NULL nogil:
+    """Replaces what `owner` holds by `size` unset bytes, aligned for reading at random."""
+    cdef size_t alignment = HUGE_PAGE if size >= HUGE_PAGE // 2 else CACHE_LINE
+    release(owner)
+    resize(owner, (size + SLACK + alignment - 1) // alignment * alignment + alignment)
+    if alignment == HUGE_PAGE:
+        advise_huge_pages(owner.data, owner.capacity)
+    return owner.data + (-<size_t>owner.data & (alignment - 1))
+
+
+@cython.final
+cdef class Block:
+    """Owns one buffer, and lends it to Python without a copy."""
+
+    def __dealloc__(self):
+        release(&self.buffer)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        reserve(&self.buffer, 0)
+        PyBuffer_FillInfo(view, self, self.buffer.data, self.buffer.size, False, flags)
+
+
+cdef class Kernel:
+    """A base for objects whose tables live as long as they do."""
+
+    def __cinit__(self):
+        self.blocks = []
+
+    cdef void* table(self, size_t size, int fill=0) except NULL:
+        cdef Block block = Block()
+        cdef void* start = allocate_table(&block.buffer, size)
+        self.blocks.append(block)
+        return memset(start, fill, size + SLACK)

@@ -1,0 +1,52 @@
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+
+ctypedef uint8_t u8
+ctypedef uint32_t u32
+ctypedef uint64_t u64
+
+ctypedef struct Span:
+    u32 start
+    u32 end
+
+cdef enum:
+    # Ids and ranks take 24 bits. The last value stands for "none".
+    NONE = 0xFFFFFF
+
+cdef extern from "primitives.h" nogil:
+    ctypedef struct Masks "lode_masks":
+        u64 letter, upper, digit, space, newline, white, apostrophe, wide, lead
+
+    u32 load32 "lode_load32"(const void* source)
+    u64 load64 "lode_load64"(const void* source)
+    void store32 "lode_store32"(void* target, u32 bits)
+    int lowest_bit "lode_lowest_bit"(u64 bits)
+    int highest_bit "lode_highest_bit"(u64 bits)
+    void prefetch "lode_prefetch"(const void* address)
+    bint likely "lode_likely"(bint condition)
+    u64 add_atomically "lode_add_atomically"(u64* counter, u64 amount)
+    void advise_huge_pages "lode_advise_huge_pages"(void* start, size_t size)
+    u32 least "lode_least"(const u32* keys, int count)
+    bint has_masks "lode_has_masks"()
+    void classify "lode_classify"(const u8* text, Masks* masks)
+
+cdef extern from "Python.h" nogil:
+    # A borrowed item of a tuple, which is safe to read without the GIL.
+    void* item_of "PyTuple_GET_ITEM"(object items, Py_ssize_t index)
+    Py_ssize_t size_of "PyTuple_GET_SIZE"(object items)
+
+
+cdef inline u64 mix(u64 bits) noexcept nogil:
+    """The SplitMix64 finalizer: a bijection in which every bit moves every other."""
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return bits ^ (bits >> 31)
+
+
+cdef inline u64 hash_bytes(const u8* text, size_t size, u64 seed) noexcept nogil:
+    """Reads up to 8 bytes past the end, which every Buffer allows."""
+    cdef u64 state = seed + size * 0x9E3779B97F4A7C15ULL
+    while size >= 8:
+        state = mix(state ^ load64(text))
+        text += 8
+        size -= 8
+    return mix(state ^ (load64(text) & ((1ULL << (8 * size)) - 1)))

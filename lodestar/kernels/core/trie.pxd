@@ -1,0 +1,34 @@
+cimport cython
+
+from lodestar.kernels.core.memory cimport Block
+from lodestar.kernels.core.primitives cimport NONE, u8, u32
+
+ctypedef struct Node:
+    # The child for byte b is at base + b. No two nodes share a base, except that leaves have 0.
+    u32 base
+    # The id of the token that ends here, or NONE, above the byte that leads here.
+    u32 label
+
+
+@cython.final
+cdef class Trie:
+    cdef Block storage
+    cdef const Node* nodes
+    cdef u32 root
+
+    cdef inline bint starts_with(self, u8 byte) noexcept nogil:
+        return <u8>self.nodes[self.root + byte].label == byte
+
+    cdef inline u32 longest(self, u32 base, const u8* text, u32 size, u32* id) noexcept nogil:
+        """The length of the longest token that `text` starts with, going on from `base`. 0 if none."""
+        cdef u32 at, length = 0
+        cdef Node node
+        for at in range(size):
+            node = self.nodes[base + text[at]]
+            if <u8>node.label != text[at]:
+                break
+            if node.label >> 8 != NONE:
+                id[0] = node.label >> 8
+                length = at + 1
+            base = node.base
+        return length

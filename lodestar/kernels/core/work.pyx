@@ -1,0 +1,47 @@
+"""What one thread needs while it encodes: scratch memory, a random stream, and a way to be stopped."""
+
+from cpython.exc cimport PyErr_CheckSignals
+
+from lodestar.kernels.core.memory cimport release
+from lodestar.kernels.core.primitives cimport add_atomically
+
+from lodestar.errors import LodestarError
+
+cdef enum:
+    # About 20 ms of ordinary text. Checking takes the GIL, which may mean a wait.
+    CHECK_INTERVAL = 1 << 21
+    # One huge text should not pin its scratch memory for good.
+    LARGEST_KEPT_BUFFER = 1 << 25
+
+
+class Cancelled(Exception):
+    """Another thread of the same batch has failed or been interrupted."""
+
+
+cdef int check_interrupt(Work* work) except -1 nogil:
+    work.until_check = CHECK_INTERVAL
+    with gil:
+        if work.cancelled != NULL and add_atomically(work.cancelled, 0):
+            raise Cancelled
+        return PyErr_CheckSignals()
+
+
+cdef int fail(str message) except -1 nogil:
+    with gil:
+        raise LodestarError(message)
+
+
+cdef class Scratch:
+    def __cinit__(self):
+        self.work.until_check = CHECK_INTERVAL
+
+    def __dealloc__(self):
+        cdef int index
+        for index in range(BUFFER_COUNT):
+            release(&self.work.buffers[index])
+
+    cdef void trim(self) noexcept:
+        cdef int index
+        for index in range(BUFFER_COUNT):
+            if self.work.buffers[index].capacity > LARGEST_KEPT_BUFFER:
+                release(&self.work.buffers[index])

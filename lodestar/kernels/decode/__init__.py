@@ -1,0 +1,1 @@
+"""Decoders: ids in, a text out."""

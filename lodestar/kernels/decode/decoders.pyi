@@ -1,0 +1,35 @@
+from collections.abc import Iterable
+
+from lodestar.kernels.core.vocabulary import Vocabulary
+from lodestar.kernels.decode.steps import Step
+from lodestar.kernels.normalize.normalizers import Normalizer
+
+TEXT: int
+CONTROL: int
+UNKNOWN: int
+BYTE: int
+
+class Decoder:
+    def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str: ...
+
+class ChainDecoder(Decoder):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        added: dict[int, str],
+        special: frozenset[str],
+        steps: tuple[Step, ...],
+        strict: bool,
+    ) -> None: ...
+
+class PieceDecoder(Decoder):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        roles: bytes,
+        *,
+        unknown_surface: bytes,
+        drops_prefix: bool,
+        drops_all: bool,
+        denormalizers: tuple[Normalizer, ...],
+    ) -> None: ...

@@ -1,0 +1,270 @@
+"""Ids back to text."""
+
+cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.string cimport memcpy
+
+from lodestar.kernels.core.memory cimport Buffer, Kernel, append, append_u32, extend, reserve, scratch
+from lodestar.kernels.core.primitives cimport NONE, load32, prefetch, u8, u32
+from lodestar.kernels.core.text cimport check_size
+from lodestar.kernels.core.utf8 cimport METASPACE_BYTES, valid_width
+from lodestar.kernels.core.vocabulary cimport Name, Vocabulary
+from lodestar.kernels.core.work cimport RESULTS, SPELLING, Scratch
+from lodestar.kernels.decode.steps cimport Step, Strings, run_steps
+
+from operator import index as as_integer
+
+from lodestar.errors import InputTypeError, InputValueError
+from lodestar.kernels.normalize.normalizers import normalize_all
+
+# What an id is to ChainDecoder.
+cdef enum:
+    ABSENT
+    ORDINARY
+    SPECIAL
+
+# What an id is to PieceDecoder.
+cpdef enum:
+    TEXT
+    CONTROL
+    UNKNOWN
+    BYTE
+
+cdef enum:
+    SHORT = 16
+    # Python's integers lie scattered, so each is fetched this many items early.
+    AHEAD = 16
+    LARGEST_KEPT_TEXT = 1 << 22
+
+
+cdef Py_ssize_t read_plain_ids(list items, Buffer* out) except -1:
+    """Stops at the first item that is no int in range. No Python code runs, so the list cannot change."""
+    cdef Py_ssize_t index = 0, count = len(items)
+    cdef PyObject** objects = PySequence_Fast_ITEMS(items)
+    cdef u32* ids = <u32*>scratch(out, count * sizeof(u32))
+    cdef long long value
+    cdef int overflow
+    while index < count and type(<object>objects[index]) is int:
+        prefetch(objects[min(index + AHEAD, count - 1)])
+        value = PyLong_AsLongLongAndOverflow(<object>objects[index], &overflow)
+        if value != <u32>value:
+            break
+        ids[index] = value
+        index += 1
+    out.size = index * sizeof(u32)
+    return index
+
+
+cdef int read_ids(ids, Buffer* out) except -1:
+    cdef Py_ssize_t index
+    if not isinstance(ids, list):
+        if isinstance(ids, (str, bytes)) or not hasattr(ids, "__iter__"):
+            raise InputTypeError(f"Ids must be a list or an array of integers, not {type(ids).__name__}.")
+        ids = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+    cdef list items = ids
+    for index in range(read_plain_ids(items, out), len(items)):
+        item = items[index]
+        try:
+            append_u32(out, as_integer(item))
+        except OverflowError:
+            raise InputValueError(
+                f"{item} at position {index} is not an id. Leave out labels such as -100 before decoding."
+            ) from None
+        except TypeError:
+            raise InputTypeError(
+                f"Ids must be integers, but position {index} holds {type(item).__name__}. "
+                "Use decode_batch for a list of lists."
+            ) from None
+        if index + 1 >= len(items):
+            break
+    return 0
+
+
+cdef int refuse_id(u32 id) except -1:
+    raise InputValueError(f"The id {id} is not in the vocabulary. Check that it came from this tokenizer.")
+
+
+@cython.final
+cdef class DecodeScratch(Scratch):
+    """The scratch memory of one call."""
+
+    cdef Strings first, second, third
+
+    def __init__(self):
+        self.first, self.second, self.third = Strings(), Strings(), Strings()
+
+
+cdef class Decoder(Kernel):
+    cdef list scratches
+
+    def __cinit__(self):
+        self.scratches = []
+
+    def decode(self, ids, bint skip_special_tokens):
+        cdef DecodeScratch space = self.scratches.pop() if self.scratches else DecodeScratch()
+        cdef Buffer* read = &space.work.buffers[<int>RESULTS]
+        read_ids(ids, read)
+        text = self.run(<u32*>read.data, read.size // sizeof(u32), skip_special_tokens, space)
+        if len(text) + read.size <= LARGEST_KEPT_TEXT:
+            self.scratches.append(space)
+        return text
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+        return ""
+
+
+@cython.final
+cdef class ChainDecoder(Decoder):
+    """Looks tokens up, runs the steps, and joins what is left, with U+FFFD for bytes that are not text.
+
+    `added` spells ids in place of the vocabulary. With `strict`, an id with no token is an error.
+    The steps at the start that work on each token alone are run once, over the whole vocabulary.
+    """
+
+    cdef tuple leading, trailing
+    cdef Strings names, prepared
+    cdef u8* kinds
+    cdef u32 id_limit
+    cdef bint strict, minds_ends
+
+    def __init__(self, Vocabulary vocabulary not None, dict added, special, tuple steps, bint strict):
+        cdef size_t leading = 0
+        while leading < len(steps) and (<Step>steps[leading]).one_to_one:
+            self.minds_ends |= (<Step>steps[leading]).minds_ends
+            leading += 1
+        self.leading, self.trailing, self.strict = steps[:leading], steps[leading:], strict
+        self.id_limit = max(vocabulary.id_limit, max(added, default=0) + 1)
+        self.kinds = <u8*>self.table(self.id_limit)
+        for text in special:
+            if vocabulary.id_of(text) != NONE:
+                self.kinds[vocabulary.id_of(text)] = SPECIAL
+        cdef u8* is_added = <u8*>self.table(self.id_limit)
+        cdef u32 id
+        for id, text in added.items():
+            is_added[id] = True
+            self.kinds[id] = SPECIAL if text in special else ORDINARY
+
+        cdef DecodeScratch space = DecodeScratch()
+        cdef Name name
+        cdef bytes spelling
+        self.names = Strings()
+        self.names.reset(False, False)
+        for id in range(self.id_limit):
+            name = vocabulary.name(id)
+            if is_added[id]:
+                spelling = (<str>added[id]).encode()
+                name = Name(spelling, len(spelling))
+            elif name.data != NULL and self.kinds[id] == ABSENT:
+                self.kinds[id] = ORDINARY
+            self.names.add(name)
+        space.first.reset(False, False)
+        append(&space.first.text, self.names.text.data, self.names.text.size)
+        append(&space.first.ends, self.names.ends.data, self.names.ends.size)
+        self.prepared = run_steps(self.leading, space.first, space.second, &space.work)
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+        cdef size_t index, kept = 0
+        cdef u8 kind
+        for index in range(count):
+            kind = self.kinds[ids[index]] if ids[index] < self.id_limit else ABSENT
+            if kind == ABSENT and self.strict:
+                refuse_id(ids[index])
+            ids[kept] = ids[index]
+            kept += kind == ORDINARY or (kind == SPECIAL and not skip_special_tokens)
+
+        cdef Strings strings = space.first
+        cdef Name name
+        strings.reset(True, True)
+        cdef u32* ends = <u32*>extend(&strings.ends, kept * sizeof(u32))
+        for index in range(kept):
+            if self.minds_ends and (index == 0 or index == kept - 1):
+                space.second.reset(index == 0, index == kept - 1)
+                space.second.add(self.names.at(ids[index]))
+                name = run_steps(self.leading, space.second, space.third, &space.work).at(0)
+            else:
+                name = self.prepared.at(ids[index])
+            if name.size <= SHORT:
+                memcpy(reserve(&strings.text, 0), name.data, SHORT)
+                strings.text.size += name.size
+            else:
+                append(&strings.text, name.data, name.size)
+                check_size(strings.text.size)
+            ends[index] = strings.text.size
+        check_size(strings.text.size)
+        strings = run_steps(self.trailing, strings, space.second, &space.work)
+        return strings.text.data[:strings.text.size].decode("utf-8", "replace")
+
+
+@cython.final
+cdef class PieceDecoder(Decoder):
+    """Decodes as sentencepiece does. `roles` has TEXT, CONTROL, UNKNOWN or BYTE for each id.
+
+    With `drops_prefix` the first piece loses its leading U+2581; with `drops_all`, every piece does until
+    there is text.
+    """
+
+    cdef Vocabulary vocabulary
+    cdef bytes roles, unknown_surface
+    cdef bint drops_prefix, drops_all
+    cdef tuple denormalizers
+    cdef Strings spelt
+
+    def __init__(self, Vocabulary vocabulary not None, bytes roles not None, *,
+                 bytes unknown_surface not None, bint drops_prefix, bint drops_all, tuple denormalizers):
+        self.vocabulary, self.roles, self.unknown_surface = vocabulary, roles, unknown_surface
+        self.drops_prefix, self.drops_all = drops_prefix or drops_all, drops_all
+        self.denormalizers = denormalizers
+        self.spelt = Strings()
+        self.spelt.reset(False, False)
+        cdef u32 id
+        cdef bytes spelling
+        for id in range(len(roles)):
+            if roles[id] == TEXT:
+                spelling = vocabulary.token(id).replace("\u2581", " ").encode()
+            elif roles[id] == BYTE:
+                spelling = bytes.fromhex(vocabulary.token(id)[3:5])
+            else:
+                spelling = unknown_surface if roles[id] == UNKNOWN else b""
+            self.spelt.add(Name(spelling, len(spelling)))
+
+    cdef int flush(self, Buffer* run, Buffer* text) except -1:
+        cdef size_t at = 0, width
+        while at < run.size:
+            width = valid_width(run.data + at, run.size - at)
+            if width:
+                append(text, run.data + at, width)
+            else:
+                append(text, b"\xef\xbf\xbd", 3)
+            at += width or 1
+        run.size = 0
+        return 0
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+        cdef Buffer* run = &space.work.buffers[<int>SPELLING]
+        cdef Buffer* text = &space.first.text
+        cdef const u8* roles = self.roles
+        cdef bint at_start = self.drops_prefix
+        cdef size_t index
+        cdef Name name
+        scratch(text, 0)
+        run.size = 0
+        for index in range(count):
+            if ids[index] >= self.spelt.count():
+                refuse_id(ids[index])
+            name = self.spelt.at(ids[index])
+            if roles[ids[index]] == BYTE:
+                append(run, name.data, 1)
+                continue
+            self.flush(run, text)
+            at_start &= text.size == 0
+            if at_start and roles[ids[index]] != CONTROL:
+                if load32(self.vocabulary.name(ids[index]).data) & 0xFFFFFF == METASPACE_BYTES:
+                    at_start = self.drops_all
+                    if roles[ids[index]] == TEXT:
+                        name = Name(name.data + 1, name.size - 1)
+            append(text, name.data, name.size)
+        self.flush(run, text)
+        result = text.data[:text.size].decode("utf-8", "replace")
+        return normalize_all(self.denormalizers, [result])[0] if self.denormalizers else result

@@ -1,0 +1,1 @@
+"""Models: a piece in, tokens out."""

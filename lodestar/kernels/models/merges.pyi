@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+
+from lodestar.kernels.core.vocabulary import Vocabulary
+
+class BadMerge(ValueError): ...
+
+class Merges:
+    @staticmethod
+    def listed(
+        vocabulary: Vocabulary, merges: Sequence[str | tuple[str, str]], prefix_size: int
+    ) -> Merges: ...
+    @staticmethod
+    def ranked(vocabulary: Vocabulary, ranks: list[int | None], frozen: bytes) -> Merges: ...

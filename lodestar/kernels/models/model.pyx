@@ -1,0 +1,96 @@
+"""What every model has in common."""
+
+cimport cython
+
+from lodestar.kernels.core.memory cimport append, append_span
+from lodestar.kernels.core.primitives cimport NONE
+from lodestar.kernels.core.work cimport PIECE_TOKENS, UNSETTLED, spend
+
+cdef enum:
+    # Bytes of tokens that are handed over rather than copied.
+    LARGE = 1 << 20
+
+
+cdef class Model(Kernel):
+    def __cinit__(self):
+        self.surface_id = NONE
+        self.cacheable = True
+
+    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        """Fills the empty buffer `tokens` from one non-empty piece."""
+        return 0
+
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
+                            Span* results, Work* work) except -1 nogil:
+        """Fills the empty buffer `tokens`, and says for each piece which of them are its own."""
+        cdef Buffer* found = &work.buffers[<int>PIECE_TOKENS]
+        cdef u32 index
+        for index in range(count):
+            found.size = 0
+            self.tokenize(text + pieces[index].start, pieces[index].end - pieces[index].start, found, work)
+            results[index].start = token_count(tokens)
+            if tokens.size == 0 and found.size > LARGE:
+                tokens[0], found[0] = found[0], tokens[0]
+            else:
+                append(tokens, found.data, found.size)
+            results[index].end = token_count(tokens)
+        return 0
+
+    cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil:
+        """Appends parts of a piece that tokenize apart as they do together. Short parts cache well."""
+        return append_span(parts, start, end)
+
+    cdef int likely_piece(self, u32 number, Buffer* text) except -1 nogil:
+        """Appends a piece that texts often hold, the commonest first, or nothing."""
+        return 0
+
+    cdef void use_unknowns(self, Unknowns* unknowns, u32 id, bint as_bytes):
+        self.surface_id = unknowns.id = id
+        unknowns.as_bytes = as_bytes
+        self.vocabulary.find_byte_tokens(unknowns.byte_ids)
+
+
+@cython.final
+cdef class Passthrough(Model):
+    """Gives each piece back as one token, to show what the stages before a model do."""
+
+    ID = NONE - 1
+
+    def __init__(self):
+        self.vocabulary = Vocabulary([])
+        self.surface_id = NONE - 1
+        self.cacheable = False
+
+    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
+        return add_token(tokens, self.surface_id, 0, size)
+
+
+cdef int settle_unknowns(
+    const Unknowns* unknowns, const u8* text, Buffer* tokens, Work* work
+) except -1 nogil:
+    """Spells unknown tokens as bytes, of which only the last has a span, or else fuses their runs."""
+    cdef size_t index, count = token_count(tokens)
+    for index in range(count):
+        if token_at(tokens, index).id == unknowns.id:
+            break
+    else:
+        return 0
+    cdef Buffer* found = &work.buffers[<int>UNSETTLED]
+    found[0], tokens[0] = tokens[0], found[0]
+    tokens.size = 0
+    cdef Token token
+    cdef u32 at
+    for index in range(count):
+        token = token_at(found, index)[0]
+        spend(work, 1)
+        if token.id == unknowns.id and unknowns.as_bytes:
+            for at in range(token.start, token.end):
+                add_token(
+                    tokens, unknowns.byte_ids[text[at]], token.start,
+                    token.end if at + 1 == token.end else token.start,
+                )
+        elif token.id == unknowns.id and index and token_at(found, index - 1).id == unknowns.id:
+            token_at(tokens, token_count(tokens) - 1).end = token.end
+        else:
+            add_token(tokens, token.id, token.start, token.end)
+    return 0

@@ -1,0 +1,1 @@
+"""Normalizers: a text in, a text out."""

@@ -1,0 +1,1 @@
+"""Truncation, post-processors, padding, and the results that they leave."""

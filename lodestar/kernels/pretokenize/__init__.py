@@ -1,0 +1,1 @@
+"""Added tokens and pre-tokenizers: a text in, pieces out."""

@@ -1,0 +1,75 @@
+"""Finds added tokens: leftmost, then longest. A match that its flags reject still hides shorter ones."""
+
+cimport cython
+from libc.string cimport memchr
+
+from lodestar.kernels.core.memory cimport extend
+from lodestar.kernels.core.primitives cimport NONE
+from lodestar.kernels.core.utf8 cimport previous_char, read_char, skip_white_space, skip_white_space_back
+from lodestar.kernels.core.vocabulary cimport Vocabulary
+from lodestar.kernels.core.work cimport spend
+
+
+cdef inline int add_segment(Buffer* segments, u32 id, u32 start, u32 end) except -1 nogil:
+    if start < end:
+        (<Segment*>extend(segments, sizeof(Segment)))[0] = Segment(id, start, end)
+    return 0
+
+
+@cython.final
+cdef class AddedTokens(Kernel):
+    """Each rule is (id, single_word, lstrip, rstrip, ignored). `word_chars` is only read for single_word."""
+
+    def __init__(self, list texts, list rules, CodeTable word_chars not None):
+        self.trie = Trie(Vocabulary(texts))
+        self.word_chars = word_chars
+        self.rules = <AddedRule*>self.table(len(rules) * sizeof(AddedRule))
+        for index, (id, single_word, lstrip, rstrip, ignored) in enumerate(rules):
+            self.rules[index] = AddedRule(id, single_word, lstrip, rstrip, ignored)
+        for byte in range(0xFF):
+            if self.trie.starts_with(byte):
+                self.starts[byte] = True
+                self.start_count += 1
+                self.only_start = byte
+
+    cdef u32 next_start(self, const u8* text, u32 at, u32 size) noexcept nogil:
+        cdef const u8* found
+        if self.start_count == 0:
+            return size
+        if self.start_count == 1:
+            found = <const u8*>memchr(text + at, self.only_start, size - at)
+            return size if found == NULL else found - text
+        while at < size and not self.starts[text[at]]:
+            at += 1
+        return at
+
+    cdef bint touches_word(self, const u8* text, u32 start, u32 end, u32 size) noexcept nogil:
+        cdef u32 width
+        if start and self.word_chars.get(read_char(text + previous_char(text, start), &width)):
+            return True
+        return end < size and self.word_chars.get(read_char(text + end, &width))
+
+    cdef int split(self, const u8* text, u32 size, Buffer* segments, Work* work) except -1 nogil:
+        """Fills `segments`. The scan resumes before stripped white space, so tokens can overlap."""
+        cdef u32 at = self.next_start(text, 0, size), taken = 0, white_end = 0, start, end, number = 0
+        cdef AddedRule rule
+        segments.size = 0
+        while at < size:
+            start = at
+            end = start + self.trie.longest(self.trie.root, text + start, size - start, &number)
+            at = self.next_start(text, max(end, start + 1), size)
+            spend(work, 16)
+            if end == start:
+                continue
+            rule = self.rules[number]
+            if rule.ignored or (rule.single_word and self.touches_word(text, start, end, size)):
+                continue
+            if rule.lstrip:
+                start = max(skip_white_space_back(text, taken, start), taken)
+            if rule.rstrip:
+                # Going on from the last run's end keeps a run of white-space tokens linear.
+                end = white_end = skip_white_space(text, max(end, white_end), size)
+            add_segment(segments, NONE, taken, start)
+            add_segment(segments, rule.id, start, end)
+            taken = end
+        return add_segment(segments, NONE, taken, size)

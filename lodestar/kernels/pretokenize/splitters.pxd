@@ -1,0 +1,10 @@
+from lodestar.kernels.core.memory cimport Buffer, Kernel
+from lodestar.kernels.core.text cimport Text
+from lodestar.kernels.core.work cimport Work
+
+
+cdef class Splitter(Kernel):
+    cdef int apply(self, Text* text, const Buffer* pieces, Buffer* out, Work* work) except -1 nogil
+
+
+cdef Buffer* split(tuple steps, Text* text, Buffer* pieces, Work* work) except NULL nogil

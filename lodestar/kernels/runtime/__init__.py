@@ -1,0 +1,1 @@
+"""What takes a call through the stages, on one thread or several."""

@@ -1,0 +1,47 @@
+cimport cython
+
+from lodestar.kernels.core.memory cimport Buffer
+from lodestar.kernels.core.primitives cimport Span, u32
+from lodestar.kernels.core.text cimport Source, Text
+from lodestar.kernels.core.work cimport Scratch, Work
+from lodestar.kernels.models.cache cimport Cache
+from lodestar.kernels.models.model cimport Model
+from lodestar.kernels.postprocess.encoding cimport Encoding
+from lodestar.kernels.pretokenize.added cimport AddedTokens
+
+ctypedef struct Output:
+    # Ids, or with `full` an encoding's entries.
+    Buffer* items
+    bint full
+    # The spellings that entries' labels point into, each a size and then bytes.
+    Buffer* spellings
+    u32 next_word
+    Text input
+
+
+@cython.final
+cdef class Workspace(Scratch):
+    cdef Cache id_cache, token_cache
+    cdef Buffer spellings
+
+
+@cython.final
+cdef class Pipeline:
+    cdef AddedTokens raw_tokens, normalized_tokens
+    cdef tuple normalizers, splitters
+    cdef Model model
+    cdef bint always_tracked, needs_anchor
+    cdef list workspaces
+
+    cdef Workspace borrow(self)
+    cdef int give_back(self, Workspace space) except -1
+    cdef int run(self, Source source, Output* out, Workspace space) except -1 nogil
+    cdef int complete_ids(self, Output* out, Workspace space) except -1 nogil
+    cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil
+    cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
+    cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
+                       Workspace space) except -1 nogil
+    cdef int add_entries(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
+                         Output* out, Work* work) except -1 nogil
+    cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil
+    cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1

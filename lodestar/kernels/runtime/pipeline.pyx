@@ -1,0 +1,232 @@
+"""One text through every stage: added tokens, normalizers, added tokens again, pre-tokenizers, the model.
+
+Offsets are an option of this one pipeline. When they are asked for, each byte carries the span of the input
+that it came from; when not, the same steps skip that work.
+"""
+
+cimport cython
+
+from lodestar.kernels.core.memory cimport (
+    append, append_span, append_u32, extend, release, reserve, span_count
+)
+from lodestar.kernels.core.primitives cimport NONE, likely, load32, u8
+from lodestar.kernels.core.text cimport check_size, read_source, require_anchor
+from lodestar.kernels.core.work cimport (
+    BLOCK, CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, TOKENS, spend
+)
+from lodestar.kernels.models.cache cimport add_pieces, clear, fill_gaps, find_seeds, unpack
+from lodestar.kernels.models.model cimport Token
+from lodestar.kernels.normalize.normalizers cimport normalize
+from lodestar.kernels.postprocess.encoding cimport Entry
+from lodestar.kernels.pretokenize.added cimport Segment
+from lodestar.kernels.pretokenize.splitters cimport split
+
+cdef enum:
+    # How many pieces' tokens wait at once to be given offsets.
+    CHUNK = 1024
+
+
+@cython.final
+cdef class Workspace(Scratch):
+    """Belongs to one thread at a time, so nothing in it needs a lock."""
+
+    def __cinit__(self):
+        self.token_cache.full = True
+
+    def __dealloc__(self):
+        clear(&self.id_cache)
+        clear(&self.token_cache)
+        release(&self.spellings)
+
+
+cdef inline Span stray_span(const Text* input, Token token) noexcept nogil:
+    """Where tokenizers puts a token that reaches past its piece: at those bytes of the whole input."""
+    if token.start >= input.size:
+        return Span(token.start, token.end)
+    cdef u32 start = input.spans[token.start].start
+    if token.end < input.size:
+        return Span(start, input.spans[token.end].start)
+    return Span(start, input.spans[token.end - 1].end if token.end == input.size else start + 2)
+
+
+cdef inline void place_entry(Entry* entry, const Text* text, Span piece, Token token, u32 word,
+                             const Output* out) noexcept nogil:
+    cdef const Span* spans = text.spans + piece.start
+    cdef Span span
+    if likely(token.end <= piece.end - piece.start):
+        span.start = spans[token.start].start
+        span.end = spans[token.end - 1].end if token.end > token.start else span.start
+    else:
+        span = stray_span(&out.input, token)
+    entry[0] = Entry(token.id, span.start, span.end, word, 0, 0, False, True)
+
+
+cdef int spell_entry(Entry* entry, const Text* text, Span piece, Token token, Output* out) except -1 nogil:
+    """Has a token spelt as the text that it covers."""
+    check_size(out.spellings.size)
+    entry.label = out.spellings.size + 1
+    append_u32(out.spellings, token.end - token.start)
+    return append(out.spellings, text.data + piece.start + token.start, token.end - token.start)
+
+
+@cython.final
+cdef class Pipeline:
+    """`always_tracked` keeps spans even for ids, for steps that ask where a piece came from. `needs_anchor`
+    says that the model stands in for a step that calls `require_anchor`. `workspaces` is the model's pool.
+    """
+
+    def __init__(self, AddedTokens raw_tokens not None, tuple normalizers,
+                 AddedTokens normalized_tokens not None, tuple splitters, Model model not None, *,
+                 bint always_tracked, bint needs_anchor, list workspaces not None):
+        self.raw_tokens, self.normalized_tokens = raw_tokens, normalized_tokens
+        self.normalizers, self.splitters, self.model = normalizers, splitters, model
+        self.always_tracked, self.needs_anchor, self.workspaces = always_tracked, needs_anchor, workspaces
+
+    cdef Workspace borrow(self):
+        # The GIL makes this atomic. With no lock and no standing threads, a forked child can simply go on.
+        if self.workspaces:
+            return self.workspaces.pop()
+        cdef Workspace space = Workspace()
+        if self.model.seeds is None:
+            seeds = find_seeds(self.model, &space.work)
+            # A signal handler may have let another thread in, which is reading its own by now.
+            if self.model.seeds is None:
+                self.model.seeds = seeds
+        return space
+
+    cdef int give_back(self, Workspace space) except -1:
+        space.work.sampling.process = PLAIN
+        space.work.cancelled = NULL
+        space.trim()
+        # Pieces are only left waiting by a call that has failed.
+        if space.id_cache.waiting_count:
+            clear(&space.id_cache)
+        if space.token_cache.waiting_count:
+            clear(&space.token_cache)
+        self.workspaces.append(space)
+        return 0
+
+    cdef int run(self, Source source, Output* out, Workspace space) except -1 nogil:
+        cdef Buffer* segments = &space.work.buffers[<int>RAW_SEGMENTS]
+        cdef Text* input = &out.input
+        cdef Text part
+        cdef Segment segment
+        cdef size_t index
+        read_source(source, out.full or self.always_tracked, &space.work, input)
+        out.next_word = 0
+        self.raw_tokens.split(input.data, input.size, segments, &space.work)
+        for index in range(segments.size // sizeof(Segment)):
+            segment = (<Segment*>segments.data)[index]
+            if segment.id != NONE:
+                self.add_added(input, segment.id, Span(segment.start, segment.end), out)
+                continue
+            part = Text(input.data + segment.start, segment.end - segment.start, NULL, segment.start, False)
+            if input.spans != NULL:
+                part.spans = input.spans + segment.start
+                part.origin = part.spans[0].start
+            self.run_part(part, out, space)
+        return spend(&space.work, 16)
+
+    cdef int complete_ids(self, Output* out, Workspace space) except -1 nogil:
+        """Ids have gaps until this is called, so that new pieces of several texts can be taken together."""
+        return fill_gaps(self.model, &space.id_cache, out.items, &space.work)
+
+    cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil:
+        cdef Buffer* segments = &space.work.buffers[<int>NORMALIZED_SEGMENTS]
+        cdef Segment segment
+        cdef size_t index
+        normalize(self.normalizers, &text, &space.work)
+        self.normalized_tokens.split(text.data, text.size, segments, &space.work)
+        for index in range(segments.size // sizeof(Segment)):
+            segment = (<Segment*>segments.data)[index]
+            if segment.id == NONE:
+                self.run_pieces(text, Span(segment.start, segment.end), out, space)
+            else:
+                self.add_added(&text, segment.id, Span(segment.start, segment.end), out)
+        return 0
+
+    cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil:
+        cdef Work* work = &space.work
+        cdef Buffer* pieces = &work.buffers[<int>PIECES]
+        cdef Buffer* parts = &work.buffers[<int>CUTS]
+        if self.needs_anchor:
+            require_anchor(&text)
+        pieces.size = 0
+        append_span(pieces, place.start, place.end)
+        pieces = split(self.splitters, &text, pieces, work)
+
+        # Dropout couples all the merges of a piece, so it must see pieces whole.
+        if not self.model.cuts or work.sampling.process != PLAIN:
+            return self.run_model(&text, pieces, True, out, space)
+        cdef size_t index
+        for index in range(span_count(pieces)):
+            place, parts.size = (<Span*>pieces.data)[index], 0
+            self.model.cut(text.data, place.start, place.end, parts, work)
+            self.run_model(&text, parts, False, out, space)
+            out.next_word += 1
+        return 0
+
+    cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
+                       Workspace space) except -1 nogil:
+        cdef const Span* spans = <Span*>pieces.data
+        cdef size_t index = 0, count = span_count(pieces)
+        if not out.full:
+            return add_pieces(self.model, &space.id_cache, text.data, spans, count, out.items, &space.work)
+        cdef Buffer* found = &space.work.buffers[<int>TOKENS]
+        cdef size_t size
+        while index < count:
+            found.size, size = 0, min(count - index, <size_t>CHUNK)
+            add_pieces(self.model, &space.token_cache, text.data, spans + index, size, found, &space.work)
+            fill_gaps(self.model, &space.token_cache, found, &space.work)
+            self.add_entries(text, spans + index, found, are_words, out, &space.work)
+            index += size
+        return 0
+
+    cdef int add_entries(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
+                         Output* out, Work* work) except -1 nogil:
+        """`found` holds each piece's packed tokens, and then NONE."""
+        cdef const u32* cells = <u32*>found.data
+        cdef const u32* end = cells + found.size // sizeof(u32)
+        cdef const u32* stop
+        cdef u32 word = out.next_word, surface_id = self.model.surface_id
+        cdef Token token = Token(0, 0, 0)
+        cdef Entry* entry
+        cdef bint ends_piece
+        while cells < end:
+            stop = cells + min(<size_t>(end - cells), <size_t>BLOCK)
+            entry = <Entry*>reserve(out.items, (stop - cells) * sizeof(Entry))
+            spend(work, 4 * (stop - cells))
+            while cells < stop:
+                if likely(cells[0] != NONE):
+                    cells = unpack(cells, &token)
+                    place_entry(entry, text, piece[0], token, word, out)
+                    if token.id == surface_id:
+                        spell_entry(entry, text, piece[0], token, out)
+                    entry += 1
+                # Without a branch, since a piece's number of tokens cannot be foreseen.
+                ends_piece = cells[0] == NONE
+                cells, piece, word = cells + ends_piece, piece + ends_piece, word + (ends_piece & are_words)
+                token.end &= <u32>ends_piece - 1
+            out.items.size = <u8*>entry - out.items.data
+        out.next_word = word
+        return 0
+
+    cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil:
+        if not out.full:
+            return append_u32(out.items, id)
+        cdef Entry* entry = <Entry*>extend(out.items, sizeof(Entry))
+        cdef Token token = Token(id, 0, place.end - place.start)
+        place_entry(entry, text, place, token, out.next_word, out)
+        out.next_word += 1
+        return spell_entry(entry, text, place, token, out)
+
+    cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1:
+        """Hands the spellings of the entries from `first` on over to their encoding."""
+        cdef size_t index
+        cdef const u8* spelling
+        encoding.vocabulary = self.model.vocabulary
+        for index in range(first, encoding.count() if spellings.size else 0):
+            if encoding.entry(index).label:
+                spelling = spellings.data + encoding.entry(index).label - 1
+                encoding.entry(index).label = encoding.new_label(spelling[4:4 + load32(spelling)].decode())
+        return 0
