@@ -16,10 +16,10 @@ import msgspec
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.diff.plan import DEFAULT_CASES
 from lodestar_harness.diff.run import Settings, run_diff
-from lodestar_harness.diff.sides import TIMEOUT, Sides
+from lodestar_harness.diff.sides import SideName, Sides
 from lodestar_harness.files import write_atomically
+from lodestar_harness.fixtures.resolving import resolve
 from lodestar_harness.fixtures.suites import read_suite
-from lodestar_harness.models.finding import resolve
 from lodestar_harness.protocol import Model
 from lodestar_harness.report import Finding, Report
 from lodestar_harness.report.evidence import describe
@@ -137,7 +137,7 @@ def main() -> None:
             start = time.monotonic()
             settings = Settings(name, ["lodestar", "diff", name, "--candidate", candidate])
             results[name, peer] = report = run_diff(
-                Sides(model, oracle_for(model), candidate, TIMEOUT), settings
+                Sides(SideName(oracle_for(model), model), SideName(candidate, model)), settings
             )
             print(f"{name}, {peer}: {cell(report)} in {time.monotonic() - start:.0f} s", flush=True)
             if kept:

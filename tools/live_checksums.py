@@ -4,6 +4,7 @@ Sending every field of 24 MB of text between processes costs three times the tok
 """
 
 import gc
+import json
 import marshal
 import runpy
 import sys
@@ -35,4 +36,4 @@ def checksums(library: str, model: dict[str, Any], requests: list[dict[str, Any]
 
 
 if __name__ == "__main__":
-    checksums(sys.argv[1], *marshal.loads(sys.stdin.buffer.read())).tofile(sys.stdout.buffer)
+    print(checksums(sys.argv[1], *json.loads(sys.stdin.buffer.readline())).tobytes().hex())

@@ -8,9 +8,7 @@ Inputs whose checksums differ are asked again in full. Exit status 1 if any then
 import argparse
 import hashlib
 import json
-import marshal
-import os
-import subprocess
+import math
 import sys
 import time
 from array import array
@@ -19,10 +17,11 @@ from pathlib import Path
 import live_checksums
 import msgspec
 
-from lodestar_harness.adapters.environments import oracle_for, python_for
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.adapters.launching import run_once, worker_command
 from lodestar_harness.adapters.opening import open_candidate, open_library
-from lodestar_harness.compare.outcomes import differing_field
-from lodestar_harness.compare.side import Asker
+from lodestar_harness.compare.loop import compare
+from lodestar_harness.compare.side import Loader, Side
 from lodestar_harness.files import write_atomically
 from lodestar_harness.fixtures.selection import select
 from lodestar_harness.fixtures.suites import read_suite
@@ -30,7 +29,7 @@ from lodestar_harness.inputs.generators import generate
 from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.inputs.texts import read_documents
 from lodestar_harness.models.finding import model_digest
-from lodestar_harness.models.lexicon import read_lexicon
+from lodestar_harness.models.reading import read_lexicon
 from lodestar_harness.protocol import Model, Request
 from lodestar_harness.report import Check, Finding, Report, Section, publish
 
@@ -42,15 +41,8 @@ def oracle_checksums(model: Model, requests: list[Request], cache: Path | None) 
     key = hashlib.sha256(msgspec.json.encode([oracle, model_digest(model), requests])).hexdigest()
     if cache and (cache / key).exists():
         return array("I", (cache / key).read_bytes())
-    sums = subprocess.run(
-        [python_for(oracle), "-I", live_checksums.__file__, oracle.partition("==")[0]],
-        input=marshal.dumps((model, requests)),
-        stdout=subprocess.PIPE,
-        # The oracle's panics are outcomes, and each would print a paragraph.
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"RUST_BACKTRACE": "0", "TOKENIZERS_PARALLELISM": "false"},
-        check=True,
-    ).stdout
+    command = worker_command(oracle, Path(live_checksums.__file__), oracle.partition("==")[0])
+    sums = bytes.fromhex(run_once(command, json.dumps([model, requests]).encode(), math.inf).decode())
     if cache:
         write_atomically(cache / key, sums)
     return array("I", sums)
@@ -58,22 +50,19 @@ def oracle_checksums(model: Model, requests: list[Request], cache: Path | None) 
 
 def findings(model: Model, suspects: list[Request]) -> list[Finding]:
     probes = [Probe("", "", request) for request in suspects]
-    with Asker(open_library(oracle_for(model))) as oracle, Asker(open_candidate("lodestar")) as ours:
-        sides = zip(suspects, oracle.ask(model, probes), ours.ask(model, probes), strict=True)
+    with Loader(open_library(oracle_for(model))) as oracle, Loader(open_candidate("lodestar")) as ours:
+        trials = compare(Side(oracle, model, decodes=True), Side(ours, model, decodes=True), probes)
         return [
             Finding(
-                field=field,
-                request=request,
-                expected=expected,
-                actual=actual,
-                replay=["lodestar", "diff", model["path"], "--replay", json.dumps(request)],
+                **trial._asdict(),
+                replay=["lodestar", "diff", model["path"], "--replay", json.dumps(trial.request)],
             )
-            for request, expected, actual in sides
-            if (field := differing_field(expected, actual))
+            for trial in trials
+            if trial.field
         ]
 
 
-def compare(name: str, model: Model, source: str, requests: list[Request], cache: Path | None) -> Check:
+def check_source(name: str, model: Model, source: str, requests: list[Request], cache: Path | None) -> Check:
     theirs, ours = (
         oracle_checksums(model, requests, cache),
         live_checksums.checksums("lodestar", model, requests),
@@ -107,7 +96,7 @@ def main() -> int:
         generated = list(generate("mixed", read_lexicon(model), seed=options.seed, count=options.count))
         for source, requests in {"generated": generated, **texts}.items():
             if requests:
-                section.checks.append(compare(name, model, source, requests, options.cache))
+                section.checks.append(check_source(name, model, source, requests, options.cache))
     return publish(
         Report(command="diff", candidate="lodestar", oracle="the live oracles", sections=[section])
     )

@@ -20,14 +20,15 @@ from hypothesis import strategies
 
 import lodestar
 from lodestar_harness.adapters.opening import open_candidate, open_library
-from lodestar_harness.compare.outcomes import differing_field
-from lodestar_harness.compare.side import Asker
+from lodestar_harness.compare.loop import compare, every_field
+from lodestar_harness.compare.side import Loader, Recorded, Respondent, Side
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs.cases import Case, write_corpus
 from lodestar_harness.inputs.pipelines import inserts_at_start, random_pipeline, random_request
 from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.protocol import Outcome, Request, failed, model_at
+from lodestar_harness.models.finding import model_at
+from lodestar_harness.protocol import Outcome, Request, failed
 from lodestar_harness.report import Check, Finding, Report, Section, publish
 
 BASE = model_at(SMALL_MODELS / "characters.json")
@@ -82,37 +83,37 @@ class DifferenceError(Exception):
         self.pipeline, self.finding = pipeline, finding
 
 
-class Comparison:
-    def __init__(self, oracle: Asker, ours: Asker) -> None:
+class Search:
+    def __init__(self, oracle: Side, ours: Side) -> None:
         self._oracle, self._ours = oracle, ours
         self.passed: set[int] = set()
         self.refused = 0
         self.tally: Counter[str] = Counter()
 
     def check(self, pipeline: str, requests: list[Request]) -> None:
-        def ask(side: Asker, text: str) -> list[Outcome]:
-            return list(side.ask(BASE, [Probe("", "", request, text) for request in requests]))
+        def judge(probe: Probe, theirs: Outcome, ours: Outcome) -> str | None:
+            if DOCUMENTED in ours.get("message", "") and inserts_at_start(json.loads(pipeline)):
+                self.refused += not failed(theirs)
+                return None
+            return every_field(probe, theirs, ours)
 
-        def hold(actual: list[Outcome], cause: str) -> None:
-            for request, theirs, ours in zip(requests, expected, actual, strict=True):
-                if DOCUMENTED in ours.get("message", "") and inserts_at_start(json.loads(pipeline)):
-                    self.refused += not failed(theirs)
-                elif field := differing_field(theirs, ours):
-                    finding = Finding(
-                        field=field, request=request, expected=theirs, actual=ours, replay=[], cause=cause
-                    )
-                    raise DifferenceError(pipeline, finding)
+        def hold(oracle: Respondent, candidate: Side, variant: str, cause: str) -> dict[str, Outcome]:
+            """The oracle's outcomes, provided that the candidate gives the same."""
+            probes = [Probe(str(number), "", request, variant) for number, request in enumerate(requests)]
+            expected = {}
+            for probe, trial in zip(probes, compare(oracle, candidate, probes, judge), strict=True):
+                if trial.field:
+                    raise DifferenceError(pipeline, Finding(**trial._asdict(), replay=[], cause=cause))
+                expected[probe.id] = trial.expected
+            return expected
 
-        expected, actual = ask(self._oracle, pipeline), ask(self._ours, pipeline)
-        hold(actual, "Lodestar departs from the oracle")
-        self.tally.update(outcome.get("failure", "result") for outcome in expected)
-        if not failed(self._ours.load(BASE, pipeline)) and not failed(self._oracle.load(BASE, pipeline)):
-            hold(
-                ask(self._oracle, lodestar.Tokenizer.from_str(pipeline).to_str()),
-                "the saved file behaves otherwise",
-            )
+        expected = hold(self._oracle, self._ours, pipeline, "Lodestar departs from the oracle")
+        self.tally.update(outcome.get("failure", "result") for outcome in expected.values())
+        if not failed(self._ours.load(pipeline)) and not failed(self._oracle.load(pipeline)):
+            saved = lodestar.Tokenizer.from_str(pipeline).to_str()
+            hold(Recorded(expected), self._oracle, saved, "the saved file behaves otherwise")
 
-    def search(self, count: int, seed: int) -> None:
+    def run(self, count: int, seed: int) -> None:
         """Draws are slow, so Hypothesis draws the inputs only once a pipeline is known to differ."""
 
         def agree(document: dict[str, Any]) -> None:
@@ -141,10 +142,10 @@ def main() -> int:
     options = parser.parse_args()
 
     check = Check(model="random", name="pipelines", note=f"seed {options.seed}")
-    with Asker(open_library("tokenizers")) as oracle, Asker(open_candidate("lodestar")) as ours:
-        comparison = Comparison(oracle, ours)
+    with Loader(open_library("tokenizers")) as oracle, Loader(open_candidate("lodestar")) as ours:
+        search = Search(Side(oracle, BASE, decodes=True), Side(ours, BASE, decodes=True))
         try:
-            comparison.search(options.count, options.seed)
+            search.run(options.count, options.seed)
         except DifferenceError as difference:
             finding = difference.finding
             check.findings, check.differing = [finding], 1
@@ -152,12 +153,12 @@ def main() -> int:
             if options.save:
                 case = Case.of(finding.request, id=f"seed-{options.seed}", catches=finding.cause)
                 write_corpus(options.save, [msgspec.structs.replace(case, pipeline=difference.pipeline)])
-    check.compared = len(comparison.passed) + check.differing
-    note = ", ".join(f"{number:,} {kind}s" for kind, number in comparison.tally.most_common())
-    note = f"The oracle gave {note}. Lodestar refused {comparison.refused:,} results, as documented."
+    check.compared = len(search.passed) + check.differing
+    note = ", ".join(f"{number:,} {kind}s" for kind, number in search.tally.most_common())
+    note = f"The oracle gave {note}. Lodestar refused {search.refused:,} results, as documented."
     section = Section(name="live", checks=[check], note=note)
     return publish(
-        Report(command="diff", candidate="lodestar", oracle=oracle.candidate.label, sections=[section])
+        Report(command="diff", candidate="lodestar", oracle=oracle.tokenizer.label, sections=[section])
     )
 
 

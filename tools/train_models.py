@@ -19,7 +19,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, processors, trainers
 from tokenizers import pre_tokenizers as splitters
 
-from lodestar_harness.inputs.alphabets import BYTE_CHARACTERS, BYTE_PIECES, PATTERNS
+from lodestar_harness.models.alphabets import BYTE_CHARACTERS, BYTE_PIECES, PATTERNS
 
 ROOT = Path(__file__).resolve().parent.parent
 OUT = ROOT / "fixtures" / "models"

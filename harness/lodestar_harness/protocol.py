@@ -1,21 +1,24 @@
 """What the harness and a tokenizer say to each other. docs/candidates.md is the specification.
 
-This module, `worker`, `libraries` and `drivers` also run inside other libraries' environments,
-so they import only the standard library and each other.
+This module, `protobuf`, and the `worker`, `libraries` and `drivers` of `adapters` also run inside other
+libraries' environments, so they import only the standard library and each other.
+
+Messages are typed dictionaries: a key that is absent means something else than one that is null, and
+fixtures hold digests of exactly these keys.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Required, TypedDict, TypeVar, cast
 
 VERSION = 1
 
-Model = dict[str, Any]
-Request = dict[str, Any]
-Outcome = dict[str, Any]
+Operation = Literal["load", "encode", "decode", "scores", "nbest", "sample"]
+# A tokenizer can give the first four itself. The others are what the harness saw it do.
+FailureKind = Literal["error", "panic", "crash", "inconsistent", "hang", "noise", "flood", "untried"]
 
-FORMATS = ("tokenizer.json", "sentencepiece", "vocab.json", "vocab.txt", "tiktoken")
-OPERATIONS = ("encode", "decode", "scores", "nbest", "sample")
+# Each operation that a tokenizer may offer, with the key that its outcome must have.
+ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
+OPERATIONS = tuple(ANSWERS)
 PROCESSES = ("tokenizers", "paper", "sentencepiece", "unigram")
 FIELDS = (
     "ids",
@@ -38,6 +41,120 @@ OPTIONS = (
     "stride",
     "padding",
 )
+
+
+class ModelSettings(TypedDict, total=False):
+    """What a reference is built from, and some formats do not hold."""
+
+    lowercase: bool | None
+    pattern: str | None
+    special_tokens: dict[str, int]
+
+
+class Model(ModelSettings):
+    """A model's file, and how to read it."""
+
+    format: str
+    path: str
+
+
+class Request(ModelSettings, total=False):
+    """One call. `op` says which of the other keys apply."""
+
+    op: Required[Operation]
+    # load
+    format: str
+    path: str
+    # encode; `text` also for nbest and sample
+    text: str | list[str]
+    pair: str | list[str]
+    add_special_tokens: bool
+    encode_special_tokens: bool
+    truncation: dict[str, Any] | None
+    padding: dict[str, Any] | None
+    fields: list[str]
+    # decode; `ids` also for scores
+    ids: list[int]
+    skip_special_tokens: bool
+    # sample; `n` also for nbest
+    n: int
+    seed: int
+    dropout: float
+    process: str
+    alpha: float
+    nbest: int
+
+
+class Outcome(TypedDict, total=False):
+    """What came of one call: a result or a failure."""
+
+    # encode
+    ids: list[int]
+    tokens: list[str]
+    offsets: list[list[int]]
+    word_ids: list[int | None]
+    type_ids: list[int]
+    attention_mask: list[int]
+    special_tokens_mask: list[int]
+    sequence_ids: list[int | None]
+    overflowing: list["Outcome"]
+    # decode, scores, nbest and sample
+    text: str
+    scores: list[float]
+    paths: list[list[int]]
+    counts: list[Any]  # pairs of ids and how often they came
+    # load
+    offer: dict[str, Any]
+    # any operation
+    failure: FailureKind
+    message: str
+    # The harness adds the rest itself.
+    at: Literal["load"]  # where the failure was, if not in the call
+    unasked: str  # what the call needs, and the tokenizer does not offer
+    undecodable: "Outcome"  # the failure to decode `ids`
+    sums: str  # in a fixture, a checksum for each field in place of the fields
+    window_sums: str
+    checksum: str  # in a report, the sum of the field that differs
+
+
+Message = TypeVar("Message", Request, Outcome)
+
+
+def keyed(message: Request | Outcome | Model) -> dict[str, Any]:
+    """The message itself, for reading keys that are known only at run time."""
+    return cast(dict[str, Any], message)
+
+
+def with_key(message: Message, key: str, value: object) -> Message:
+    """A copy in which one key, known only at run time, is set."""
+    return cast(Message, {**message, key: value})
+
+
+def without(message: Message, *keys: str) -> Message:
+    """A copy that lacks those keys."""
+    return cast(Message, {key: value for key, value in message.items() if key not in keys})
+
+
+def load_request(model: Model) -> Request:
+    """The request that makes `model` the current one."""
+    return cast(Request, {"op": "load", **model})
+
+
+def decoding_of(ids: list[int]) -> Request:
+    """The request that turns ids back into text, special tokens included."""
+    return {"op": "decode", "ids": ids, "skip_special_tokens": False}
+
+
+def text_of(request: Request) -> str:
+    """The text of a request that is known not to be pre-split."""
+    text = request["text"]
+    assert isinstance(text, str)
+    return text
+
+
+def size_of(request: Request) -> int:
+    """The number of characters, words or ids that a request holds."""
+    return len(request.get("text") or "") + len(request.get("pair") or "") + len(request.get("ids") or "")
 
 
 @dataclass(frozen=True)
@@ -81,7 +198,7 @@ def options_used(request: Request) -> list[str]:
     return [option for option, is_used in used.items() if is_used]
 
 
-def failure(kind: str, message: str) -> Outcome:
+def failure(kind: FailureKind, message: str) -> Outcome:
     return {"failure": kind, "message": message}
 
 
@@ -92,26 +209,3 @@ def failed(outcome: Outcome) -> bool:
 def broke_down(outcome: Outcome) -> bool:
     """Whether the tokenizer did worse than raise: it crashed, hung, or answered nonsense."""
     return outcome.get("failure", "error") not in ("error", "panic")
-
-
-def model_at(
-    path: str | Path,
-    *,
-    lowercase: bool | None = None,
-    pattern: str | None = None,
-    special_tokens: dict[str, int] | None = None,
-) -> Model:
-    """Describes a model file, taking its format from its name."""
-    # Not resolved: in a hub snapshot the link has the name and the neighbours, and its target has neither.
-    file = Path(path).absolute()
-    name = file.name.lower()
-    settings: dict[str, Any] = {}
-    if pattern is not None or name.endswith(".tiktoken"):
-        kind, settings = "tiktoken", {"pattern": pattern, "special_tokens": special_tokens or {}}
-    elif name.endswith(".model"):
-        kind = "sentencepiece"
-    elif name.endswith(".txt"):
-        kind, settings = "vocab.txt", {"lowercase": lowercase}
-    else:
-        kind = "vocab.json" if name == "vocab.json" else "tokenizer.json"
-    return {"format": kind, "path": str(file), **settings}

@@ -3,7 +3,8 @@ import pytest
 from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.fixtures.suites import SMALL_MODELS
-from lodestar_harness.protocol import FIELDS, OPTIONS, model_at
+from lodestar_harness.models.finding import model_at
+from lodestar_harness.protocol import FIELDS, OPTIONS
 
 MODEL = model_at(SMALL_MODELS / "wordpiece.json")
 BARE = """

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from lodestar import Tokenizer
+from lodestar_harness.adapters.launching import WorkerFailedError
 from lodestar_harness.bench import runner
 from lodestar_harness.bench.inputs import Text, bench_models, natural_texts
 from lodestar_harness.bench.plan import TITLES, Job
@@ -39,7 +40,7 @@ def scripted(tmp_path, monkeypatch):
             name = job.library.partition("==")[0]
             order.extend([name] * (job.text.name == "mine" and job.limit != 1))
             if name in refusing:
-                raise runner._RunFailedError("cannot load")
+                raise WorkerFailedError("cannot load")
             checksums = [*range(checked - 1), int(name in inexact)] if checked else []
             return runner._Reply({"speed": speeds.get(name, 1)}, checksums)
 

@@ -9,19 +9,21 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from lodestar_harness.compare.side import Side
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from diff.planted import FAULTS, Planted
 from lodestar_harness.adapters.opening import open_candidate
-from lodestar_harness.compare.side import Asker
+from lodestar_harness.compare.side import Loader
 from lodestar_harness.diff.plan import DEFAULT_CASES, plan
 from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import load_both
 from lodestar_harness.diff.subject import read_subject
+from lodestar_harness.fixtures.resolving import resolve
 from lodestar_harness.fixtures.selection import select
 from lodestar_harness.fixtures.suites import read_suite
 from lodestar_harness.gate.replay import Replayer
-from lodestar_harness.models.finding import resolve
 
 
 def small_model(name):
@@ -38,7 +40,9 @@ def found_by_diff(name, seed, folder, *, thorough=False):
         path.write_text(json.dumps(json.loads(Path(model["path"]).read_bytes()) | fault.given))
         model = {**model, "path": str(path)}
     candidate = Planted(name, seed, open_candidate("lodestar"), model, folder)
-    comparison, loaded = load_both(open_candidate("lodestar"), candidate, model)
+    comparison, loaded = load_both(
+        Side(Loader(open_candidate("lodestar")), model), Side(Loader(candidate), model)
+    )
     assert loaded == {}
     subject = read_subject(model)
     searcher = Searcher(comparison, subject)
@@ -53,8 +57,8 @@ def found_by_gate(name, seed, folder):
     """Whether the frozen cases of the one model that has the fault show it."""
     model = FAULTS[name].model
     jobs = select(read_suite("default"), models=[model], corpora=[], folder=None, allow_missing=False).exact
-    with Asker(Planted(name, seed, open_candidate("lodestar"), jobs[0].model, folder)) as asker:
-        return any(Replayer(asker).replay(job).failed for job in jobs)
+    with Loader(Planted(name, seed, open_candidate("lodestar"), jobs[0].model, folder)) as loader:
+        return any(Replayer(loader).replay(job).failed for job in jobs)
 
 
 def main(seeds):
@@ -69,7 +73,7 @@ def main(seeds):
                 thorough = causes or found_by_diff(name, seed, Path(scratch), thorough=True)
                 for key, caught in zip(totals, (gate, causes, thorough), strict=True):
                     totals[key] += bool(caught)
-                found = f"{causes[0].name} [{causes[0].stage}]" if causes else "MISSED"
+                found = f"{causes[0].sentence} [{causes[0].stage}]" if causes else "MISSED"
                 misses = "  MISSED by the gate" * (not gate) + "  MISSED by --thorough" * (not thorough)
                 print(f"{name}, seed {seed}: {found} in {seconds:.1f} s{misses}", flush=True)
     for key, caught in totals.items():

@@ -12,17 +12,18 @@ from types import SimpleNamespace
 import pytest
 
 from lodestar_harness.diff import documents
-from lodestar_harness.diff.sides import Sides
+from lodestar_harness.diff.sides import SideName, Sides
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.fixtures.suites import SMALL_MODELS
-from lodestar_harness.protocol import model_at
+from lodestar_harness.models.finding import model_at
 
 TWO_FAULTS = "text = text.replace('~', '').replace('\\u16a0', '')"
 DOCUMENTS = [f"document {n} " + "~" * (n % 4 == 0) + "\u16a0" * (n % 10 == 1) for n in range(200)]
 
 
 def sides_for(candidate):
-    return Sides(model_at(SMALL_MODELS / "bytelevel.json"), "lodestar", candidate, 60)
+    model = model_at(SMALL_MODELS / "bytelevel.json")
+    return Sides(SideName("lodestar", model), SideName(candidate, model), 60)
 
 
 def test_the_share_of_documents_is_given_over_all_files(diff, faulty, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.adapters.opening import open_candidate
-from lodestar_harness.compare.side import Asker
+from lodestar_harness.compare.side import Loader
 from lodestar_harness.fixtures.exact import read_fixture
 from lodestar_harness.fixtures.selection import select
 from lodestar_harness.fixtures.suites import FIXTURES, read_suite
@@ -16,8 +16,8 @@ JOBS = select(read_suite("default")).exact
 
 @pytest.fixture(scope="module")
 def replayer():
-    with Asker(open_candidate("lodestar")) as asker:
-        yield Replayer(asker)
+    with Loader(open_candidate("lodestar")) as loader:
+        yield Replayer(loader)
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: f"{job.name}/{job.corpus_name}")

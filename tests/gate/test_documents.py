@@ -3,21 +3,24 @@
 import json
 import re
 import shlex
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from lodestar.formats import json_components
+from lodestar import LodestarError, spec
+from lodestar.tooling import read_spec
 from lodestar_harness.fixtures.exact import read_fixture
 from lodestar_harness.fixtures.selection import select
-from lodestar_harness.fixtures.suites import SuiteModel, read_suite
+from lodestar_harness.fixtures.suites import SMALL_MODELS, SuiteModel, read_suite
 from lodestar_harness.inputs.cases import PIPELINES, Case
 from lodestar_harness.inputs.generators import GENERATORS
 from lodestar_harness.inputs.pipelines import random_pipeline
 from lodestar_harness.inputs.probes import read_probes
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.protocol import FORMATS
+from lodestar_harness.models.formats import FORMATS
 
 DOCS = Path(__file__).parents[2] / "docs"
 JOBS = {f"{job.name}/{job.corpus_name}": job for job in select(read_suite("default")).exact}
@@ -94,10 +97,23 @@ def test_the_cases_in_a_row_use_its_component():
 def test_every_component_has_a_row_and_comes_up_in_random_pipelines(drawn):
     documented = {(stage, kind) for stage, kind, _ in table("Components of tokenizer.json") if kind}
     assert documented == {setting for setting in drawn if len(setting) == 2 and setting[1]}
-    for stage in filter(MEMBERS.get, MEMBERS):
-        # A component may load under more than one name.
-        loaded = getattr(json_components, stage.upper()).types
-        assert {loaded[kind] for kind in loaded if (stage, kind) in documented} == set(loaded.values())
+
+
+def test_random_pipelines_hold_every_component_of_the_spec(tmp_path):
+    pipelines = [read_spec(SMALL_MODELS / "bpe.model")]
+    for seed in range(500):
+        (path := tmp_path / f"{seed}.json").write_text(json.dumps(random_pipeline(Random(seed))))
+        with suppress(LodestarError):  # Some are drawn to be refused.
+            pipelines.append(read_spec(path))
+    for stage, kinds in {
+        "normalizers": spec.Normalizer,
+        "pre_tokenizers": spec.PreTokenizer,
+        "post_processors": spec.PostProcessor,
+        "decoders": spec.Decoder,
+    }.items():
+        assert {type(each) for pipeline in pipelines for each in getattr(pipeline, stage) or ()} == set(
+            get_args(kinds)
+        )
 
 
 def test_every_value_of_every_option_has_a_named_case(drawn):

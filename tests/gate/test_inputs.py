@@ -11,8 +11,10 @@ from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs import cases, probes, sweeps
 from lodestar_harness.inputs.generators import GENERATORS, generate
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.models.lexicon import Lexicon, read_lexicon
-from lodestar_harness.protocol import model_at
+from lodestar_harness.models.contents import Lexicon
+from lodestar_harness.models.finding import model_at
+from lodestar_harness.models.formats import FORMATS
+from lodestar_harness.models.reading import read_lexicon
 
 
 def lexicon(name, **settings):
@@ -48,7 +50,7 @@ def test_a_generator_repeats_itself_and_gives_valid_cases(name):
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_a_generator_copes_with_an_empty_vocabulary(name):
-    assert len(list(generate(name, Lexicon("tokenizer.json", [], 0), count=2))) in (0, 2)
+    assert len(list(generate(name, Lexicon(FORMATS["tokenizer.json"], [], 0), count=2))) in (0, 2)
 
 
 def test_seeds_give_other_inputs():

@@ -1,15 +1,17 @@
 """How a suite's models are found."""
 
 import shutil
+import time
 from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
 
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures import resolving
+from lodestar_harness.fixtures.resolving import MissingModelError
 from lodestar_harness.fixtures.suites import SMALL_MODELS, read_suite
-from lodestar_harness.models import finding as models
-from lodestar_harness.protocol import model_at
+from lodestar_harness.models.finding import model_at, model_digest
 
 
 @pytest.fixture
@@ -17,7 +19,7 @@ def resolve(project):
     def resolve(entry, folder=None):
         (project / "suite.yaml").write_text(f"corpora: [awkward]\nmodels: [{entry}]")
         suite = read_suite("suite.yaml")
-        return models.resolve(suite.models[0], suite, folder)
+        return resolving.resolve(suite.models[0], suite, folder)
 
     return resolve
 
@@ -27,7 +29,7 @@ def hub(monkeypatch):
     """A stand-in for the hub that raises each of `troubles` in turn, and then serves the small models."""
     hub = SimpleNamespace(troubles=[], calls=[])
 
-    def download(repository, file, revision):
+    def download(repository, file, revision, **_):
         hub.calls.append((repository, file, revision))
         if hub.troubles:
             raise hub.troubles.pop(0)
@@ -35,7 +37,7 @@ def hub(monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(models, "_PAUSES", (0, 0))
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     return hub
 
 
@@ -50,14 +52,14 @@ def test_a_download_is_retried(resolve, hub):
 
 def test_a_download_that_keeps_failing_is_a_missing_model(resolve, hub):
     hub.troubles = [ConnectionError("reset")] * 3
-    with pytest.raises(models.MissingModelError, match="reset"):
+    with pytest.raises(MissingModelError, match="reset"):
         resolve(ENTRY)
 
 
 def test_a_file_that_is_not_there_is_asked_for_once(resolve, hub):
     hub.troubles = [OSError("not found")]
     hub.troubles[0].response = SimpleNamespace(status_code=404)
-    with pytest.raises(models.MissingModelError):
+    with pytest.raises(MissingModelError):
         resolve(ENTRY)
     assert len(hub.calls) == 1
 
@@ -76,7 +78,7 @@ def test_merges_come_with_a_vocabulary(resolve, hub):
 def test_another_digest_is_not_excused_as_missing(resolve):
     with pytest.raises(CannotRunError, match="SHA-256") as refusal:
         resolve("{name: m, sha256: abc}")
-    assert not isinstance(refusal.value, models.MissingModelError)
+    assert not isinstance(refusal.value, MissingModelError)
 
 
 def test_a_vocabulary_list_must_say_whether_to_lowercase(resolve):
@@ -88,6 +90,6 @@ def test_the_digest_covers_all_that_the_reference_is_built_from(tmp_path):
     folder = shutil.copytree(SMALL_MODELS, tmp_path / "models")
     described = [model_at(folder / "vocab.txt", lowercase=flag) for flag in (True, False)]
     described += [model_at(folder / "ranks.tiktoken", pattern=pattern) for pattern in "ab"]
-    digests = [*map(models.model_digest, described), models.model_digest(model_at(folder / "vocab.json"))]
+    digests = [*map(model_digest, described), model_digest(model_at(folder / "vocab.json"))]
     (folder / "merges.txt").write_text("")
-    assert len({*digests, models.model_digest(model_at(folder / "vocab.json"))}) == 6
+    assert len({*digests, model_digest(model_at(folder / "vocab.json"))}) == 6

@@ -9,7 +9,7 @@ import pytest
 
 from lodestar import Sampler, Tokenizer
 from lodestar_harness.fixtures.suites import SMALL_MODELS
-from lodestar_harness.protocol import model_at
+from lodestar_harness.models.finding import model_at
 from lodestar_harness.sampling.cases import DROPOUT_PROCESSES, Case
 from lodestar_harness.sampling.law import NoLawError
 from lodestar_harness.sampling.statistics import Cells, against_sample

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from lodestar_harness.adapters.drivers.base import Driver
-from lodestar_harness.protocol import Model, Offer, Outcome, Request
+from lodestar_harness.protocol import Model, Offer, Outcome, Request, load_request
 
 
 class Candidate(ABC):
@@ -45,7 +45,7 @@ class InProcess(Candidate):
         self.name, self.offer, self._driver = name, driver.offer, driver
 
     def load(self, model: Model) -> Outcome:
-        outcome = self._driver.answer({**model, "op": "load"})
+        outcome = self._driver.answer(load_request(model))
         self.offer = self._driver.offer
         return outcome
 

@@ -14,6 +14,7 @@ from uv import find_uv_bin
 
 from lodestar_harness.adapters.libraries import LIBRARIES
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.models.formats import format_for
 from lodestar_harness.protocol import Model
 
 ORACLES_FOLDER = ".venv-oracles"
@@ -31,7 +32,7 @@ def oracle_pins() -> dict[str, str]:
 
 def oracle_for(model: Model) -> str:
     """The pinned reference of the model's format."""
-    library = model["format"] if model["format"] in ("sentencepiece", "tiktoken") else "tokenizers"
+    library = format_for(model).reference
     return f"{library}=={oracle_pins()[library]}"
 
 

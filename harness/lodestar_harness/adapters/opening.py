@@ -2,23 +2,23 @@
 
 import os
 import shlex
-import sys
 from pathlib import Path
 
 from lodestar_harness.adapters.candidate import Candidate, InProcess
-from lodestar_harness.adapters.environments import library_and_version, python_for
+from lodestar_harness.adapters.environments import library_and_version
+from lodestar_harness.adapters.launching import worker_command
 from lodestar_harness.adapters.remote import Remote
 from lodestar_harness.errors import CannotRunError
 
 TIMEOUT = Candidate.timeout
-_WORKER = str(Path(__file__).with_name("worker.py"))
+_WORKER = Path(__file__).with_name("worker.py")
 
 
 def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOUT) -> Candidate:
     """Opens `lodestar`, a library, a Python file or `cmd:PROGRAM`. Only for names that the user typed."""
     if name == "lodestar":
         if isolated:
-            return Remote(name, [sys.executable, "-P", _WORKER, name], timeout)
+            return Remote(name, worker_command(name, _WORKER, name), timeout)
         from lodestar_harness.adapters.drivers.lodestar import Lodestar
 
         return InProcess(name, Lodestar())
@@ -27,14 +27,14 @@ def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOU
     if name.lower().endswith(".py"):
         if not Path(name).is_file():
             raise CannotRunError(f"The candidate {name} is not a file. Check the path.")
-        return Remote(name, [sys.executable, "-P", _WORKER, str(Path(name).absolute())], timeout)
+        return Remote(name, worker_command("lodestar", _WORKER, str(Path(name).absolute())), timeout)
     return open_library(name, timeout=timeout)
 
 
 def open_library(name: str, *, timeout: float = TIMEOUT) -> Candidate:
     """Opens a library with a built-in adapter and nothing else, so `name` may come from a stranger's file."""
     library, _ = library_and_version(name)
-    return Remote(name, [str(python_for(name)), "-I", _WORKER, library], timeout)
+    return Remote(name, worker_command(name, _WORKER, library), timeout)
 
 
 def _command(name: str) -> list[str]:

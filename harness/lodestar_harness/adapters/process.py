@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import IO, cast
 
@@ -18,14 +18,14 @@ _ENVIRONMENT = {"TOKENIZERS_PARALLELISM": "false", "RUST_BACKTRACE": "0"}
 
 
 class Process:
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         pipe = subprocess.PIPE
         self._child = subprocess.Popen(
             command,
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            env=os.environ | _ENVIRONMENT,
+            env={**(os.environ if environment is None else environment), **_ENVIRONMENT},
             start_new_session=True,
         )
         self._input, self._output, self._errors = cast(
@@ -67,6 +67,11 @@ class Process:
                 stream.close()
         ending = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exit status {status}"
         return f"{ending}: {self.log}" if self.log else ending
+
+    @property
+    def status(self) -> int | None:
+        """The exit status, once the program has been stopped."""
+        return self._child.returncode
 
     @property
     def log(self) -> str:

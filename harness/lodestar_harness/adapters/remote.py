@@ -3,13 +3,23 @@
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.adapters.process import LONGEST_LINE, Process
 from lodestar_harness.adapters.replies import flaw, offer_from
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.protocol import VERSION, Model, Offer, Outcome, Request, failed, failure
+from lodestar_harness.protocol import (
+    VERSION,
+    Model,
+    Offer,
+    Outcome,
+    Request,
+    failed,
+    failure,
+    load_request,
+    size_of,
+)
 
 _START_SECONDS = 120.0  # at least, for starting and for loading a model
 _MOST_NOISE = 1 << 20
@@ -29,7 +39,7 @@ class Remote(Candidate):
 
     def load(self, model: Model) -> Outcome:
         self._model = None
-        [outcome] = self.run([{**model, "op": "load"}])
+        [outcome] = self.run([load_request(model)])
         if failed(outcome):
             return outcome
         try:
@@ -87,7 +97,7 @@ class Remote(Candidate):
         if self._process:
             return True
         self._start()
-        return self._model is None or not any(map(failed, self._exchange([{**self._model, "op": "load"}])))
+        return self._model is None or not any(map(failed, self._exchange([load_request(self._model)])))
 
     def _exchange(self, requests: list[Request]) -> Iterator[Outcome]:
         """The outcomes in order, up to the first that cost the program its life."""
@@ -103,9 +113,8 @@ class Remote(Candidate):
     def _seconds_for(self, request: Request) -> float:
         if request["op"] == "load":
             return max(self.timeout, _START_SECONDS)
-        size = sum(len(request.get(key) or "") for key in ("text", "pair", "ids"))
         repeats: int = request["n"] if request["op"] == "sample" else 1
-        return self.timeout * (1 + size * repeats / 1e5)
+        return self.timeout * (1 + size_of(request) * repeats / 1e5)
 
     def _await(self, process: Process, number: int, request: Request, seconds: float) -> Outcome:
         deadline = time.monotonic() + seconds
@@ -115,8 +124,9 @@ class Remote(Candidate):
             if reply is not None and reply.pop("id", None) == number:
                 if noise:
                     return failure("noise", f"printed {_shown(noise)}")
-                wrong = flaw(request, reply)
-                return failure("noise", f"{wrong}, in {_shown(line)}") if wrong else reply
+                outcome = cast(Outcome, reply)
+                wrong = flaw(request, outcome)
+                return failure("noise", f"{wrong}, in {_shown(line)}") if wrong else outcome
             noise, noise_size = noise or line.strip(), noise_size + len(line)
             if noise_size > _MOST_NOISE or len(line) == LONGEST_LINE:
                 self._stop()

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 import msgspec
 
+from lodestar_harness.models.formats import FORMATS
 from lodestar_harness.protocol import (
+    ANSWERS,
     FIELDS,
-    FORMATS,
     OPERATIONS,
     OPTIONS,
     PROCESSES,
@@ -17,9 +18,8 @@ from lodestar_harness.protocol import (
     failed,
 )
 
-_ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
 _KNOWN = {
-    "formats": FORMATS,
+    "formats": tuple(FORMATS),
     "operations": OPERATIONS,
     "fields": FIELDS,
     "options": OPTIONS,
@@ -51,7 +51,7 @@ def flaw(request: Request, reply: Outcome) -> str | None:
         msgspec.convert(reply, _Reply)
     except msgspec.ValidationError as error:
         return str(error)
-    needed = "message" if failed(reply) else _ANSWERS.get(request["op"])
+    needed = "message" if failed(reply) else ANSWERS.get(request["op"])
     if needed is None or needed in reply or (needed == "ids" and needed not in request.get("fields", FIELDS)):
         return None
     return f"the reply has no `{needed}`"

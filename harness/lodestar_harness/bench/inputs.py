@@ -7,17 +7,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
+from lodestar import Tokenizer, spec
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures.resolving import resolve
 from lodestar_harness.fixtures.suites import corpus_name, read_suite
 from lodestar_harness.inputs.cases import check_distinct
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.inputs.texts import batches, read_documents
-from lodestar_harness.models.finding import find_model, model_digest, resolve
+from lodestar_harness.models.finding import find_model, model_digest
+from lodestar_harness.models.formats import format_for
 from lodestar_harness.protocol import Model
 
 TEXT_BYTES = 8_400_000
@@ -106,21 +108,21 @@ def unbroken_words() -> Text:
 
 
 def _family(model: Model) -> str:
-    if model["format"] == "sentencepiece":
-        return ".model"
-    if model["format"] != "tokenizer.json":
+    family = format_for(model).bench_family
+    if family is None:
         raise CannotRunError(
             f"The incumbents cannot read {model['path']}. Give a tokenizer.json or a .model."
         )
-    from lodestar import Tokenizer
-
+    if family:
+        return family
     # Through the loader, so that a file that it refuses ends the command at once, with its message.
-    file: dict[str, Any] = msgspec.json.decode(Tokenizer.from_file(model["path"]).to_str())
-    if "merges" in file["model"]:
-        return "byte-level BPE" if b'"ByteLevel"' in msgspec.json.encode(file["pre_tokenizer"]) else "BPE"
-    if isinstance(file["model"]["vocab"], list):
-        return "Unigram"
-    return "WordPiece" if "max_input_chars_per_word" in file["model"] else "WordLevel"
+    pipeline = Tokenizer.from_file(model["path"]).spec
+    byte_level = any(isinstance(stage, spec.ByteLevel) for stage in pipeline.pre_tokenizers)
+    return (
+        "byte-level BPE"
+        if byte_level and isinstance(pipeline.model, spec.BPE)
+        else type(pipeline.model).__name__
+    )
 
 
 def bench_models(names: Sequence[str], folder: Path | None) -> list[BenchModel]:

@@ -3,8 +3,6 @@
 import hashlib
 import os
 import pickle
-import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from lodestar_harness.adapters.environments import ORACLES_FOLDER, python_for
+from lodestar_harness.adapters.environments import ORACLES_FOLDER
+from lodestar_harness.adapters.launching import WorkerFailedError, run_once, worker_command
 from lodestar_harness.bench.inputs import Text
 from lodestar_harness.bench.plan import SLOW_SHARE, Contest, Job
 from lodestar_harness.bench.results import Entry, Row
@@ -32,17 +31,12 @@ _ONE_THREAD = {
     "RAYON_NUM_THREADS": "1",
     "FASTOKENS_BPE_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "TOKENIZERS_PARALLELISM": "false",
 }
 
 
 class _Reply(msgspec.Struct):
     figures: dict[str, float]
     checksums: list[int]
-
-
-class _RunFailedError(CannotRunError):
-    pass
 
 
 def _disagreement(job: Job, expected: list[int], actual: list[int]) -> str:
@@ -131,7 +125,7 @@ class Runner:
                 self._launch(replace(job, task="ids", limit=1), 0)
                 self._compiled.add(job.library)
             reply = self._launch(job, len(expected))
-        except _RunFailedError as error:
+        except WorkerFailedError as error:
             self._failures[job] = str(error)
             return
         self._figures[job].append(reply.figures)
@@ -151,7 +145,7 @@ class Runner:
                 write_atomically(
                     path, msgspec.json.encode(self._launch(oracle, len(text.documents)).checksums)
                 )
-            except _RunFailedError as error:
+            except WorkerFailedError as error:
                 raise CannotRunError(
                     f"The reference, {oracle.library}, fails on {job.model.name} with {text.name}: {error}"
                 ) from None
@@ -166,7 +160,6 @@ class Runner:
         return self._shares[key]
 
     def _launch(self, job: Job, checked: int) -> _Reply:
-        python = sys.executable if job.library == "lodestar" else python_for(job.library)
         order = {
             "library": job.library.partition("==")[0],
             "model": job.model.path,
@@ -176,18 +169,8 @@ class Runner:
             "checked": checked,
             "cpu_time": self._cpu_time,
         }
-        try:
-            done = subprocess.run(
-                [python, "-P", WORKER],
-                input=msgspec.json.encode(order),
-                env=self._environment | ({job.switch: "1"} if job.switch else {}),
-                capture_output=True,
-                timeout=TIMEOUT_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise _RunFailedError(f"no result in {TIMEOUT_SECONDS} s") from None
-        if done.returncode:
-            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise _RunFailedError(last_line[:200] or f"exit status {done.returncode}")
-        return msgspec.json.decode(done.stdout.splitlines()[-1], type=_Reply)
+        # Not isolated, since the variables that place the bytecode must count.
+        command = worker_command(job.library, WORKER, isolated=False)
+        environment = self._environment | ({job.switch: "1"} if job.switch else {})
+        reply = run_once(command, msgspec.json.encode(order), TIMEOUT_SECONDS, environment)
+        return msgspec.json.decode(reply, type=_Reply)

@@ -1,24 +1,15 @@
 """`lodestar bench`."""
 
-import platform
-import tempfile
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from lodestar_harness.bench import report, series
-from lodestar_harness.bench.inputs import bench_models, natural_texts
-from lodestar_harness.bench.machine import describe_machine
-from lodestar_harness.bench.plan import SECOND_OF_FAMILY, TITLES, plan
-from lodestar_harness.bench.results import Results
-from lodestar_harness.bench.runner import Runner
+from lodestar_harness.bench.plan import TITLES
+from lodestar_harness.bench.run import run_bench
 from lodestar_harness.cli.options import TextField, TextFiles
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.terminal import escape, progress
 
 
 def bench(
@@ -47,36 +38,16 @@ def bench(
         raise CannotRunError("--check needs three runs or more to tell a loss from noise. Raise --runs.")
     if cpu_time and "threads" in (row or []):
         raise CannotRunError("CPU time cannot show what threads gain. Leave out --cpu-time or that row.")
-    # What cannot be written should fail now, not after minutes of measuring.
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-    if record:
-        record.parent.mkdir(parents=True, exist_ok=True)
-        series.read_series(record)
-    contests = plan(
-        bench_models(model or [], models),
-        natural_texts(text or [], field),
-        row or [kind for kind in TITLES if not (cpu_time and kind == "threads")],
-        in_depth=lambda chosen: bool(model) or chosen.name not in SECOND_OF_FAMILY,
+    status = run_bench(
+        model or [],
+        text or [],
+        row or [],
+        field=field,
+        folder=models,
+        runs=runs,
+        cpu_time=cpu_time,
+        out=out,
+        record=record,
+        check=check,
     )
-    with tempfile.TemporaryDirectory() as scratch, progress("Measuring", len(contests)) as advance:
-        rows = Runner(Path(scratch), runs=runs, cpu_time=cpu_time).measure(contests, advance)
-    jobs = [contest.ours for contest in contests]
-    results = Results(
-        version=1,
-        date=datetime.now(UTC).isoformat(timespec="seconds"),
-        machine=describe_machine(),
-        python=f"{platform.python_implementation()} {platform.python_version()}",
-        lodestar=version("lodestar-tokenizers"),
-        clock="cpu" if cpu_time else "wall",
-        models={job.model.name: job.model.digest for job in jobs},
-        texts={job.text.name: job.text.digest for job in jobs},
-        rows=rows,
-    )
-    report.show(results)
-    if record:
-        print("\n".join(map(escape, series.record(record, results))) or "No step against earlier runs.")
-    if out:
-        report.write_report(out, results, {job.text.name: job.text.size for job in jobs})
-    failing = ("wrong", "slower") if check else ("wrong",)
-    raise typer.Exit(int(any(measured.verdict in failing for measured in rows)))
+    raise typer.Exit(status)

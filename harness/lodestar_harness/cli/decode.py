@@ -1,18 +1,13 @@
 """`lodestar decode`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from typer import Argument, Option
 
-from lodestar import LodestarError
 from lodestar_harness.cli.options import Lowercase, ModelName
-from lodestar_harness.datasets.id_files import parse_ids, read_ids
-from lodestar_harness.datasets.streaming import line_writer, load, progress_over
+from lodestar_harness.datasets.decoding import decode_documents
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.texts import STANDARD_INPUT, is_json_lines
 
 
 def decode(
@@ -29,14 +24,6 @@ def decode(
     """Turn ids into text: the arguments, the files, or else standard input."""
     if numbers and ids:
         raise CannotRunError("Give ids as arguments or files with --ids, not both.")
-    given = [("The arguments", parse_ids(" ".join(numbers), "The arguments"))] if numbers else []
-    paths = [] if numbers else ids or [STANDARD_INPUT]
-    as_json = jsonl or (out is not None and is_json_lines(out))
-    tokenizer = load(model, lowercase)
-    with progress_over("Decoding", paths, out) as advance, line_writer(out) as write:
-        for where, row in chain(given, *(read_ids(path, advance) for path in paths)):
-            try:
-                text = tokenizer.decode(row, skip_special_tokens=not special_tokens)
-            except LodestarError as error:
-                raise CannotRunError(f"{where}: {error}") from None
-            write((msgspec.json.encode({"text": text}) if as_json else text.encode()) + b"\n")
+    decode_documents(
+        model, numbers or [], ids or [], out, lowercase=lowercase, special_tokens=special_tokens, jsonl=jsonl
+    )

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.cli.options import (
     HtmlFile,
     JsonFile,
@@ -17,15 +16,12 @@ from lodestar_harness.cli.options import (
     TextFiles,
 )
 from lodestar_harness.compare.coverage import required_names
+from lodestar_harness.diff.invocation import Invocation, diff_and_publish
 from lodestar_harness.diff.plan import DEFAULT_CASES
-from lodestar_harness.diff.replaying import as_cases, read_replay
-from lodestar_harness.diff.run import Settings, run_diff
-from lodestar_harness.diff.sides import TIMEOUT, Sides
+from lodestar_harness.diff.replaying import read_replay
+from lodestar_harness.diff.run import Settings
+from lodestar_harness.diff.sides import TIMEOUT
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.cases import write_corpus
-from lodestar_harness.models.finding import find_model
-from lodestar_harness.protocol import Model, model_at
-from lodestar_harness.report import publish
 
 
 def diff(
@@ -71,40 +67,18 @@ def diff(
         raise CannotRunError("With --cases 0, nothing would be compared. Give --text too.")
     if replay is not None and text:
         raise CannotRunError("--replay compares one input alone. Leave out --text.")
-    described = _model(model, lowercase, pattern)
-    command = ["lodestar", "diff", model, "--candidate", candidate]
-    for flag, value in (("--oracle", oracle), ("--pattern", pattern), ("--timeout", timeout)):
-        command += [] if value in (None, TIMEOUT) else [flag, str(value)]
-    command += [] if lowercase is None else ["--lowercase" if lowercase else "--no-lowercase"]
-    report = run_diff(
-        Sides(described, oracle or oracle_for(described), candidate, timeout),
-        Settings(
-            model,
-            command,
-            seed=seed,
-            cases=cases,
-            thorough=thorough,
-            replay=None if replay is None else read_replay(replay),
-            waivers=waivers,
-            require=require or (),
-            texts=text or (),
-            field=field,
-            scheduler=scheduler,
-        ),
+    invocation = Invocation(model, candidate, oracle, timeout, lowercase, pattern)
+    settings = Settings(
+        model,
+        invocation.command,
+        seed=seed,
+        cases=cases,
+        thorough=thorough,
+        replay=None if replay is None else read_replay(replay),
+        waivers=waivers,
+        require=require or (),
+        texts=text or (),
+        field=field,
+        scheduler=scheduler,
     )
-    status = publish(report, json=json, junit=junit, html=html)
-    findings = [finding for check in report.checks() for finding in check.findings]
-    if save and findings:
-        write_corpus(save, as_cases(findings))
-    raise typer.Exit(status)
-
-
-def _model(name: str, lowercase: bool | None, pattern: str | None) -> Model:
-    model = find_model(name, lowercase) if pattern is None else model_at(name, pattern=pattern)
-    if model["format"] == "vocab.txt" and model["lowercase"] is None:
-        raise CannotRunError(
-            f"{model['path']} does not say whether to lowercase. Give --lowercase or --no-lowercase."
-        )
-    if model["format"] == "tiktoken" and pattern is None:
-        raise CannotRunError(f"{model['path']} does not hold its split pattern. Give it with --pattern.")
-    return model
+    raise typer.Exit(diff_and_publish(invocation, settings, save=save, json=json, junit=junit, html=html))

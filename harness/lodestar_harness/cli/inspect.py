@@ -1,77 +1,11 @@
 """`lodestar inspect`."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 from typer import Argument
 
-from lodestar import Encoding, Tokenizer, spec
-from lodestar.tooling import format_of, locate, read_spec, trace
 from lodestar_harness.cli.options import Lowercase, ModelName
-from lodestar_harness.terminal import escape, quote
-
-_REFERENCES = {"tokenizer.json": "tokenizers", "sentencepiece": "sentencepiece"}
-_FEW = 8
-
-
-def _setting(value: Any) -> str:
-    if isinstance(value, spec.Pattern):
-        return quote(value.text) if value.syntax == "literal" else f"/{value.text}/"
-    if isinstance(value, spec.CharsMap):
-        return f"<{len(value.units) + len(value.replacements):,} bytes>"
-    if isinstance(value, msgspec.Struct):
-        return _described(value)
-    if isinstance(value, list | dict):
-        return f"<{len(value):,} entries>"
-    return quote(value) if isinstance(value, str) else repr(value)
-
-
-def _described(component: msgspec.Struct) -> str:
-    settings = msgspec.structs.asdict(component)
-    shown = {key: _setting(value) for key, value in settings.items() if key != "place" and value is not None}
-    if isinstance(component, spec.TemplateProcessing):
-        for key in ("single", "pair"):
-            items = (item for entry in settings[key] for item in entry.values())
-            shown[key] = quote(" ".join(f"{item.id}:{item.type_id}" for item in items))
-    return f"{type(component).__name__}({', '.join(f'{key}={value}' for key, value in shown.items())})"
-
-
-def _pipeline_rows(pipeline: spec.Pipeline) -> Iterator[tuple[str, str]]:
-    added = [quote(token.content) for token, _ in pipeline.added_tokens]
-    if added:
-        yield "added tokens", " ".join(added[:_FEW]) + (f" … {len(added):,} in all" if added[_FEW:] else "")
-    stages: dict[str, Sequence[msgspec.Struct | None] | None] = {
-        "normalizer": pipeline.normalizers,
-        "pre-tokenizer": pipeline.pre_tokenizers,
-        "model": [pipeline.model],
-        "truncation": [pipeline.truncation],
-        "post-processor": pipeline.post_processors,
-        "padding": [pipeline.padding],
-        "decoder": pipeline.decoders,
-    }
-    for stage, components in stages.items():
-        yield from ((stage, _described(component)) for component in components or () if component)
-
-
-def _pieces(encoding: Encoding) -> str:
-    spans = zip(encoding.tokens, encoding.offsets, strict=True)
-    return "  ".join(f"{quote(token)} {start}:{end}" for token, (start, end) in spans)
-
-
-def _trace_rows(tokenizer: Tokenizer, text: str) -> Iterator[tuple[str, str]]:
-    """Each row comes from the real kernels, stopped after one more component."""
-    yield "text", quote(text)
-    for component, left in trace(tokenizer, text):
-        yield type(component).__name__ if component else "added tokens", _pieces(left)
-    encoding = tokenizer.encode(text)
-    yield "result", _pieces(encoding)
-    yield "ids", " ".join(map(str, encoding.ids))
-    yield "decoded", quote(tokenizer.decode(encoding.ids))
-
-
-def _show(label: str, value: str) -> None:
-    print(f"{label:<19} {escape(value)}")
+from lodestar_harness.inspection import show_model
 
 
 def inspect(
@@ -80,14 +14,4 @@ def inspect(
     lowercase: Lowercase = None,
 ) -> None:
     """Show which file a model is read from, its pipeline, and why it is refused if it is."""
-    path = locate(model)
-    _show("file", str(path))
-    pipeline = read_spec(path, lowercase=lowercase)
-    _show("held to", _REFERENCES.get(format_of(path), "tokenizers"))
-    for row in _pipeline_rows(pipeline):
-        _show(*row)
-    tokenizer = Tokenizer.from_file(path, lowercase=lowercase)
-    if text is not None:
-        print()
-        for row in _trace_rows(tokenizer, text):
-            _show(*row)
+    show_model(model, text, lowercase)

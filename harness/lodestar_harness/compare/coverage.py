@@ -1,11 +1,12 @@
 """Counts what could not be compared, and holds that against `--require`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.protocol import FIELDS, FORMATS, OPERATIONS, OPTIONS, Outcome, Request
+from lodestar_harness.models.formats import FORMATS
+from lodestar_harness.protocol import FIELDS, OPERATIONS, OPTIONS, Request
 
 REQUIRABLE = ("all", *FORMATS, *OPERATIONS, *FIELDS, *OPTIONS)
 
@@ -22,10 +23,10 @@ class Coverage:
             self.not_compared[missing] += 1
         return missing is None
 
-    def saw(self, expected: Outcome) -> None:
+    def saw(self, given: Collection[str]) -> None:
         """Counts the fields that the oracle gave and the candidate does not have."""
         offered = self._candidate.offer.fields
-        self.not_compared.update(field for field in FIELDS if field in expected and field not in offered)
+        self.not_compared.update(field for field in FIELDS if field in given and field not in offered)
 
 
 def required_names(require: Iterable[str]) -> set[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from lodestar_harness.protocol import FIELDS, Outcome, broke_down, failed
+from lodestar_harness.protocol import FIELDS, Outcome, broke_down, failed, keyed
 
 TOLERANCE = 1e-9
 _ORDER = (*FIELDS, "text", "paths", "scores")
@@ -25,7 +25,9 @@ def differing_field(expected: Outcome, actual: Outcome, fields: Collection[str] 
         return None
     for field in _ORDER:
         compared = field in expected and (field in fields or field not in FIELDS)
-        if compared and not (field in actual and _same(field, expected[field], actual[field], fields)):
+        if compared and not (
+            field in actual and _same(field, keyed(expected)[field], keyed(actual)[field], fields)
+        ):
             return field
     return None
 

@@ -20,7 +20,7 @@ from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.texts import batches
 from lodestar_harness.models.finding import model_digest
 from lodestar_harness.processes import process_pool
-from lodestar_harness.protocol import failed
+from lodestar_harness.protocol import Model, failed
 
 # Large enough to pay for starting both sides anew, which leaves no state and no process between shards.
 SHARD_CHARACTERS = 2 << 20
@@ -28,13 +28,21 @@ _BATCH_CHARACTERS = 1 << 17
 _SHRINKS_PER_SHARD = 300
 
 
-def compare_shard(sides: Sides, digest: str, documents: list[str]) -> Tally:
-    path = sides.model["path"]
-    if not Path(path).is_file() or model_digest(sides.model) != digest:
-        raise CannotRunError(f"{path} is missing or different on a worker. Put the same file there on each.")
+def _models(sides: Sides) -> Iterable[Model]:
+    return {side.model["path"]: side.model for side in (sides.oracle, sides.candidate)}.values()
+
+
+def compare_shard(sides: Sides, digests: dict[str, str], documents: list[str]) -> Tally:
+    """`digests` has that of each side's model, by its path."""
+    for model in _models(sides):
+        if not Path(path := model["path"]).is_file() or model_digest(model) != digests[path]:
+            raise CannotRunError(
+                f"{path} is missing or different on a worker. Put the same file there on each."
+            )
     with sides.opened() as (comparison, loaded):
         if failed(loaded):
-            raise CannotRunError(f"On a worker, {sides.candidate} cannot load {path}: {loaded['message']}")
+            name, model = sides.candidate
+            raise CannotRunError(f"On a worker, {name} cannot load {model['path']}: {loaded['message']}")
         searcher = Searcher(comparison, read_subject(sides.model), shrinks=_SHRINKS_PER_SHARD)
         for batch in batches(documents, _BATCH_CHARACTERS):
             searcher.check(map(searcher.bulk, batch))
@@ -49,20 +57,20 @@ def compare_shard(sides: Sides, digest: str, documents: list[str]) -> Tally:
 def compare_documents(
     sides: Sides, documents: Iterable[str], scheduler: str | None = None, shard: int = SHARD_CHARACTERS
 ) -> Tally:
-    digest = model_digest(sides.model)
+    digests = {model["path"]: model_digest(model) for model in _models(sides)}
     shards = batches(filter(None, documents), shard)
     first = list(islice(shards, 2))
     if not first:
         raise CannotRunError("The files given with --text hold no document. Put one on each line.")
     if len(first) == 1 and not scheduler:
-        return compare_shard(sides, digest, first[0])
+        return compare_shard(sides, digests, first[0])
     total = Tally()
     running: deque[Future[Tally]] = deque()
     with _cluster(scheduler) if scheduler else _cores() as (executor, width):
         for texts in chain(first, shards):
             if len(running) >= 2 * width:
                 total.absorb(running.popleft().result())
-            running.append(executor.submit(compare_shard, sides, digest, texts))
+            running.append(executor.submit(compare_shard, sides, digests, texts))
         while running:
             total.absorb(running.popleft().result())
     return total

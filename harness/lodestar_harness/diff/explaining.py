@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from lodestar_harness.compare.comparison import Comparison, Trial
-from lodestar_harness.diff.causes import NOT_SHRUNK, UNSTABLE, Cause, cause_of, setting_of
-from lodestar_harness.diff.shrinking import Shrinker, without
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.loop import Trial
+from lodestar_harness.diff.causes import NOT_SHRUNK, UNSTABLE, Cause
+from lodestar_harness.diff.diagnosis import cause_of, setting_of
+from lodestar_harness.diff.shrinking import Shrinker
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
-from lodestar_harness.protocol import Request
+from lodestar_harness.protocol import Request, text_of, without
 
 _EXAMPLES_PER_SETTING = 6
 _MOST_SUSPECTS = 4
@@ -55,7 +58,9 @@ class Explainer:
 
     def _explain_by_context(self, trials: dict[str, Trial], request: Request, hole: str) -> None:
         characters = [character for character in trials if not character.isascii()]
-        filled = [{**request, "text": request["text"].replace(hole, character)} for character in characters]
+        filled: list[Request] = [
+            {**request, "text": text_of(request).replace(hole, character)} for character in characters
+        ]
         for character, trial in zip(characters, self._comparison.run(filled), strict=True):
             if trial.symptom == trials[character].symptom:
                 self._swept[character] = cause = self._record(trial)
@@ -82,20 +87,19 @@ class Explainer:
             return self._record(minimal, UNSTABLE), None
         plain = minimal.request["op"] == "encode" and not setting_of(minimal.request)
         if plain and not minimal.fatal and self._all_texts_differ(minimal):
-            name, stage, _ = cause_of(minimal, self._subject)[0]
-            self._everything = Cause(f"{name}, on every text", stage, waivable=False)
+            self._everything = replace(cause_of(minimal, self._subject)[0], everywhere=True)
             return self._record(minimal, self._everything), None
         cause = self._record(minimal)
         self._shrunk[cause] += 1
         self._ids[minimal.request["op"]].update(dict.fromkeys(minimal.request.get("ids", ()), cause))
         if plain:
-            self._minimal[minimal.request["text"]] = cause
+            self._minimal[text_of(minimal.request)] = cause
             if minimal.fatal:
-                self.fatal_texts[minimal.request["text"]] = cause
+                self.fatal_texts[text_of(minimal.request)] = cause
         return cause, minimal
 
     def _all_texts_differ(self, minimal: Trial) -> bool:
-        others = [{**minimal.request, "text": text} for text in ("a", "1 2")]
+        others: list[Request] = [{**minimal.request, "text": text} for text in ("a", "1 2")]
         return not minimal.request["text"] and all(trial.field for trial in self._comparison.run(others))
 
     def _known_in_text(self, trial: Trial) -> Cause | Trial:
@@ -108,14 +112,14 @@ class Explainer:
             return trial
         if self._everything:
             return self._everything
-        suspects = list(self._suspects(request["text"]))
+        suspects = list(self._suspects(text_of(request)))
         if not suspects:
             return trial
-        cleaned = request["text"]
+        cleaned = text_of(request)
         while part := next((part for part, _ in self._suspects(cleaned)), None):
             cleaned = cleaned.replace(part, "")
         # Without each suspect alone, then without them all.
-        blamed = {request["text"].replace(part, ""): cause for part, cause in suspects[:_MOST_SUSPECTS]}
+        blamed = {text_of(request).replace(part, ""): cause for part, cause in suspects[:_MOST_SUSPECTS]}
         blamed[cleaned] = blamed.pop(cleaned, suspects[0][1])
         results = self._comparison.run([{**request, "text": text} for text in blamed])
         for cause, result in zip(blamed.values(), results, strict=True):
@@ -136,7 +140,7 @@ class Explainer:
     def _is_known(self, request: Request) -> bool:
         if request["op"] != "encode" or setting_of(request):
             return False
-        return request["text"] in self._minimal or any(self._suspects(request["text"]))
+        return request["text"] in self._minimal or any(self._suspects(text_of(request)))
 
     def _suspects(self, text: str) -> Iterator[tuple[str, Cause]]:
         yield from ((part, cause) for part, cause in self._minimal.items() if part and part in text)

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from lodestar_harness.diff.causes import UNICODE_KINDS, Cause
+from lodestar_harness.diff.causes import Cause
+from lodestar_harness.diff.characters import UNICODE_KINDS, Kind
 from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
@@ -19,12 +21,15 @@ def findings_in(
     One table from another version of Unicode touches several kinds of character, so kinds with the same
     effect in the same stage are shown together. Each is still waived apart.
     """
-    alike: dict[tuple[str, ...], list[Cause]] = defaultdict(list)
-    for cause in sorted(tally.groups, key=lambda cause: (-tally.groups[cause].count, cause)):
-        kind, _, effect = cause.name.partition(": ")
+    alike: dict[tuple[str, Cause], list[Cause]] = defaultdict(list)
+    for cause in sorted(
+        tally.groups, key=lambda each: (-tally.groups[each].count, each.sentence, each.stage)
+    ):
         reason = reason_for(cause, tally.groups[cause].code_points, waivers)
-        alike[reason, cause.stage, effect, "" if kind in UNICODE_KINDS else kind].append(cause)
-    findings = [_finding(causes, key[0], tally, subject, command) for key, causes in alike.items()]
+        alike[
+            reason, replace(cause, topic=Kind.UNASSIGNED) if cause.topic in UNICODE_KINDS else cause
+        ].append(cause)
+    findings = [_finding(causes, reason, tally, subject, command) for (reason, _), causes in alike.items()]
     return sorted(findings, key=lambda finding: (-finding.documents, -finding.count, finding.cause))
 
 
@@ -41,7 +46,7 @@ def _finding(
         expected=example.expected,
         actual=example.actual,
         replay=[*command, "--replay", replay_argument(example.request)],
-        cause=_joint_name(causes),
+        cause=_joint_sentence(causes),
         stage=causes[0].stage,
         code_points=sorted(set().union(*(group.code_points for group in groups))),
         count=sum(group.count for group in groups),
@@ -53,9 +58,9 @@ def _finding(
     )
 
 
-def _joint_name(causes: list[Cause]) -> str:
+def _joint_sentence(causes: list[Cause]) -> str:
     if len(causes) == 1:
-        return causes[0].name
-    kinds = [cause.name.partition(": ")[0].removeprefix("non-ASCII ") for cause in causes]
+        return causes[0].sentence
+    kinds = [cause.topic.value.removeprefix("non-ASCII ") for cause in causes]
     listed = ", ".join(sorted(kinds)) if len(kinds) <= 3 else "characters of many kinds"
-    return f"Unicode {listed}: {causes[0].name.partition(': ')[2]}"
+    return causes[0].sentence_about(f"Unicode {listed}")

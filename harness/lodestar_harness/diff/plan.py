@@ -11,7 +11,7 @@ from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks, generate
 from lodestar_harness.inputs.probes import read_probes
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.protocol import Request
+from lodestar_harness.protocol import Request, decoding_of
 
 DEFAULT_CASES = 20_000
 # Each generator's share of the budget, in hundredths.
@@ -89,5 +89,5 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     entries = chunks(random.sample(lexicon.entries, most), _ENTRIES_PER_INPUT)
     yield from _plain(_bulk({"op": "encode", "text": "\n".join(batch)} for batch in entries))
     numbers = chunks(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
-    yield from _as_given({"op": "decode", "ids": batch, "skip_special_tokens": False} for batch in numbers)
+    yield from _as_given(map(decoding_of, numbers))
     yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)

@@ -5,6 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import msgspec
 
@@ -34,7 +35,7 @@ def read_replay(argument: str) -> Request:
         if argument.startswith(_PACKED):
             packed = base64.urlsafe_b64decode(argument.removeprefix(_PACKED))
             data = zlib.decompressobj().decompress(packed, _LONGEST_UNPACKED)
-        request: Request = {"op": "encode", **msgspec.json.decode(data, type=dict)}
+        request = cast(Request, {"op": "encode", **msgspec.json.decode(data, type=dict)})
         needed = {"encode": {"text"}, "decode": {"ids"}, "scores": {"ids"}, "nbest": {"text", "n"}}
         if not needed.get(str(request["op"]), {"op?"}) <= request.keys():
             raise ValueError("`op` must be encode or nbest with `text`, or decode or scores with `ids`")

@@ -17,7 +17,7 @@ from lodestar_harness.diff.subject import Subject, read_subject
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.diff.waivers import Waiver, read_waivers
 from lodestar_harness.inputs.texts import read_documents, total_bytes
-from lodestar_harness.protocol import Outcome, Request, failed
+from lodestar_harness.protocol import Outcome, Request, failed, load_request
 from lodestar_harness.report import Check, Finding, Report, Section
 from lodestar_harness.terminal import progress
 
@@ -57,8 +57,8 @@ def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Set
         checks.insert(0, _check(tally, comparison, subject, waivers, settings))
     return Report(
         command="diff",
-        candidate=comparison.candidate.label,
-        oracle=comparison.oracle.label,
+        candidate=comparison.candidate.tokenizer.label,
+        oracle=comparison.oracle.tokenizer.label,
         sections=[Section(name="search", checks=checks)],
     )
 
@@ -86,7 +86,7 @@ def _documents(sides: Sides, settings: Settings) -> Tally:
 def _refusal(sides: Sides, loaded: Outcome, settings: Settings) -> Check:
     finding = Finding(
         field="load",
-        request={"op": "load", **sides.model},
+        request=load_request(sides.candidate.model),
         expected={},
         actual=loaded,
         replay=list(settings.command),
@@ -119,8 +119,8 @@ def _check(
         "inputs spared after a hang or thousands of differences": tally.spared,
     }
     shortfalls = (
-        unmet(tally.not_offered, settings.require, comparison.candidate),
-        unmet(tally.oracle_lacks, settings.require, comparison.oracle),
+        unmet(tally.not_offered, settings.require, comparison.candidate.tokenizer),
+        unmet(tally.oracle_lacks, settings.require, comparison.oracle.tokenizer),
         f"the candidate kept breaking down, so {tally.abandoned:,} inputs were left" * bool(tally.abandoned),
     )
     return Check(

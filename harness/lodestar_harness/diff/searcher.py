@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
+from typing import cast
 
-from lodestar_harness.compare.comparison import Comparison, Trial, has_verdict
+from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.coverage import Coverage
-from lodestar_harness.diff.causes import UNSTABLE, Cause
+from lodestar_harness.compare.loop import Trial, has_verdict
+from lodestar_harness.diff.causes import UNSTABLE, Cause, Effect, Topic
 from lodestar_harness.diff.explaining import Explainer
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.inputs.sweeps import in_context, is_scalar
-from lodestar_harness.protocol import Request, failed
+from lodestar_harness.protocol import Request, decoding_of, failed, keyed, text_of, with_key
 
 # For bulk text. Tokens follow from ids and the rest from the template, which the short inputs check.
 BULK_FIELDS = ["ids", "offsets", "word_ids"]
@@ -28,7 +30,7 @@ class Searcher:
         self.tally = Tally()
         self._comparison = comparison
         self._explainer = Explainer(comparison, subject, self.tally, shrinks)
-        self._coverages = Coverage(comparison.candidate), Coverage(comparison.oracle)
+        self._coverages = Coverage(comparison.candidate.tokenizer), Coverage(comparison.oracle.tokenizer)
         self.tally.not_offered, self.tally.oracle_lacks = (each.not_compared for each in self._coverages)
         self._patience = _PATIENCE
         self._explained = 0
@@ -36,11 +38,11 @@ class Searcher:
         self._differing: set[int] = set()
         # A file's own truncation would hide the end of each text, and its padding would only cost time.
         stored = [key for key in ("truncation", "padding") if key in subject.parts and comparison.offers(key)]
-        self._plain: Request = {"add_special_tokens": False, **dict.fromkeys(stored)}
+        self._plain: dict[str, bool | None] = {"add_special_tokens": False, **dict.fromkeys(stored, None)}
 
     def plain(self, request: Request) -> Request:
         """`request` with only the text at work, so that a fault in the template hides no other."""
-        return self._plain | request if request["op"] == "encode" else request
+        return cast(Request, {**self._plain, **request}) if request["op"] == "encode" else request
 
     def bulk(self, text: str) -> Request:
         return self.plain({"op": "encode", "text": text, "fields": BULK_FIELDS})
@@ -53,13 +55,13 @@ class Searcher:
                 self._explained += 1
                 causes.append(self._explainer.explain(trial))
             if round_trip and not failed(trial.expected) and "ids" in trial.expected:
-                decodes.append({"op": "decode", "ids": trial.expected["ids"], "skip_special_tokens": False})
+                decodes.append(decoding_of(trial.expected["ids"]))
         return causes + (self.check(decodes) if decodes else [])
 
     def sample(self, requests: list[Request], *, round_trip: bool = False) -> None:
         """Checks generated inputs; fewer once the candidate has proved wrong all over, or too slow."""
         chosen = requests[::10] if self._explained > _ENOUGH else requests
-        if any(cause.name == "long input: hangs" for cause in self.tally.groups):
+        if any((cause.topic, cause.effect) == (Topic.LONG_INPUT, Effect.HANG) for cause in self.tally.groups):
             chosen = [request for request in chosen if len(request.get("text", "")) < _SLOW_LENGTH]
         self.tally.spared += len(requests) - len(chosen)
         self.check(chosen, round_trip=round_trip)
@@ -73,7 +75,7 @@ class Searcher:
             if trial.fatal:
                 self._explainer.explain(trial)
             elif trial.field:
-                characters = list(dict.fromkeys(trial.request["text"]))
+                characters = list(dict.fromkeys(text_of(trial.request)))
                 singles = self._comparison.run([self.bulk(in_context([ord(each)])) for each in characters])
                 found = {
                     each: single for each, single in zip(characters, singles, strict=True) if single.field
@@ -93,7 +95,7 @@ class Searcher:
 
     def confirm(self) -> None:
         """Replays each finding in a restarted candidate, as its replay command will."""
-        self._comparison.candidate.close()
+        self._comparison.candidate.tokenizer.close()
         for cause, group in list(self.tally.groups.items()):
             example = group.examples[0]
             if not (cause == UNSTABLE or example.fatal or self._comparison.run_one(example.request).field):
@@ -135,7 +137,7 @@ class Searcher:
             sides = (self._comparison.oracle, self._comparison.candidate)
             wanted = request.get("fields", sides[0].offer.fields + sides[1].offer.fields)
             for coverage, other in zip(self._coverages, sides, strict=True):
-                coverage.saw({field: [] for field in other.offer.fields if field in wanted})
+                coverage.saw([field for field in other.offer.fields if field in wanted])
         return True
 
 
@@ -144,8 +146,8 @@ def _defused(request: Request, fatal: dict[str, Cause]) -> tuple[Request, Cause 
     held = None
     for part, cause in fatal.items():
         for key in request.keys() & {"text", "pair"}:
-            value = request[key]
+            value = keyed(request)[key]
             safe = value.replace(part, "") if isinstance(value, str) else [w.replace(part, "") for w in value]
             if safe != value:
-                request, held = {**request, key: safe}, cause
+                request, held = with_key(request, key, safe), cause
     return request, held

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from lodestar_harness.compare.comparison import Comparison, Trial
-from lodestar_harness.diff.causes import setting_of
-from lodestar_harness.protocol import Request
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.loop import Trial
+from lodestar_harness.diff.diagnosis import setting_of
+from lodestar_harness.protocol import Request, keyed, size_of, with_key, without
 
 _SEQUENCES = ("text", "pair", "ids")
 _PLAIN = "a 1."  # what a character may be replaced by, plainest first
@@ -38,13 +39,13 @@ class Shrinker:
         if trial.actual.get("failure") != "hang":
             return self._shrink(trial)
         # Each step that hangs costs a timeout, so a short one finds the input and a full one confirms it.
-        candidate = self._comparison.candidate
+        candidate = self._comparison.candidate.tokenizer
         timeout, candidate.timeout = candidate.timeout, candidate.timeout / 8
         try:
             smallest = self._shrink(trial)
         finally:
             candidate.timeout = timeout
-        if _size(smallest.request) > _SHORT:  # It is slow for its length, and has no smallest form.
+        if size_of(smallest.request) > _SHORT:  # It is slow for its length, and has no smallest form.
             return trial
         confirmed = self._comparison.run_one(smallest.request)
         return confirmed if confirmed.symptom == trial.symptom else trial
@@ -54,11 +55,11 @@ class Shrinker:
         while True:
             before = trial.request
             for key in _SEQUENCES:
-                if len(trial.request.get(key, "")) > _SHORT:
+                if len(keyed(trial.request).get(key, "")) > _SHORT:
                     trial = self._trim(trial, key)
             for simpler in (_shorter, _plainer, _fewer_settings, _smaller_numbers):
                 trial = self._repeat(trial, simpler)
-            if trial.request == before or _size(trial.request) > _LONG:
+            if trial.request == before or size_of(trial.request) > _LONG:
                 return trial
 
     def _repeat(self, trial: Trial, simpler: Pass) -> Trial:
@@ -67,18 +68,18 @@ class Shrinker:
         return trial
 
     def _trim(self, trial: Trial, key: str) -> Trial:
-        """Cuts ever smaller pieces off either end."""
-        step = len(trial.request[key]) // 2
-        while step and (length := len(items := trial.request[key])) > _SHORT // 4:
+        """Cuts ever smaller parts off either end."""
+        step = len(keyed(trial.request)[key]) // 2
+        while step and (length := len(items := keyed(trial.request)[key])) > _SHORT // 4:
             if length > _LONG and step < length // 8:
                 self._characters -= 2 * length
                 if self._characters < 0:
                     break
             better = self._first(
-                trial, ({**trial.request, key: rest} for rest in (items[:-step], items[step:]))
+                trial, (with_key(trial.request, key, rest) for rest in (items[:-step], items[step:]))
             )
             trial = better or trial
-            step = min(step, len(trial.request[key]) // 2) if better else step // 2
+            step = min(step, len(keyed(trial.request)[key]) // 2) if better else step // 2
         return trial
 
     def _first(self, trial: Trial, requests: Iterable[Request]) -> Trial | None:
@@ -86,7 +87,7 @@ class Shrinker:
         fresh = (
             each for each in requests if self._comparison.admits(each) and _key(each) not in self._useless
         )
-        size = 1 if trial.fatal or _size(trial.request) > _SHORT else _BATCH
+        size = 1 if trial.fatal or size_of(trial.request) > _SHORT else _BATCH
         untried: list[Request] = []
         while self._restarts > 0 and (batch := untried or list(islice(fresh, size))):
             results = self._comparison.run(batch)
@@ -108,14 +109,6 @@ def _key(request: Request) -> str:
     return json.dumps(request, sort_keys=True)
 
 
-def _size(request: Request) -> int:
-    return sum(len(request.get(key, "")) for key in _SEQUENCES)
-
-
-def without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: value for key, value in mapping.items() if key not in keys}
-
-
 def _fewer_settings(request: Request) -> Iterator[Request]:
     for key in ("truncation", "padding", "pair", "encode_special_tokens"):
         if key in request:
@@ -123,35 +116,35 @@ def _fewer_settings(request: Request) -> Iterator[Request]:
     if "pair" in request:
         yield {**without(request, "pair"), "text": request["pair"]}
     elif isinstance(request.get("text"), list):
-        yield from ({**request, "text": text} for text in (" ".join(request["text"]), *request["text"]))
+        yield from (with_key(request, "text", text) for text in (" ".join(request["text"]), *request["text"]))
     switch = {"encode": "add_special_tokens", "decode": "skip_special_tokens"}.get(request["op"])
     if switch and request.get(switch, True):
-        yield {**request, switch: False}
+        yield with_key(request, switch, False)
     for setting in ("truncation", "padding"):
-        for key in request.get(setting) or ():
+        for key in (values := keyed(request).get(setting) or {}):
             if key != "max_length":
-                yield {**request, setting: without(request[setting], key)}
+                yield with_key(request, setting, {name: values[name] for name in values if name != key})
 
 
 def _smaller_numbers(request: Request) -> Iterator[Request]:
     for setting in ("truncation", "padding"):
-        for key, value in (request.get(setting) or {}).items():
+        for key, value in (values := keyed(request).get(setting) or {}).items():
             if isinstance(value, int):
                 smaller = sorted({value // 2, value - 2, value - 1})
-                yield from ({**request, setting: {**request[setting], key: n}} for n in smaller if n > 0)
+                yield from (with_key(request, setting, {**values, key: n}) for n in smaller if n > 0)
 
 
 def _shorter(request: Request) -> Iterator[Request]:
     for key in _SEQUENCES:
-        if 0 < len(items := request.get(key, "")) <= _SHORT:
-            yield from ({**request, key: rest} for rest in _cuts(items))
+        if 0 < len(items := keyed(request).get(key, "")) <= _SHORT:
+            yield from (with_key(request, key, rest) for rest in _cuts(items))
 
 
 def _cuts(items: Any) -> Iterator[Any]:
-    """`items` with a piece taken out, large pieces first."""
+    """`items` with a part taken out, large parts first."""
     size = len(items)
     while size:
-        # Small pieces start anywhere: an added token or a pair of brackets goes only as a whole.
+        # Small parts start anywhere: an added token or a pair of brackets goes only as a whole.
         for start in range(0, len(items), size if size > 3 else 1):
             yield items[:start] + items[start + size :]
         size = size // 2 if size > 5 else min(size - 1, 3)
@@ -169,4 +162,4 @@ def _plainer(request: Request) -> Iterator[Request]:
                 better = _PLAIN[: _PLAIN.index(plain) + 1]
                 for index, character in enumerate(text):
                     if character not in better:
-                        yield {**request, key: text[:index] + plain + text[index + 1 :]}
+                        yield with_key(request, key, text[:index] + plain + text[index + 1 :])

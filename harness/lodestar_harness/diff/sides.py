@@ -1,48 +1,69 @@
-"""Starts both sides on a model, here or on another machine."""
+"""Starts both sides on their models, here or on another machine."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.side import Loader, Side
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.protocol import Model, Outcome, failed
 
 TIMEOUT = 10.0
 
 
+class SideName(NamedTuple):
+    """A side before it is started: a tokenizer as the user names it, and the model that it reads."""
+
+    tokenizer: str
+    model: Model
+
+
 @dataclass(frozen=True)
 class Sides:
-    model: Model
-    oracle: str
-    candidate: str
-    timeout: float
+    """All that another process needs to start the same comparison."""
+
+    oracle: SideName
+    candidate: SideName
+    timeout: float = TIMEOUT
+
+    @property
+    def model(self) -> Model:
+        """The oracle's, from which the inputs are made."""
+        return self.oracle.model
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Comparison, Outcome]]:
-        """The comparison, and what the candidate made of loading the model."""
+        """The comparison, and what the candidate made of loading its model."""
         with (
-            open_candidate(self.candidate, isolated=True, timeout=self.timeout) as candidate,
-            open_candidate(
-                self.oracle, isolated=True, timeout=max(self.timeout, Candidate.timeout)
-            ) as oracle,
+            _started(self.candidate, self.timeout) as candidate,
+            _started(self.oracle, max(self.timeout, Candidate.timeout)) as oracle,
         ):
-            yield load_both(oracle, candidate, self.model)
+            yield load_both(oracle, candidate)
 
 
-def load_both(oracle: Candidate, candidate: Candidate, model: Model) -> tuple[Comparison, Outcome]:
+@contextmanager
+def _started(name: SideName, timeout: float) -> Iterator[Side]:
+    with Loader(open_candidate(name.tokenizer, isolated=True, timeout=timeout)) as loader:
+        yield Side(loader, name.model)
+
+
+def load_both(oracle: Side, candidate: Side) -> tuple[Comparison, Outcome]:
+    """The comparison, and what the candidate made of loading its model. The oracle must load its own."""
     for side in (oracle, candidate):
-        if model["format"] not in side.offer.formats:
+        if (model := side.model)["format"] not in side.offer.formats:
             raise CannotRunError(
-                f"{model['path']} has the format {model['format']}, and {side.label} declares only "
+                f"{model['path']} has the format {model['format']}, and {side.tokenizer.label} declares only "
                 f"{', '.join(side.offer.formats)}. Give such a file, or choose another tokenizer."
             )
-    if failed(refusal := oracle.load(model)):
+    if failed(refusal := oracle.load()):
         raise CannotRunError(
-            f"The oracle, {oracle.label}, cannot load {model['path']}: {refusal['message']}\n"
+            f"The oracle, {oracle.tokenizer.label}, cannot load {oracle.model['path']}: "
+            f"{refusal['message']}\n"
             "Run `lodestar inspect` on the file, or choose another --oracle."
         )
-    loaded = candidate.load(model)
+    loaded = candidate.load()
     return Comparison(oracle, candidate), loaded

@@ -4,9 +4,11 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
-from lodestar_harness.compare.comparison import Trial
-from lodestar_harness.diff.causes import Cause, shape
+from lodestar_harness.compare.loop import Trial
+from lodestar_harness.diff.causes import Cause
+from lodestar_harness.diff.diagnosis import shape
 from lodestar_harness.diff.replaying import replay_argument
+from lodestar_harness.protocol import size_of
 
 _MOST_SHAPES = 5
 
@@ -14,7 +16,7 @@ _MOST_SHAPES = 5
 def _plainness(trial: Trial) -> tuple[int, int, int, int, str]:
     """Fewest settings, then shortest. Among long inputs, one that repeats itself is the easier to read."""
     request = trial.request
-    size = sum(len(request.get(key, "")) for key in ("text", "pair", "ids"))
+    size = size_of(request)
     highest = ord(max("".join(request.get("text", "")), default="\0"))
     disorder = len(replay_argument(request)) // 200 if size > 200 else 0
     return len(request), disorder, size, highest, json.dumps(request, sort_keys=True)

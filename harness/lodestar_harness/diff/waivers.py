@@ -11,7 +11,7 @@ from lodestar_harness.diff.causes import Cause
 from lodestar_harness.inputs.cases import Case, Strict, check_distinct
 from lodestar_harness.inputs.generators import generate
 from lodestar_harness.inputs.strict_yaml import read_yaml
-from lodestar_harness.models.lexicon import Lexicon
+from lodestar_harness.models.contents import Lexicon
 from lodestar_harness.protocol import Request
 
 _RANGE = re.compile(r"U\+([0-9A-F]{4,6})(?:\.\.U\+([0-9A-F]{4,6}))?", re.IGNORECASE)
@@ -35,9 +35,9 @@ class _Entry(Case, frozen=True):
         if self.generate:
             return list(generate(self.generate, lexicon))
         if self.ids is not None:
-            return [{"op": "decode", "ids": self.ids, **self.options("decode")}]
-        operation = "nbest" if self.nbest else "encode"
-        return [{"op": operation, "text": self.text, **self.options(operation)}]
+            return [self.applied_to({"op": "decode", "ids": self.ids})]
+        assert self.text is not None
+        return [self.applied_to({"op": "nbest" if self.nbest else "encode", "text": self.text})]
 
     def ranges(self) -> list[range] | None:
         if self.code_points is None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import msgspec
 import yaml
@@ -109,12 +109,16 @@ class Case(Strict, frozen=True):
         if (self.text is not None or self.texts) and self.options("decode"):
             raise ValueError("`skip_special_tokens` goes with `ids`")
 
-    def options(self, operation: str) -> Request:
+    def options(self, operation: str) -> dict[str, Any]:
         """What this case sets on each of its requests of that kind."""
         if operation == "nbest":
             return {"n": self.nbest} if self.nbest else {}
         names = _OPTIONS.get(operation, ())
         return {name: msgspec.to_builtins(v) for name in names if (v := getattr(self, name)) is not UNSET}
+
+    def applied_to(self, request: Request) -> Request:
+        """`request` with this case's options."""
+        return cast(Request, {**request, **self.options(request["op"])})
 
     @classmethod
     def of(cls, request: Request, *, id: str, catches: str) -> Self:

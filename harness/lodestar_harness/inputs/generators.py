@@ -11,15 +11,14 @@ from typing import Any, TypeVar
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.atoms import KINDS, SPACES, WORDS
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.models.lexicon import Lexicon
-from lodestar_harness.protocol import Request
+from lodestar_harness.models.contents import Lexicon
+from lodestar_harness.protocol import Request, decoding_of
 
 T = TypeVar("T")
 Texts = Callable[[Random, Lexicon], Iterable[str]]
 Generator = Callable[[Random, Lexicon], Iterable[Request]]
 
 _SWEEP_WIDTH = 32
-_WITHOUT_PIPELINE = ("sentencepiece", "tiktoken")
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -164,7 +163,7 @@ def _added_tokens(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         if random.chance(0.3):
             text += random.choice(lexicon.added) + neighbour()
         request: Request = {"op": "encode", "text": text}
-        if lexicon.format != "sentencepiece" and random.chance(0.1):
+        if lexicon.format.special_tokens != "no switch" and random.chance(0.1):
             request["encode_special_tokens"] = True
         yield request
 
@@ -185,7 +184,7 @@ def _sentence(random: Random, longest: int) -> str:
 
 
 def _pairs(random: Random, lexicon: Lexicon) -> Iterator[Request]:
-    while lexicon.format not in _WITHOUT_PIPELINE:
+    while lexicon.format.has_settings:
         text, pair = ("" if random.chance(0.05) else join(random, 4) for _ in range(2))
         yield {"op": "encode", "text": text, "pair": pair, "add_special_tokens": random.chance(0.7)}
 
@@ -194,8 +193,11 @@ def _words(random: Random, lexicon: Lexicon) -> Iterator[Request]:
     def words() -> list[str]:
         return ["" if random.chance(0.1) else join(random, 3) for _ in range(random.below(5))]
 
-    while lexicon.format not in _WITHOUT_PIPELINE:
-        yield {"op": "encode", "text": words(), **({"pair": words()} if random.chance(0.3) else {})}
+    while lexicon.format.has_settings:
+        request: Request = {"op": "encode", "text": words()}
+        if random.chance(0.3):
+            request["pair"] = words()
+        yield request
 
 
 def truncation_settings(random: Random) -> dict[str, Any]:
@@ -220,7 +222,7 @@ def padding_settings(random: Random) -> dict[str, Any]:
 
 
 def _truncation(random: Random, lexicon: Lexicon) -> Iterator[Request]:
-    while lexicon.format not in _WITHOUT_PIPELINE:
+    while lexicon.format.has_settings:
         settings = truncation_settings(random)
         request: Request = {"op": "encode", "text": _sentence(random, 7), "truncation": settings}
         if settings["strategy"] == "only_second" or random.chance(0.5):
@@ -232,7 +234,7 @@ def _truncation(random: Random, lexicon: Lexicon) -> Iterator[Request]:
 
 def _truncation_grid(_: Random, lexicon: Lexicon) -> Iterator[Request]:
     """Every strategy and direction, on odd and even budgets, with either side the longer."""
-    if lexicon.format in _WITHOUT_PIPELINE:
+    if not lexicon.format.has_settings:
         return
     for (first, second), length, stride, strategy, direction in itertools.product(
         ((7, None), (6, 1), (2, 6), (5, 5), (6, 5), (5, 6), (0, 5)),
@@ -242,22 +244,34 @@ def _truncation_grid(_: Random, lexicon: Lexicon) -> Iterator[Request]:
         ("right", "left"),
     ):
         truncation = {"max_length": length, "stride": stride, "strategy": strategy, "direction": direction}
-        pair = {} if second is None else {"pair": " ".join("klmnop"[:second])}
-        yield {"op": "encode", "text": " ".join("abcdefg"[:first]), **pair, "truncation": truncation}
+        request: Request = {"op": "encode", "text": " ".join("abcdefg"[:first])}
+        if second is not None:
+            request["pair"] = " ".join("klmnop"[:second])
+        yield {**request, "truncation": truncation}
 
 
 def _padding_grid(_: Random, lexicon: Lexicon) -> Iterator[Request]:
-    if lexicon.format in _WITHOUT_PIPELINE:
+    if not lexicon.format.has_settings:
         return
-    for texts, length, multiple, direction, truncation in itertools.product(
-        ({"text": ""}, {"text": "a b c d e"}, {"text": "a b c d", "pair": "k l m"}),
+    requests: list[Request] = [
+        {"op": "encode", "text": ""},
+        {"op": "encode", "text": "a b c d e"},
+        {"op": "encode", "text": "a b c d", "pair": "k l m"},
+    ]
+    truncations: list[dict[str, Any] | None] = [
+        None,
+        {"max_length": 6},
+        {"max_length": 7, "stride": 1, "direction": "left"},
+    ]
+    for request, length, multiple, direction, truncation in itertools.product(
+        requests,
         (None, 0, 5, 8, 13),
         (None, 1, 4),
         ("right", "left"),
-        (None, {"max_length": 6}, {"max_length": 7, "stride": 1, "direction": "left"}),
+        truncations,
     ):
         padding = {"length": length, "pad_to_multiple_of": multiple, "direction": direction, "pad_type_id": 2}
-        yield {"op": "encode", **texts, "truncation": truncation, "padding": {**padding, "pad_id": 3}}
+        yield {**request, "truncation": truncation, "padding": {**padding, "pad_id": 3}}
 
 
 def _ids(random: Random, lexicon: Lexicon) -> Iterator[Request]:
@@ -268,14 +282,14 @@ def _ids(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         ids = [random.between(*random.choice(spans[: random.between(1, 4)])) for _ in range(random.below(8))]
         if random.chance(0.03):
             ids.insert(random.below(len(ids) + 1), size + random.below(1000))
-        # tiktoken never skips a special token, and sentencepiece has no such switch.
-        keep = lexicon.format == "tiktoken" or (lexicon.format != "sentencepiece" and random.chance(0.5))
-        yield {"op": "decode", "ids": ids, **({"skip_special_tokens": False} if keep else {})}
+        special = lexicon.format.special_tokens
+        keep = special == "always decoded" or (special == "switchable" and random.chance(0.5))
+        yield decoding_of(ids) if keep else {"op": "decode", "ids": ids}
 
 
 def _all_ids(_: Random, lexicon: Lexicon) -> Iterator[Request]:
     for chunk in chunks(range(lexicon.size), max(64, lexicon.size // 100)):
-        yield {"op": "decode", "ids": chunk, "skip_special_tokens": False}
+        yield decoding_of(chunk)
 
 
 def _scores(random: Random, lexicon: Lexicon) -> Iterator[Request]:

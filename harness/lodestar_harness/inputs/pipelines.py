@@ -7,13 +7,13 @@ import itertools
 import json
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from lodestar_harness.fixtures.suites import SMALL_MODELS
-from lodestar_harness.inputs.alphabets import BYTE_CHARACTERS, BYTE_PIECES, PATTERNS
 from lodestar_harness.inputs.generators import atom, padding_settings, truncation_settings
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.protocol import Request
+from lodestar_harness.models.alphabets import BYTE_CHARACTERS, BYTE_PIECES, PATTERNS
+from lodestar_harness.protocol import Request, with_key
 
 Json = dict[str, Any]
 
@@ -301,17 +301,19 @@ def random_request(random: Random, document: Json) -> Request:
     if random.chance(0.15):
         size = len(document["model"]["vocab"]) + len(document["added_tokens"]) + 1
         ids = [random.below(random.choice((min(size, 30), size))) for _ in range(random.below(7))]
-        return {"op": "decode", "ids": ids, **_flags(random, "skip_special_tokens")}
+        return cast(Request, {"op": "decode", "ids": ids, **_flags(random, "skip_special_tokens")})
     keys = ("text", "pair") if random.chance(0.3) else ("text",)
     split = random.chance(0.1)
-    request: Request = {key: [text(3) for _ in range(random.below(4))] if split else text() for key in keys}
+    request: Request = {"op": "encode"}
+    for key in keys:
+        request = with_key(request, key, [text(3) for _ in range(random.below(4))] if split else text())
     if random.chance(0.25):
         request["add_special_tokens"] = False
     if random.chance(0.1):
         request["encode_special_tokens"] = True
     if random.chance(0.1):
         request["truncation"] = truncation_settings(random)
-    return {"op": "encode", **request}
+    return request
 
 
 def inserts_at_start(document: Json) -> bool:

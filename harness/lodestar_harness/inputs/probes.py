@@ -15,7 +15,10 @@ from lodestar_harness.inputs.cases import CHARACTERS_PER_INPUT, MAX_CHARACTERS, 
 from lodestar_harness.inputs.generators import generate
 from lodestar_harness.inputs.pipelines import inserts_at_start, random_trial
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.models.lexicon import Lexicon, read_lexicon
+from lodestar_harness.models.contents import Lexicon
+from lodestar_harness.models.formats import format_for
+from lodestar_harness.models.formats.base import read_json, read_text
+from lodestar_harness.models.reading import read_lexicon
 from lodestar_harness.protocol import Model, Request
 
 # A padded position fills eight fields, and so takes the room of many characters.
@@ -64,7 +67,7 @@ class _Prober:
 
     @cached_property
     def _text(self) -> str:
-        return Path(self._model["path"]).read_text(encoding="utf-8-sig")
+        return read_text(self._model["path"])
 
     def probes(self, corpus: Path) -> list[Probe]:
         probes, characters = [], 0
@@ -85,7 +88,7 @@ class _Prober:
 
     def _expand(self, case: Case, place: str) -> Iterator[Probe]:
         varies = case.generate == PIPELINES or case.pipeline is not None or case.patch or case.remove
-        if varies and self._model["format"] != "tokenizer.json":
+        if varies and not format_for(self._model).has_variants:
             raise CannotRunError(
                 f"{place} varies a tokenizer.json, but {self._model['path']} is none. "
                 "In the suite, list this corpus under the models that it is for."
@@ -97,9 +100,7 @@ class _Prober:
         single = case.texts is None and case.generate is None
         for number, request in enumerate(self._requests(case, variant), 1):
             name = case.id if single else f"{case.id}/{number}"
-            yield Probe(
-                name, case.catches, request | case.options(request["op"]), variant, case.generate is not None
-            )
+            yield Probe(name, case.catches, case.applied_to(request), variant, case.generate is not None)
 
     def _requests(self, case: Case, variant: str | None) -> Iterator[Request]:
         if case.generate:
@@ -114,7 +115,7 @@ class _Prober:
     def _patched(self, case: Case, place: str) -> str:
         path = "the file"
         try:
-            document = json.loads(case.pipeline or self._text)
+            document = read_json(self._model["path"], case.pipeline or self._text)
             for path, value in case.patch.items():
                 parent, key = _parent(document, path)
                 parent[key] = copy.deepcopy(value)

@@ -10,7 +10,7 @@ from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from lodestar_harness.compare.outcomes import differing_field, same_float
-from lodestar_harness.protocol import FIELDS, Outcome, Request, failed
+from lodestar_harness.protocol import FIELDS, Outcome, Request, failed, keyed
 from lodestar_harness.report.model import Finding
 from lodestar_harness.terminal import escape, quote
 
@@ -29,7 +29,7 @@ class Cell(NamedTuple):
 _GAP = Cell("…")
 
 
-class Side(NamedTuple):
+class Row(NamedTuple):
     label: str
     cells: list[Cell]
     message: str = ""  # in place of cells
@@ -38,14 +38,17 @@ class Side(NamedTuple):
 class Evidence(NamedTuple):
     input: str
     place: str
-    sides: tuple[Side, Side]
+    sides: tuple[Row, Row]
 
 
 def evidence(finding: Finding) -> Evidence:
     field, expected, actual = finding.field, finding.expected, finding.actual
     place = ""
-    while field == "overflowing" and len(expected.get(field, ())) == len(actual.get(field, ())) > 0:
-        for index, windows in enumerate(zip(expected[field], actual[field], strict=True)):
+    while (
+        field == "overflowing"
+        and len(expected.get("overflowing", ())) == len(actual.get("overflowing", ())) > 0
+    ):
+        for index, windows in enumerate(zip(expected["overflowing"], actual["overflowing"], strict=True)):
             if inner := differing_field(*windows, fields=windows[1]):
                 place, field, (expected, actual) = f"{place}overflowing[{index}].", inner, windows
                 break
@@ -58,7 +61,10 @@ def evidence(finding: Finding) -> Evidence:
         )
         first, last, place = 0, (0, 0), escape(field)
     else:
-        shown, (first, last) = field, _differing_span(field, expected[field], actual.get(field, []))
+        shown, (first, last) = (
+            field,
+            _differing_span(field, keyed(expected)[field], keyed(actual).get(field, [])),
+        )
         place += f"{field}[{first}]"
     offsets = expected.get("offsets", ()) if shown in FIELDS else ()
     focus = offsets[first][0] if first < len(offsets) else 0
@@ -82,19 +88,21 @@ def _differing_span(field: str, left: Sequence[Any], right: Sequence[Any]) -> tu
     return first, (len(left) - tail, len(right) - tail)
 
 
-def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: dict[int, str]) -> Side:
+def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: dict[int, str]) -> Row:
     if failed(outcome):
-        return Side(label, [], escape(f"{outcome['failure']}: {outcome['message'][:600]}".removesuffix(": ")))
+        return Row(label, [], escape(f"{outcome['failure']}: {outcome['message'][:600]}".removesuffix(": ")))
     if "checksum" in outcome:
-        return Side(
+        return Row(
             label, [], f"frozen as checksum {escape(outcome['checksum'])}; the replay command shows it"
         )
     if field not in outcome:
-        return Side(label, [], f"gives no {escape(field)}" if outcome else "loads it")
-    values = outcome[field]
+        return Row(label, [], f"gives no {escape(field)}" if outcome else "loads it")
+    values = keyed(outcome)[field]
     if field == "text":
-        return Side(label, [], _text(values, differing.start))
-    tokens = outcome.get("tokens") or [pieces.get(token) for token in outcome.get("ids", ())]
+        return Row(label, [], _text(values, differing.start))
+    tokens: Sequence[str | None] = outcome.get("tokens") or [
+        pieces.get(token) for token in outcome.get("ids", ())
+    ]
     start, end = max(0, differing.start - _BEFORE), min(len(values), differing.start + _AFTER)
     cells = []
     for index in range(start, end):
@@ -102,7 +110,7 @@ def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: di
         value = values[index].get("ids") if field == "overflowing" else values[index]
         cells.append(Cell(_value(value), "" if token is None else _text(token), index in differing))
     cells = [_GAP] * (start > 0) + cells + [_GAP] * (end < len(values))
-    return Side(label, cells, "" if cells else "(none)")
+    return Row(label, cells, "" if cells else "(none)")
 
 
 def _value(value: Any) -> str:

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from lodestar_harness.protocol import Request
-from lodestar_harness.report.evidence import Side, code_point_ranges, command, describe, evidence
+from lodestar_harness.protocol import Request, without
+from lodestar_harness.report.evidence import Row, code_point_ranges, command, describe, evidence
 from lodestar_harness.report.model import Check, Finding, Report, Section
 from lodestar_harness.terminal import escape
 
@@ -36,7 +36,7 @@ def particulars(finding: Finding) -> list[tuple[str, str]]:
 def _variant(request: Request, main: Request) -> str:
     """`request`, without the switches that it shares with `main`."""
     shared = [key for key, value in request.items() if isinstance(value, bool) and main.get(key) == value]
-    return describe({key: value for key, value in request.items() if key not in shared})
+    return describe(without(request, *shared))
 
 
 def finding_lines(finding: Finding) -> list[str]:
@@ -50,7 +50,7 @@ def finding_lines(finding: Finding) -> list[str]:
     return [f"{label:<13}{value}" for label, value in rows]
 
 
-def _side_row(side: Side) -> tuple[str, str]:
+def _side_row(side: Row) -> tuple[str, str]:
     cells = (f"{cell.value} {cell.piece}".strip() for cell in side.cells)
     marked = (f"»{text}«" if cell.differs else text for text, cell in zip(cells, side.cells, strict=True))
     return side.label, side.message or "  ".join(marked)

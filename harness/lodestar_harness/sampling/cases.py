@@ -61,10 +61,11 @@ class Case:
     def request(self, *scope: str) -> Request:
         """The seed follows from the case's full name: nobody picks it, and no two cases share draws."""
         seed = int.from_bytes(hashlib.sha256(msgspec.json.encode([*scope, self.id])).digest()[:4])
-        request = {"op": "sample", "text": self.text, "n": self.samples, "seed": seed}
+        request: Request = {"op": "sample", "text": self.text, "n": self.samples, "seed": seed}
         if self.process != "unigram":
-            return request | {"dropout": self.value, "process": self.process}
-        return request | {"alpha": self.value} | ({"nbest": self.nbest} if self.nbest else {})
+            return {**request, "dropout": self.value, "process": self.process}
+        request["alpha"] = self.value
+        return {**request, "nbest": self.nbest} if self.nbest else request
 
 
 def read_cases(path: Path, vocabulary: Vocabulary) -> list[Case]:

@@ -4,7 +4,8 @@ import msgspec
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.protocol import failed
+from lodestar_harness.models.formats import format_for
+from lodestar_harness.protocol import Request, failed
 from lodestar_harness.sampling.cases import Case
 from lodestar_harness.sampling.fixture import Record
 from lodestar_harness.sampling.law import Counts, Ids, NoLawError
@@ -29,8 +30,8 @@ def draw(tokenizer: Candidate, plan: Plan, case: Case) -> Counts:
 
 
 def encode_plainly(oracle: Candidate, plan: Plan, case: Case) -> Plain:
-    request = {"op": "encode", "text": case.text, "add_special_tokens": False}
-    if plan.job.model["format"] != "sentencepiece":
+    request: Request = {"op": "encode", "text": case.text, "add_special_tokens": False}
+    if format_for(plan.job.model).has_settings:
         request |= {"truncation": None, "padding": None}
     (outcome,) = oracle.run([request])
     if failed(outcome):

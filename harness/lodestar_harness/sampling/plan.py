@@ -8,6 +8,7 @@ from itertools import groupby
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.fixtures.sealed import UnusableFixtureError
 from lodestar_harness.fixtures.suites import Job
+from lodestar_harness.models.formats import format_for
 from lodestar_harness.sampling.cases import Case, read_cases
 from lodestar_harness.sampling.fixture import Record, read_records
 from lodestar_harness.sampling.law import NoLawError
@@ -44,7 +45,7 @@ class Plan:
 
     def oracle_departs(self, case: Case) -> bool:
         """`tokenizers` takes alpha 0 for the best path, and compounds any alpha on the whole lattice."""
-        by_tokenizers = case.process == "unigram" and self.job.model["format"] == "tokenizer.json"
+        by_tokenizers = case.process == "unigram" and format_for(self.job.model).reference == "tokenizers"
         return by_tokenizers and (case.value == 0 or (case.nbest is None and case.value != 1))
 
     def trial(self, case: Case, record: Record) -> Trial:

@@ -13,7 +13,7 @@ from lodestar_harness.sampling.law import BUDGET, NEGLIGIBLE, Edge, Floats, Ids,
 _TIE = 1e-4
 
 
-class Piece(NamedTuple):
+class Arc(NamedTuple):
     start: int
     ids: Ids  # Several where a character falls back to its bytes.
     score: float
@@ -21,9 +21,9 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Lattice:
-    """`ending_at[i]` holds the pieces that end before character i; the first list is empty."""
+    """`ending_at[i]` holds the arcs that end before character i; the first list is empty."""
 
-    ending_at: Sequence[Sequence[Piece]]
+    ending_at: Sequence[Sequence[Arc]]
     unknown: int | None = None
 
     def joined(self, head: Ids, tail: Ids) -> Ids:
@@ -33,10 +33,10 @@ class Lattice:
     def edges(self) -> list[Edge]:
         edges: list[Edge] = []
         run_starts: list[int] = []
-        for end, pieces in enumerate(self.ending_at):
-            unknown = [piece for piece in pieces if piece.ids == (self.unknown,)]
-            edges += [(piece.start, end, piece.ids) for piece in pieces]
-            edges += [(start, end, piece.ids) for piece in unknown for start in run_starts]
+        for end, arcs in enumerate(self.ending_at):
+            unknown = [arc for arc in arcs if arc.ids == (self.unknown,)]
+            edges += [(arc.start, end, arc.ids) for arc in arcs]
+            edges += [(start, end, arc.ids) for arc in unknown for start in run_starts]
             run_starts = [*run_starts, end - 1] if unknown else []
         return edges
 
@@ -45,14 +45,12 @@ def lattice_laws(lattice: Lattice, alphas: Sequence[float], *, compounding: bool
     """The law over all paths at each alpha, found by walking back from the end as a sampler does.
 
     `compounding` gives what `tokenizers` 0.23 does instead: on its way forward it scales the
-    sum so far by alpha again at every piece.
+    sum so far by alpha again at every arc.
     """
     alpha = np.array(alphas, dtype=np.float64)
     forward = [np.zeros_like(alpha)]
-    for pieces in lattice.ending_at[1:]:
-        terms = [
-            forward[piece.start] * (alpha if compounding else 1) + alpha * piece.score for piece in pieces
-        ]
+    for arcs in lattice.ending_at[1:]:
+        terms = [forward[arc.start] * (alpha if compounding else 1) + alpha * arc.score for arc in arcs]
         forward.append(np.logaddexp.reduce(terms))
 
     tails: list[dict[Ids, Floats]] = [{} for _ in forward]
@@ -60,8 +58,8 @@ def lattice_laws(lattice: Lattice, alphas: Sequence[float], *, compounding: bool
     lost = np.zeros_like(alpha)
     visited = 0
     for end in range(len(forward) - 1, 0, -1):
-        pieces = lattice.ending_at[end]
-        weights = np.array([forward[piece.start] + alpha * piece.score for piece in pieces])
+        arcs = lattice.ending_at[end]
+        weights = np.array([forward[arc.start] + alpha * arc.score for arc in arcs])
         chances = np.exp(weights - np.logaddexp.reduce(weights))
         for tail, mass in tails[end].items():
             if mass.max() < NEGLIGIBLE:
@@ -69,20 +67,20 @@ def lattice_laws(lattice: Lattice, alphas: Sequence[float], *, compounding: bool
                 continue
             if (visited := visited + 1) > BUDGET:
                 raise NoLawError(f"a word of {len(forward) - 1} characters has too many paths")
-            for piece, chance in zip(pieces, chances, strict=True):
-                ids = lattice.joined(piece.ids, tail)
-                tails[piece.start][ids] = tails[piece.start].get(ids, 0) + mass * chance
+            for arc, chance in zip(arcs, chances, strict=True):
+                ids = lattice.joined(arc.ids, tail)
+                tails[arc.start][ids] = tails[arc.start].get(ids, 0) + mass * chance
     return laws_of(tails[0], lost)
 
 
 def nbest_laws(lattice: Lattice, alphas: Sequence[float], nbest: int) -> list[Law]:
     """The law over the `nbest` best paths at each alpha."""
     best: list[list[tuple[float, Ids]]] = [[(0.0, ())]]
-    for pieces in lattice.ending_at[1:]:
+    for arcs in lattice.ending_at[1:]:
         paths = (
-            (score + piece.score, lattice.joined(ids, piece.ids))
-            for piece in pieces
-            for score, ids in best[piece.start]
+            (score + arc.score, lattice.joined(ids, arc.ids))
+            for arc in arcs
+            for score, ids in best[arc.start]
         )
         best.append(heapq.nlargest(nbest + 1, paths))
     chosen, runner_up = best[-1][:nbest], best[-1][nbest:]

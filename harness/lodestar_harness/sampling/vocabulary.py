@@ -4,23 +4,21 @@ A vocabulary turns a plain encoding back into the words that were encoded. So th
 no normalizer or pre-tokenizer of their own: they start from the oracle's words.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from lodestar_harness.errors import CannotRunError
-from lodestar_harness.models.lexicon import read_pieces
+from lodestar_harness.models.contents import EntryList, MergeList, ScoreList
+from lodestar_harness.models.formats import format_for
+from lodestar_harness.models.reading import reading
 from lodestar_harness.protocol import Model
 from lodestar_harness.sampling.dropout import MergeRule, Word
 from lodestar_harness.sampling.law import Ids, NoLawError
-from lodestar_harness.sampling.unigram import Lattice, Piece
+from lodestar_harness.sampling.unigram import Arc, Lattice
 
 _UNKNOWN_PENALTY = 10
 _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
@@ -69,7 +67,7 @@ class Merges:
 class Scores:
     """A Unigram vocabulary. `byte_ids` is empty unless unknown characters fall back to bytes."""
 
-    pieces: dict[str, tuple[int, float]]
+    entries: dict[str, tuple[int, float]]
     unknown: int | None
     unknown_score: float
     byte_ids: Ids
@@ -77,17 +75,17 @@ class Scores:
 
     def lattice(self, ids: Ids, tokens: Sequence[str]) -> Lattice:
         if len(ids) == 1 and ids[0] in self.added and ids[0] != self.unknown:
-            return Lattice([[], [Piece(0, ids, 0.0)]])
+            return Lattice([[], [Arc(0, ids, 0.0)]])
         text = b"".join(
             bytes([self.byte_ids.index(token)]) if token in self.byte_ids else spelling.encode()
             for token, spelling in zip(ids, tokens, strict=True)
         ).decode(errors="replace")
-        ending_at: list[list[Piece]] = [[]]
+        ending_at: list[list[Arc]] = [[]]
         for end, character in enumerate(text, 1):
-            found = ((start, self.pieces.get(text[start:end])) for start in range(end))
-            ending_at.append([Piece(start, (piece[0],), piece[1]) for start, piece in found if piece])
-            if character not in self.pieces:
-                ending_at[-1].append(Piece(end - 1, self._fallback(character), self.unknown_score))
+            found = ((start, self.entries.get(text[start:end])) for start in range(end))
+            ending_at.append([Arc(start, (entry[0],), entry[1]) for start, entry in found if entry])
+            if character not in self.entries:
+                ending_at[-1].append(Arc(end - 1, self._fallback(character), self.unknown_score))
         return Lattice(ending_at, self.unknown)
 
     def _fallback(self, character: str) -> Ids:
@@ -103,21 +101,14 @@ Vocabulary = Merges | Scores
 
 def read_vocabulary(model: Model) -> Vocabulary | None:
     """None for a model that is neither BPE with a list of merges or scores, nor Unigram."""
-    path = Path(model["path"])
-    try:
-        match model["format"]:
-            case "sentencepiece":
-                return _from_pieces(path.read_bytes())
-            case "tokenizer.json":
-                return _from_pipeline(json.loads(path.read_bytes()))
-            case "vocab.json":
-                merges = path.with_name("merges.txt").read_text(encoding="utf-8-sig").split("\n")
-                return _merges({"vocab": json.loads(path.read_bytes()), "merges": filter(None, merges)})
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise CannotRunError(
-            f"The merges or scores of {path} cannot be read ({error!r}). "
-            "Run `lodestar inspect` on it to see what is wrong."
-        ) from None
+    with reading(f"The merges or scores of {model['path']} cannot be read"):
+        match format_for(model).rules(model):
+            case MergeList() as merges:
+                return _merges(merges)
+            case ScoreList() as scores:
+                return _scores(scores)
+            case EntryList() as entries:
+                return _from_entries(entries)
     return None
 
 
@@ -130,21 +121,15 @@ def _byte_ids(ids: dict[str, int]) -> Ids:
     return () if None in found else tuple(token for token in found if token is not None)
 
 
-def _from_pipeline(document: dict[str, Any]) -> Vocabulary | None:
-    model = document["model"]
-    added = [token["content"] for token in document.get("added_tokens", [])]
-    if "merges" in model:
-        return _merges(model, added)
-    if not isinstance(model["vocab"], list):
-        return None
-    pieces = {text: (token, score) for token, (text, score) in enumerate(model["vocab"])}
-    ids = {text: token for text, (token, _) in pieces.items()}
+def _scores(rules: ScoreList) -> Scores:
+    entries = {text: (token, score) for token, (text, score) in enumerate(rules.entries)}
+    ids = {text: token for text, (token, _) in entries.items()}
     return Scores(
-        pieces,
-        model.get("unk_id"),
-        min(score for _, score in model["vocab"]) - _UNKNOWN_PENALTY,
-        _byte_ids(ids) if model.get("byte_fallback") else (),
-        _added_ids(added, ids, len(model["vocab"])),
+        entries,
+        rules.unknown,
+        min(score for _, score in rules.entries) - _UNKNOWN_PENALTY,
+        _byte_ids(ids) if rules.byte_fallback else (),
+        _added_ids(rules.added, ids, len(rules.entries)),
     )
 
 
@@ -153,23 +138,17 @@ def _added_ids(added: Sequence[str], ids: dict[str, int], size: int) -> frozense
     return frozenset([*(ids[text] for text in added if text in ids), *range(size, size + len(added))])
 
 
-def _merges(model: dict[str, Any], added: Sequence[str] = ()) -> Merges:
-    ids: dict[str, int] = model["vocab"]
-    prefix = model.get("continuing_subword_prefix") or ""
-    pairs = (
-        merge.split(" ") if isinstance(merge, str) else merge
-        for merge in model["merges"]
-        if merge[:8] != "#version"
-    )
+def _merges(rules: MergeList) -> Merges:
+    ids, prefix, added = rules.ids, rules.prefix, rules.added
     table = {
         (ids[left], ids[right]): (rank, ids[left + right[len(prefix) :]])
-        for rank, (left, right) in enumerate(pairs)
+        for rank, (left, right) in enumerate(rules.pairs)
     }
     parts: dict[int, Ids | None] = {token: pair for pair, (_, token) in table.items() if token not in pair}
-    if model.get("ignore_merges"):
+    if rules.ignore_merges:
         # A word that is in the vocabulary comes out whole, though no merge may lead to it.
-        affixed = prefix or model.get("end_of_word_suffix")
-        atoms = {*added, model.get("unk_token")}
+        affixed = prefix or rules.suffix
+        atoms = {*added, rules.unknown}
         for text, token in ids.items():
             if affixed:
                 parts[token] = None
@@ -180,18 +159,18 @@ def _merges(model: dict[str, Any], added: Sequence[str] = ()) -> Merges:
         lambda left, right: table.get((left, right)),
         parts,
         _added_ids(added, ids, len(ids)),
-        bool(model.get("dropout")),
+        rules.declares_dropout,
     )
 
 
-def _from_pieces(data: bytes) -> Vocabulary | None:
-    model_type, pieces = read_pieces(data)
-    normal = {text: (token, score) for token, (text, score, kind) in enumerate(pieces) if kind == "normal"}
+def _from_entries(rules: EntryList) -> Vocabulary | None:
+    algorithm, entries = rules
+    normal = {text: (token, score) for token, (text, score, kind) in enumerate(entries) if kind == "normal"}
     by_kind: dict[str, dict[str, int]] = defaultdict(dict)
-    for token, (text, _, kind) in enumerate(pieces):
+    for token, (text, _, kind) in enumerate(entries):
         by_kind[kind][text] = token
 
-    if model_type == "unigram":
+    if algorithm == "unigram":
         favoured = {text: (token, 0.1 * (len(text) - 1)) for text, token in by_kind["user-defined"].items()}
         return Scores(
             normal | favoured,
@@ -199,17 +178,17 @@ def _from_pieces(data: bytes) -> Vocabulary | None:
             min(score for _, score in normal.values()) - _UNKNOWN_PENALTY,
             _byte_ids(by_kind["byte"]),
         )
-    if model_type != "bpe":
+    if algorithm != "bpe":
         return None
 
     def rule(left: int, right: int) -> tuple[float, int] | None:
-        if not pieces[left].type == pieces[right].type == "normal":
+        if not entries[left].type == entries[right].type == "normal":
             return None
-        text = pieces[left].text + pieces[right].text
+        text = entries[left].text + entries[right].text
         if text in by_kind["unused"]:
             raise NoLawError(f"the unused piece {text!r} takes part in merges")
         return (-normal[text][1], normal[text][0]) if text in normal else None
 
     ids = by_kind["normal"]
     parts = {token: _spelling(text, ids) for text, token in ids.items() if len(text) > 1}
-    return Merges({token: piece.text for token, piece in enumerate(pieces)}, rule, parts)
+    return Merges({token: entry.text for token, entry in enumerate(entries)}, rule, parts)

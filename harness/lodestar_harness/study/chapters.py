@@ -42,7 +42,7 @@ def headline(curves: Curves) -> str:
     lengths = [f"{curves.length[process].value[RATES.index(0.1)]:.2f}" for process in DROPOUT_PROCESSES]
     needed = curves.equivalent([0.1], "paper", "tokenizers").value[0]
     advice = f"To match the paper's 0.1, tokenizers needs {needed:.2f}."
-    if not curves.has_pre_tokens:
+    if not curves.has_pieces:
         advice = 'This model does not split its text before BPE, so sample it with process="sentencepiece".'
     return (
         f"At rate 0.1 the text becomes {lengths[0]} times as long under the process of tokenizers, "
@@ -62,7 +62,7 @@ def effect(curves: Curves) -> Chapter:
         if curves.entropy
         else f"Entropy is left out: no word of the text has {ENTROPY_SYMBOLS} symbols or fewer.",
     ]
-    if not curves.has_pre_tokens:
+    if not curves.has_pieces:
         paragraphs.append(
             "This model does not split the text before BPE, so a word here begins at a space. Under the "
             "tokenizers and paper processes, any later merge in the document gives a skipped one another "
@@ -103,7 +103,7 @@ def conversion(curves: Curves) -> Chapter:
         "rates, and the 95% intervals leave out the error of that. "
         "Equal length is not an equal distribution: the processes still favour different segmentations."
     )
-    if not curves.has_pre_tokens:
+    if not curves.has_pieces:
         paragraph += (
             " On this model low rates hardly change the length under tokenizers and paper, "
             "so conversions from those are mostly noise: read their intervals."

@@ -61,7 +61,7 @@ class Curves:
     tokens: int
     passes: int
     short_share: float
-    has_pre_tokens: bool
+    has_pieces: bool
 
     def equivalent(self, rates: Sequence[float], source: str, target: str) -> Estimate:
         """The rates at which `target` makes the text as long as `source` does at `rates`."""
@@ -85,16 +85,16 @@ class _Layout:
             plain = subject.tokenizer.encode(document, add_special_tokens=False)
             word_before, after_space = None, False
             for at, (token, word) in enumerate(zip(plain.tokens, plain.word_ids, strict=True)):
-                new_pre_token = at == 0 or word != word_before
+                new_piece = at == 0 or word != word_before
                 # Where nothing splits the text before BPE, a word begins at a space.
-                if new_pre_token or (token[:1] in _SPACES and not after_space):
+                if new_piece or (token[:1] in _SPACES and not after_space):
                     starts.append(len(ids) + at)
-                pre_tokens += new_pre_token
+                pre_tokens += new_piece
                 word_before, after_space = word, not token.strip(_SPACES)
             ids += plain.ids
         self.ids = np.array(ids, dtype=np.int64)
         self.word_starts = np.array([*starts, len(ids)])
-        self.has_pre_tokens = 2 * pre_tokens > len(starts)
+        self.has_pieces = 2 * pre_tokens > len(starts)
         positions = self.positions(self.ids)
         self.word_edges = positions[self.word_starts]
         self.cuts = np.zeros(positions[-1] + 1, dtype=bool)
@@ -174,7 +174,7 @@ def measure(
             entropy[process] = Estimate.ratio(bits, np.ones_like(bits), _resamples(len(bits), random))
         advance(10)
     return Curves(
-        length, canonical, entropy, words, len(layout.ids), passes, len(short) / words, layout.has_pre_tokens
+        length, canonical, entropy, words, len(layout.ids), passes, len(short) / words, layout.has_pieces
     )
 
 

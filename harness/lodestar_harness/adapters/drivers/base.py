@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
-from ...protocol import FIELDS, Model, Offer, Outcome, Request, failure
+from ...protocol import FIELDS, FailureKind, Model, Offer, Outcome, Request, failure
 
 
 class Driver:
@@ -31,7 +31,7 @@ class Driver:
             return failure(self.failure_kind(error), f"{type(error).__name__}: {error}")
         return outcome
 
-    def failure_kind(self, error: BaseException) -> str:
+    def failure_kind(self, error: BaseException) -> FailureKind:
         return "error" if isinstance(error, Exception) else "panic"
 
     def fields_of(self, encoding: Any, request: Request) -> Outcome:
@@ -40,7 +40,7 @@ class Driver:
 
 
 def _plain(encoding: Any, fields: Sequence[str]) -> Outcome:
-    outcome: Outcome = {}
+    outcome: dict[str, Any] = {}
     for field in fields:
         values = getattr(encoding, field)
         if field == "overflowing":
@@ -49,7 +49,7 @@ def _plain(encoding: Any, fields: Sequence[str]) -> Outcome:
             outcome[field] = [list(span) for span in plain_list(values)]
         else:
             outcome[field] = plain_list(values)
-    return outcome
+    return cast(Outcome, outcome)
 
 
 def plain_list(values: Any) -> list[Any]:
@@ -60,6 +60,10 @@ def plain_list(values: Any) -> list[Any]:
 def counted(samples: Iterable[Iterable[int]]) -> Outcome:
     counts = Counter(map(tuple, samples))
     return {"counts": [[list(ids), count] for ids, count in sorted(counts.items())]}
+
+
+# The settings under which samples are drawn.
+WHOLE: Request = {"op": "encode", "truncation": None, "padding": None}
 
 
 class EncodingDriver(Driver):
@@ -93,7 +97,7 @@ class EncodingDriver(Driver):
             self.tokenizer.encode_special_tokens = split
 
     def encoding(self, request: Request) -> Any:
-        options = {"add_special_tokens": request.get("add_special_tokens", True)}
+        options: dict[str, Any] = {"add_special_tokens": request.get("add_special_tokens", True)}
         if request.get("pair") is not None:
             options["pair"] = request["pair"]
         if isinstance(request["text"], list):

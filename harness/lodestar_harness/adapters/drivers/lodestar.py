@@ -1,4 +1,4 @@
-"""Lodestar's own tokenizer, driven like any other."""
+"""Lodestar's own tokenizer, driven like any other. It runs where the harness is installed."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,41 +7,49 @@ from itertools import pairwise
 from typing import Any
 
 import lodestar
+from lodestar_harness.models.formats import FORMATS, format_for
 
 from ...protocol import (
     FIELDS,
-    FORMATS,
     OPERATIONS,
     OPTIONS,
     PROCESSES,
+    FailureKind,
     Model,
     Offer,
     Outcome,
     Request,
     failure,
+    keyed,
+    text_of,
 )
-from .base import EncodingDriver
+from .base import WHOLE, EncodingDriver
 
 _EVERYTHING = Offer(
-    "lodestar", version("lodestar-tokenizers"), FORMATS, OPERATIONS, FIELDS, OPTIONS, PROCESSES, seeded=True
+    "lodestar",
+    version("lodestar-tokenizers"),
+    tuple(FORMATS),
+    OPERATIONS,
+    FIELDS,
+    OPTIONS,
+    PROCESSES,
+    seeded=True,
 )
-# The references of these formats have no other fields to compare.
-_FIELDS = {"sentencepiece": ("ids", "tokens", "offsets"), "tiktoken": ("ids",)}
 
 
 class Lodestar(EncodingDriver):
     offer = _EVERYTHING
 
     def open(self, model: Model) -> Any:
-        self.offer = replace(_EVERYTHING, fields=_FIELDS.get(model["format"], FIELDS))
-        self._ranks = model["format"] == "tiktoken"
-        if self._ranks:
+        self._format = format_for(model)
+        self.offer = replace(_EVERYTHING, fields=self._format.fields)
+        if (pattern := model.get("pattern")) is not None:
             return lodestar.Tokenizer.from_tiktoken(
-                model["path"], pattern=model["pattern"], special_tokens=model.get("special_tokens")
+                model["path"], pattern=pattern, special_tokens=model.get("special_tokens")
             )
         return lodestar.Tokenizer.from_file(model["path"], lowercase=model.get("lowercase"))
 
-    def failure_kind(self, error: BaseException) -> str:
+    def failure_kind(self, error: BaseException) -> FailureKind:
         # Lodestar promises typed errors, so any other is a defect even where the oracle fails too.
         return "error" if isinstance(error, lodestar.LodestarError) else "crash"
 
@@ -61,21 +69,24 @@ class Lodestar(EncodingDriver):
         return outcome
 
     def decode(self, request: Request) -> Outcome:
-        # The reference of a rank file always keeps special tokens.
-        return super().decode({**request, "skip_special_tokens": False} if self._ranks else request)
+        if self._format.special_tokens == "always decoded":
+            request = {**request, "skip_special_tokens": False}
+        return super().decode(request)
 
     def scores(self, request: Request) -> Outcome:
-        return {"scores": [self.tokenizer.score(piece) for piece in request["ids"]]}
+        return {"scores": [self.tokenizer.score(token) for token in request["ids"]]}
 
     def nbest(self, request: Request) -> Outcome:
         best = self.tokenizer.nbest(request["text"], request["n"])
         return {"paths": [list(ids) for ids, _ in best], "scores": [score for _, score in best]}
 
     def sample(self, request: Request) -> Outcome:
-        self.configure({"truncation": None, "padding": None})
-        settings = {key: request[key] for key in ("dropout", "process", "alpha", "nbest") if key in request}
+        self.configure(WHOLE)
+        settings = {
+            key: keyed(request)[key] for key in ("dropout", "process", "alpha", "nbest") if key in request
+        }
         sampler = lodestar.Sampler(self.tokenizer, seed=request.get("seed", 0), **settings)
-        batch = sampler.encode_ids([request["text"]] * request["n"], add_special_tokens=False)
+        batch = sampler.encode_ids([text_of(request)] * request["n"], add_special_tokens=False)
         # Counted as bytes, since few of the rows are distinct.
         raw = batch.ids.tobytes()
         rows = Counter([raw[start:end] for start, end in pairwise((batch.starts * 4).tolist())])

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...protocol import FIELDS, OPERATIONS, OPTIONS, Model, Offer, Outcome, Request
+from ...protocol import FIELDS, OPERATIONS, OPTIONS, Model, Offer, Outcome, Request, keyed
 from .base import EncodingDriver, counted, plain_list
 
 _METHODS = {"encode": "encode", "decode": "decode", "scores": "score", "nbest": "nbest", "sample": "sample"}
@@ -66,7 +66,7 @@ class PythonFile(EncodingDriver):
         return {"text": self.tokenizer.decode(request["ids"])}
 
     def scores(self, request: Request) -> Outcome:
-        return {"scores": [float(self.tokenizer.score(piece)) for piece in request["ids"]]}
+        return {"scores": [float(self.tokenizer.score(token)) for token in request["ids"]]}
 
     def nbest(self, request: Request) -> Outcome:
         best = self.tokenizer.nbest(request["text"], request["n"])
@@ -74,7 +74,7 @@ class PythonFile(EncodingDriver):
 
     def sample(self, request: Request) -> Outcome:
         keys = ("dropout", "process", "alpha", "nbest", *(["seed"] if self.offer.seeded else []))
-        settings = {key: request[key] for key in keys if key in request}
+        settings = {key: keyed(request)[key] for key in keys if key in request}
         return counted(map(_ids, self.tokenizer.sample(request["text"], request["n"], **settings)))
 
 

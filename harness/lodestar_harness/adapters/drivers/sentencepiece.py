@@ -1,13 +1,13 @@
 """Google's `sentencepiece`. It has no template and nothing to skip, so those options change nothing."""
 
 import struct
-from collections.abc import Iterator
 from importlib.metadata import version
 from types import SimpleNamespace
 from typing import Any
 
 from sentencepiece import SentencePieceProcessor
 
+from ...protobuf import message_fields
 from ...protocol import Model, Offer, Outcome, Request
 from .base import Driver, counted
 
@@ -43,14 +43,17 @@ class SentencePiece(Driver):
         return {"text": self.tokenizer.decode(request["ids"]) if request["ids"] else ""}
 
     def scores(self, request: Request) -> Outcome:
-        return {"scores": [self.tokenizer.get_score(piece) for piece in request["ids"]]}
+        return {"scores": [self.tokenizer.get_score(token) for token in request["ids"]]}
 
     def nbest(self, request: Request) -> Outcome:
         paths, message = (
             self.tokenizer.nbest_encode(request["text"], nbest_size=request["n"], out_type=kind)
             for kind in (int, "serialized_proto")
         )
-        scores = [dict(_fields(path)).get(_SCORE_FIELD, bytes(4)) for _, path in _fields(message)]
+        # The scores of paths come in no other form.
+        scores = [
+            dict(message_fields(path)).get(_SCORE_FIELD, bytes(4)) for _, path in message_fields(message)
+        ]
         return {"paths": paths, "scores": [struct.unpack("<f", score)[0] for score in scores]}
 
     def sample(self, request: Request) -> Outcome:
@@ -60,19 +63,3 @@ class SentencePiece(Driver):
             "nbest_size": request.get("nbest") or -1,
         }
         return counted(self.tokenizer.encode(request["text"], **settings) for _ in range(request["n"]))
-
-
-def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
-    """The fields of a protobuf message of strings, messages and floats: path scores come in no other form."""
-    position = 0
-    while position < len(message):
-        tag, position, size = message[position], position + 1, 4
-        if tag & 7 == 2:
-            size = shift = 0
-            while True:
-                byte, position = message[position], position + 1
-                size, shift = size | (byte & 0x7F) << shift, shift + 7
-                if byte < 0x80:
-                    break
-        yield tag >> 3, message[position : position + size]
-        position += size

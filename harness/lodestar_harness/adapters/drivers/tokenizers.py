@@ -1,14 +1,27 @@
 """Hugging Face `tokenizers`, whose interface changed at 1.0."""
 
 import json
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
-from ...protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request
-from .base import Driver, EncodingDriver, counted
+from ...protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request, keyed
+from .base import WHOLE, Driver, EncodingDriver, counted
+
+_OPENERS: dict[str, Callable[[Model], Any]] = {
+    "tokenizer.json": lambda model: tokenizers.Tokenizer.from_file(model["path"]),
+    "vocab.json": lambda model: (
+        tokenizers.ByteLevelBPETokenizer(
+            model["path"], str(Path(model["path"]).with_name("merges.txt"))
+        )._tokenizer
+    ),
+    "vocab.txt": lambda model: (
+        tokenizers.BertWordPieceTokenizer(model["path"], lowercase=model["lowercase"])._tokenizer
+    ),
+}
 
 
 def driver() -> Driver:
@@ -19,7 +32,7 @@ class Classic(EncodingDriver):
     offer = Offer(
         "tokenizers",
         version("tokenizers"),
-        formats=("tokenizer.json", "vocab.json", "vocab.txt"),
+        formats=tuple(_OPENERS),
         operations=("encode", "decode", "scores", "sample"),
         fields=FIELDS,
         options=tuple(
@@ -33,22 +46,18 @@ class Classic(EncodingDriver):
     )
 
     def open(self, model: Model) -> Any:
-        path = model["path"]
-        self._pieces: list[tuple[str, float]] = []
-        if model["format"] == "vocab.json":
-            return tokenizers.ByteLevelBPETokenizer(path, str(Path(path).with_name("merges.txt")))._tokenizer
-        if model["format"] == "vocab.txt":
-            return tokenizers.BertWordPieceTokenizer(path, lowercase=model["lowercase"])._tokenizer
-        return tokenizers.Tokenizer.from_file(path)
+        self._entries: list[tuple[str, float]] = []
+        return _OPENERS[model["format"]](model)
 
     def scores(self, request: Request) -> Outcome:
         # Saving is the only way to see the scores as the library parsed them.
-        self._pieces = self._pieces or json.loads(self.tokenizer.to_str())["model"]["vocab"]
-        return {"scores": [self._pieces[piece][1] for piece in request["ids"]]}
+        self._entries = self._entries or json.loads(self.tokenizer.to_str())["model"]["vocab"]
+        return {"scores": [self._entries[token][1] for token in request["ids"]]}
 
     def sample(self, request: Request) -> Outcome:
-        self.configure({"truncation": None, "padding": None})
+        self.configure(WHOLE)
         model = self.tokenizer.model
+        settings: dict[str, float | None]
         if "dropout" in request:
             settings = {"dropout": request["dropout"]}
         else:
@@ -78,11 +87,13 @@ class Compiled(Driver):
 
     def encode(self, request: Request) -> Outcome:
         options: dict[str, Any] = {
-            key: request[key] for key in ("add_special_tokens", "encode_special_tokens") if key in request
+            key: keyed(request)[key]
+            for key in ("add_special_tokens", "encode_special_tokens")
+            if key in request
         }
         for setting, make in (("truncation", tokenizers.Truncation), ("padding", tokenizers.Padding)):
             if setting in request:
-                wanted = request[setting]
+                wanted = keyed(request)[setting]
                 options[setting] = (
                     None
                     if wanted is None

@@ -1,0 +1,37 @@
+"""Ids to text, a document at a time."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+
+from lodestar import LodestarError
+from lodestar_harness.datasets.id_files import parse_ids, read_ids
+from lodestar_harness.datasets.streaming import line_writer, load, progress_over
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.texts import STANDARD_INPUT, is_json_lines
+
+
+def decode_documents(
+    model: str,
+    numbers: Sequence[str],
+    files: Sequence[Path],
+    out: Path | None,
+    *,
+    lowercase: bool | None,
+    special_tokens: bool,
+    jsonl: bool,
+) -> None:
+    """Decodes the one document in `numbers`, or those of the files, or else of standard input."""
+    given = [("The arguments", parse_ids(" ".join(numbers), "The arguments"))] if numbers else []
+    paths = [] if numbers else files or [STANDARD_INPUT]
+    as_json = jsonl or (out is not None and is_json_lines(out))
+    tokenizer = load(model, lowercase)
+    with progress_over("Decoding", paths, out) as advance, line_writer(out) as write:
+        for where, row in chain(given, *(read_ids(path, advance) for path in paths)):
+            try:
+                text = tokenizer.decode(row, skip_special_tokens=not special_tokens)
+            except LodestarError as error:
+                raise CannotRunError(f"{where}: {error}") from None
+            write((msgspec.json.encode({"text": text}) if as_json else text.encode()) + b"\n")

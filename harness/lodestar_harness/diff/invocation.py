@@ -1,0 +1,63 @@
+"""From the names on a command line to a published `diff`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.diff.replaying import as_cases
+from lodestar_harness.diff.run import Settings, run_diff
+from lodestar_harness.diff.sides import TIMEOUT, SideName, Sides
+from lodestar_harness.inputs.cases import write_corpus
+from lodestar_harness.models.finding import find_complete_model
+from lodestar_harness.report import publish
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """The options that say who is compared on what. A replay command repeats them."""
+
+    model: str
+    candidate: str
+    oracle: str | None = None
+    timeout: float = TIMEOUT
+    lowercase: bool | None = None
+    pattern: str | None = None
+
+    @property
+    def command(self) -> list[str]:
+        """What a replay command starts with."""
+        command = ["lodestar", "diff", self.model, "--candidate", self.candidate]
+        for flag, value in (
+            ("--oracle", self.oracle),
+            ("--pattern", self.pattern),
+            ("--timeout", self.timeout),
+        ):
+            command += [] if value in (None, TIMEOUT) else [flag, str(value)]
+        if self.lowercase is not None:
+            command.append("--lowercase" if self.lowercase else "--no-lowercase")
+        return command
+
+    def sides(self) -> Sides:
+        """Finds the model, which may download it."""
+        model = find_complete_model(self.model, self.lowercase, self.pattern)
+        return Sides(
+            SideName(self.oracle or oracle_for(model), model), SideName(self.candidate, model), self.timeout
+        )
+
+
+def diff_and_publish(
+    invocation: Invocation,
+    settings: Settings,
+    *,
+    save: Path | None,
+    json: Path | None,
+    junit: Path | None,
+    html: Path | None,
+) -> int:
+    """Searches, shows and writes the report, saves its findings as a corpus, and gives the exit status."""
+    report = run_diff(invocation.sides(), settings)
+    status = publish(report, json=json, junit=junit, html=html)
+    findings = [finding for check in report.checks() for finding in check.findings]
+    if save and findings:
+        write_corpus(save, as_cases(findings))
+    return status

@@ -1,0 +1,66 @@
+"""One whole `gate`, from the options to the report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lodestar_harness.adapters.candidate import Candidate
+from lodestar_harness.adapters.opening import TIMEOUT, open_candidate
+from lodestar_harness.compare.coverage import required_names
+from lodestar_harness.compare.side import Loader
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.fixtures.selection import Choice
+from lodestar_harness.fixtures.suites import Job
+from lodestar_harness.gate.replay import Replayer
+from lodestar_harness.processes import process_pool
+from lodestar_harness.report import Check, Report, Section
+from lodestar_harness.terminal import progress
+
+
+def _sampled(
+    jobs: list[Job], require: list[str], unseeded: bool, candidate: Candidate | None = None
+) -> Section:
+    from lodestar_harness.sampling.suite import gate_sampling
+
+    return gate_sampling(candidate or open_candidate("lodestar"), jobs, require=require, unseeded=unseeded)
+
+
+def run_gate(
+    choice: Choice,
+    candidate: str,
+    *,
+    cases: Sequence[str] = (),
+    require: Sequence[str] = (),
+    explain: bool = False,
+    unseeded: bool = False,
+    timeout: float = TIMEOUT,
+) -> Report:
+    """Replays the chosen fixtures, or only the named `cases` of them, against the candidate."""
+    required = sorted(required_names(require))
+    _, selection = choice.read()
+    if candidate != "lodestar":
+        for jobs in (selection.exact, selection.sampling):
+            jobs[:] = [replace(job, candidate=candidate) for job in jobs]
+
+    exact = Section(name="exact")
+    exact.checks = [Check(model=name, name="model", skipped=why) for name, why in selection.missing.items()]
+    sections = [exact] if selection.exact or selection.missing else []
+    sampling = [] if cases else selection.sampling
+    with Loader(open_candidate(candidate, timeout=timeout)) as loader, process_pool(1) as pool:
+        # Both sections at once, but not for another's program, which may not bear being run twice.
+        at_once = sampling and selection.exact and candidate == "lodestar"
+        aside = pool.submit(_sampled, sampling, required, unseeded) if at_once else None
+        replayer = Replayer(loader, require=required, explain=explain)
+        with progress("Replaying", len(selection.exact)) as advance:
+            for job in selection.exact:
+                exact.checks += filter(None, [replayer.replay(job, cases)])
+                advance(1)
+        if unknown := [name for name in cases if name not in replayer.cases_seen]:
+            raise CannotRunError(f"No selected corpus has the case {unknown[0]!r}. Give an `id` from one.")
+        if sampling:
+            sections.append(
+                aside.result() if aside else _sampled(sampling, required, unseeded, loader.tokenizer)
+            )
+
+    sources = ", ".join(sorted(replayer.oracles)).replace("==", " ")
+    oracle = f"the frozen outputs of {sources}" if sources else "the frozen fixtures"
+    return Report(command="gate", candidate=loader.tokenizer.label, oracle=oracle, sections=sections)

@@ -1,0 +1,29 @@
+"""vocab.json with merges.txt: byte-level BPE, as GPT-2 was published."""
+
+from pathlib import Path
+
+from lodestar_harness.models.contents import Lexicon, MergeList
+from lodestar_harness.models.formats.base import (
+    Format,
+    by_id,
+    from_byte_level,
+    merge_pairs,
+    read_json,
+    read_text,
+)
+from lodestar_harness.protocol import Model
+
+_MERGES = "merges.txt"
+
+
+class VocabJson(Format):
+    name = "vocab.json"
+    companions = (_MERGES,)
+
+    def lexicon(self, model: Model) -> Lexicon:
+        entries = [from_byte_level(token) for token in by_id(read_json(model["path"]))]
+        return Lexicon(self, entries, len(entries))
+
+    def rules(self, model: Model) -> MergeList:
+        lines = read_text(Path(model["path"]).with_name(_MERGES)).split("\n")
+        return MergeList(read_json(model["path"]), merge_pairs(filter(None, lines)))
