@@ -11,6 +11,7 @@ from lodestar.encoding import Encoding
 from lodestar.errors import InvalidTokenizerError
 from lodestar.formats import load
 from lodestar.formats.locate import locate
+from lodestar.kernels.core.memory import allocations
 from lodestar.kernels.runtime.batch import available_cores
 from lodestar.tokenizer import Tokenizer
 from lodestar.unicode import mapping as unicode_mapping
@@ -19,6 +20,7 @@ from lodestar.unicode import valued_ranges as unicode_valued_ranges
 
 __all__ = [
     "TraceStep",
+    "allocations",
     "available_cores",
     "download",
     "format_of",

@@ -15,7 +15,7 @@ HARNESS = ROOT / "harness" / "lodestar_harness"
 MODULES = {path.relative_to(HARNESS).as_posix(): path for path in sorted(HARNESS.rglob("*.py"))}
 # A part may import only from earlier rows.
 LAYERS = [
-    {"__init__", "protocol", "protobuf", "errors"},
+    {"__init__", "protocol", "protobuf", "errors", "packaged"},
     {"files", "terminal", "processes"},
     {"models"},
     {"adapters", "inputs"},

@@ -45,8 +45,10 @@ def _memory(field: str = "VmRSS") -> float:
 
 
 def _allocations() -> tuple[int, int]:
-    counter = sys.modules.get("lodestar.kernels.core.memory")
-    return counter.allocations() if counter else (0, 0)
+    if "lodestar" not in sys.modules:
+        return 0, 0
+    counts: tuple[int, int] = import_module("lodestar.tooling").allocations()
+    return counts
 
 
 class Run:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lodestar_harness.diff.searcher import BULK_FIELDS, Searcher
 from lodestar_harness.diff.subject import Subject
-from lodestar_harness.fixtures.suites import CORPORA
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks, generate
 from lodestar_harness.inputs.probes import read_probes
 from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.packaged import CORPORA
 from lodestar_harness.protocol import Request, decoding_of
 
 DEFAULT_CASES = 20_000

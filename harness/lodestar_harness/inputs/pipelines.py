@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, cast
 
-from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs.generators import atom, padding_settings, truncation_settings
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.models.alphabets import BYTE_CHARACTERS, BYTE_PIECES, PATTERNS
+from lodestar_harness.packaged import SMALL_MODELS
 from lodestar_harness.protocol import Request, with_key
 
 Json = dict[str, Any]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.fixtures.suites import CORPORA
+from lodestar_harness.packaged import CORPORA
 from lodestar_harness.sampling.cases import DROPOUT_PROCESSES, Case, read_cases
 from lodestar_harness.sampling.law import Counts, Floats, Law, NoLawError
 from lodestar_harness.sampling.simulation import DROPOUT_CONTROLS, Control, faulty_laws, simulate

@@ -11,9 +11,9 @@ import numpy as np
 
 from lodestar import Sampler, Tokenizer
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.fixtures.suites import CORPORA
 from lodestar_harness.inputs.texts import read_documents
 from lodestar_harness.models.finding import find_model, model_digest
+from lodestar_harness.packaged import CORPORA
 from lodestar_harness.sampling.cases import Case
 from lodestar_harness.sampling.law import Counts
 from lodestar_harness.sampling.text import Text
