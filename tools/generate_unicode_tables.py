@@ -1,7 +1,7 @@
 """Writes the pinned Unicode tables, or with --check exits 1 if any would change.
 
-The work is done by unicode_probes.py, in an environment that uv makes for it. That holds the pinned
-`tokenizers` and two packages of Unicode data, so the running Python's own tables play no part.
+The work is done by the probes, in an environment that uv makes for them. That holds the pinned `tokenizers`
+and `tiktoken` and two packages of Unicode data, so the running Python's own tables play no part.
 """
 
 import argparse
@@ -18,23 +18,26 @@ from lodestar_harness.files import write_atomically
 ROOT = Path(__file__).resolve().parent.parent
 # Unicode 17.0, which the oracle's grapheme clusters follow, and the newest version, which peers may follow.
 UNICODE_DATA = ["regex==2025.11.3", "unicodedata2==18.0.0"]
+PROBES = ["unicode_probes", "pattern_probes"]
 
 
-def probe() -> dict[str, list[list[int]]]:
+def probe(script: str) -> dict[str, list[list[object]]]:
     """Each table's rows, by its path in the project."""
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
-    oracle = next(pin for pin in extras["oracles"] if pin.startswith("tokenizers=="))
-    packages = [f"--with={pin}" for pin in (oracle, *UNICODE_DATA)]
+    oracles = [pin for pin in extras["oracles"] if pin.startswith(("tokenizers==", "tiktoken=="))]
+    packages = [f"--with={pin}" for pin in (*oracles, *UNICODE_DATA)]
     command = [find_uv_bin(), "run", "--quiet", "--no-project", "--isolated", *packages]
-    output = subprocess.check_output([*command, "python", ROOT / "tools/unicode_probes.py"])
+    output = subprocess.check_output([*command, "python", ROOT / f"tools/{script}.py"])
     return json.loads(output)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing")
-    check = parser.parse_args().check
-    tables = probe()
+    parser.add_argument("--only", choices=PROBES, help="run one of the probes")
+    arguments = parser.parse_args()
+    check, scripts = arguments.check, [arguments.only] if arguments.only else PROBES
+    tables = {name: rows for script in scripts for name, rows in probe(script).items()}
     moved = 0
     for name, rows in tables.items():
         path = ROOT / name

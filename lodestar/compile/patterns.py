@@ -66,6 +66,6 @@ def build_pattern(pattern: spec.Pattern, place: str) -> Pattern:
         return dedicated[pattern.text]()
     if pattern.syntax == "oniguruma":
         return Oniguruma(Expression(pattern.text, place))
-    from lodestar.compile.tiktoken_syntax import translate
+    from lodestar.regex.translation import translate
 
     return Oniguruma(Expression(translate(pattern.text), place))

@@ -3,6 +3,7 @@
 tools/generate_unicode_tables.py writes the files. The lists are cached and shared: do not change them.
 """
 
+from collections.abc import KeysView
 from functools import cache
 from pathlib import Path
 
@@ -38,3 +39,22 @@ def mapping(name: str) -> list[list[int]]:
     Hangul syllables are left out, since arithmetic gives them.
     """
     return msgspec.json.decode(_read(name), type=list[list[int]])
+
+
+@cache
+def _pattern_sets() -> dict[str, msgspec.Raw]:
+    rows = msgspec.json.decode(_read("pattern_sets"), type=list[tuple[list[str], msgspec.Raw]])
+    return {name: edges for names, edges in rows for name in names}
+
+
+def pattern_names() -> KeysView[str]:
+    """The sets that patterns can name: escapes, and the properties on which both references agree.
+
+    A property goes by its name in lower case, without spaces or underscores.
+    """
+    return _pattern_sets().keys()
+
+
+def pattern_set(name: str) -> list[int]:
+    """Where one of the sets of `pattern_names` starts and stops, in turn."""
+    return msgspec.json.decode(_pattern_sets()[name], type=list[int])

@@ -7,17 +7,16 @@ import sys
 
 import pytest
 
-from lodestar import UnsupportedTokenizerError
 from lodestar.compile import patterns
 from lodestar.compile.added import AddedVocabulary
 from lodestar.compile.oniguruma import Expression
-from lodestar.compile.tiktoken_syntax import translate
 from lodestar.kernels.core.patterns import Oniguruma
 from lodestar.kernels.models.model import Passthrough
 from lodestar.kernels.postprocess.finishing import Finisher
 from lodestar.kernels.pretokenize.splitters import REMOVED, Split
 from lodestar.kernels.runtime.engine import Engine
 from lodestar.kernels.runtime.pipeline import Pipeline
+from lodestar.regex.translation import translate
 
 PLAIN = ["a", "word", "Word", "WORD", " ", " ", " ", "  ", "\n", "\t", "1", "123", ".", "(", "/", "é", "в"]
 AWKWARD = [
@@ -63,21 +62,3 @@ def test_the_portable_path_can_be_chosen():
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "False"
     )
-
-
-@pytest.mark.parametrize(
-    ("pattern", "translated"),
-    [
-        (r"\p{N}{1,3}+|x$", r"(?>\p{N}{1,3})|x\z"),
-        (r"^(a|[b)]){2,}+[$^]", r"\A(?>(a|[b)]){2,})[$^]"),
-        (r"\pL+\\pL", r"\p{L}+\\pL"),
-    ],
-)
-def test_tiktoken_syntax_is_translated(pattern, translated):
-    assert translate(pattern) == translated
-
-
-@pytest.mark.parametrize("pattern", [r"\bx", "(?i)x", "(?i:ss)", "[[:alpha:]]", r"(a)\1", r"\h", "a{2}?"])
-def test_tiktoken_syntax_that_would_change_its_meaning_is_refused(pattern):
-    with pytest.raises(UnsupportedTokenizerError, match="stay with tiktoken"):
-        translate(pattern)

@@ -24,7 +24,8 @@ ALLOWED = {
     "kernels": {"kernels", "errors", "arguments"},
     "spec.py": BASE,
     "formats": {"formats", "spec", *BASE},
-    "compile": {"compile", "kernels", "spec", *BASE},
+    "regex": {"regex", "errors", "unicode"},
+    "compile": {"compile", "kernels", "regex", "spec", *BASE},
 }
 
 

@@ -9,7 +9,8 @@ from lodestar import unicode
 
 MAPPINGS = {"lowercase", "canonical_decomposition", "compatibility_decomposition", "composition"}
 VALUED = {"combining_class", "grapheme_break", "conjunct_break", "script"}
-SETS = sorted({path.stem for path in Path(unicode.__file__).parent.glob("*.json")} - MAPPINGS - VALUED)
+TABLES = {path.stem for path in Path(unicode.__file__).parent.glob("*.json")}
+SETS = sorted(TABLES - MAPPINGS - VALUED - {"pattern_sets"})
 
 
 def value(name, character):

@@ -1,0 +1,80 @@
+"""An automaton in the form that the scanning kernel runs."""
+
+from collections import Counter, namedtuple
+
+from lodestar.regex.automaton import Automaton
+from lodestar.regex.bimachine import FIRST, INSIDE, REMOVED, representatives
+from lodestar.regex.minimise import refine
+from lodestar.regex.tree import NotCompiled
+
+# A character goes with the one before, starts a piece, or starts a stretch that is removed.
+CONTINUE, KEPT, DROPPED = range(3)
+
+MAX_CLASSES = 120
+MAX_BACKWARD_STATES = 254
+MAX_FORWARD_STATES = {CONTINUE: 128, KEPT: 64, DROPPED: 63}
+
+
+class ScannerTables(
+    namedtuple("ScannerTables", "ranges default_class backward end_state forward start_state marks")
+):
+    """Total tables that mark each character of a text in two passes.
+
+    From `r[n] = end_state`, `r[i] = backward[class[i]][r[i + 1]]`. Then from `q[-1] = start_state`,
+    `q[i] = forward[r[i]][q[i - 1]]`, and character i has `marks[q[i]]`. The first never has CONTINUE.
+    `ranges` are sorted (first, last, class), and any code point that they leave out has `default_class`.
+    """
+
+    __slots__ = ()
+    ranges: list[tuple[int, int, int]]
+    default_class: int
+    backward: list[list[int]]
+    end_state: int
+    forward: list[list[int]]
+    start_state: int
+    marks: list[int]
+
+
+def scanner_tables(automaton: Automaton) -> ScannerTables:
+    """Raises NotCompiled if the automaton is too large for the kernel."""
+    machine = automaton.machine
+    _limit(len(machine.backward[0]), MAX_CLASSES, "classes of characters")
+    _limit(len(machine.backward), MAX_BACKWARD_STATES, "backward states")
+
+    # The kernel reads a mark off the state, so one of its states is (state, mark, whether removing).
+    states = [(0, KEPT, False)]
+    numbers = {states[0]: 0}
+    successors: list[list[int]] = []
+    for state, _, removing in states:
+        marks = {INSIDE: CONTINUE, FIRST: KEPT, REMOVED: CONTINUE if removing else DROPPED}
+        successors.append(row := [])
+        for moves in machine.forward:
+            following, label = moves[state]
+            marked = (following, marks[label], label == REMOVED)
+            if marked not in numbers:
+                numbers[marked] = len(states)
+                states.append(marked)
+            row.append(numbers[marked])
+    blocks = refine((mark for _, mark, _ in states), successors)
+    kept = representatives(blocks)
+    state_marks = [states[state][1] for state in kept]
+    for mark, count in Counter(state_marks).items():
+        _limit(count, MAX_FORWARD_STATES[mark], "forward states with one mark")
+
+    default_class = automaton.alphabet.numbers[-1]
+    return ScannerTables(
+        ranges=[row for row in automaton.alphabet.ranges() if row[2] != default_class],
+        default_class=default_class,
+        backward=[list(column) for column in zip(*machine.backward, strict=True)],
+        end_state=0,
+        forward=[
+            [blocks[to] for to in row] for row in zip(*(successors[state] for state in kept), strict=True)
+        ],
+        start_state=0,
+        marks=state_marks,
+    )
+
+
+def _limit(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise NotCompiled(f"{count:,} {what}, where the limit is {most}")

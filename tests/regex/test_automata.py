@@ -1,0 +1,134 @@
+"""The tables against Oniguruma."""
+
+from random import Random
+
+import pytest
+
+from lodestar.regex import CONTINUE, DROPPED, KEPT, NotCompiled, Split, automaton_of, scanner_tables
+
+from .patterns import BEHAVIORS, all_texts, chains, covering_texts, random_texts
+from .real_patterns import CHAINS, isolated, matches
+from .splitting import backtrack, scan
+
+
+def assert_splits_as_oniguruma(chain, texts):
+    tables = scanner_tables(automaton_of(chain))
+    for text in texts:
+        assert scan(tables, text) == backtrack(chain, text), (chain, text)
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_real_chain_is_right_on_every_transition(name):
+    texts = covering_texts(automaton_of(CHAINS[name])) + random_texts(Random(1), 200)
+    assert_splits_as_oniguruma(CHAINS[name], texts)
+
+
+@pytest.mark.parametrize("exotic", [False, True])
+def test_a_generated_chain_is_right_on_every_transition(exotic):
+    random = Random(2)
+    for chain, automaton in chains(random, 100, exotic=exotic):
+        assert_splits_as_oniguruma(chain, covering_texts(automaton) + random_texts(random, 30))
+
+
+@pytest.mark.parametrize("invert", [False, True])
+@pytest.mark.parametrize("behavior", BEHAVIORS)
+def test_each_behavior_alone_and_before_a_split_that_sees_the_end(behavior, invert):
+    first = Split("ab?", "oniguruma", behavior, invert)
+    assert_splits_as_oniguruma([first], all_texts("abc", 5))
+    assert_splits_as_oniguruma([first, *isolated(r".\z")], all_texts("abc", 5))
+
+
+def test_a_literal_has_no_special_characters():
+    tables = scanner_tables(automaton_of([Split("a+", "literal", "Removed", False)]))
+    assert scan(tables, "aa+aa") == [(0, 1), (3, 5)]
+
+
+def test_no_split_leaves_one_piece():
+    assert scan(scanner_tables(automaton_of([])), "a b") == [(0, 3)]
+
+
+def test_a_removed_stretch_is_marked_once():
+    tables = scanner_tables(automaton_of([Split(".", "oniguruma", "Removed", False)]))
+    right = tables.backward[tables.default_class][tables.end_state]
+    first = tables.forward[right][tables.start_state]
+    assert [tables.marks[first], tables.marks[tables.forward[right][first]]] == [DROPPED, CONTINUE]
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_tables_are_total(name):
+    tables = scanner_tables(automaton_of(CHAINS[name]))
+    rights, states = range(len(tables.forward)), range(len(tables.marks))
+    assert all(len(row) == len(rights) and set(row) <= set(rights) for row in tables.backward)
+    assert all(len(row) == len(states) and set(row) <= set(states) for row in tables.forward)
+    assert set(tables.marks) <= {CONTINUE, KEPT, DROPPED}
+
+
+@pytest.mark.parametrize("name", CHAINS)
+@pytest.mark.parametrize(
+    "text", ["It's a word, and one more.", "漢字のテスト、これは文です。次の文、", "x = f(12);\n  y = 3;\n"]
+)
+def test_a_scan_from_any_state_soon_falls_into_step(name, text):
+    automaton = automaton_of(CHAINS[name])
+    tables = scanner_tables(automaton)
+    guesses, rights = set(range(len(tables.forward))), [tables.end_state]
+    for character in reversed(text):
+        row = tables.backward[automaton.alphabet.class_of(ord(character))]
+        guesses = {row[guess] for guess in guesses}
+        rights.append(row[rights[-1]])
+    assert guesses == {rights[-1]}
+    guesses = set(range(len(tables.marks)))
+    for right in rights[:0:-1]:
+        guesses = {tables.forward[right][guess] for guess in guesses}
+    assert len(guesses) == 1
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reason"),
+    [
+        (r"(a)\1", "an escape"),
+        (r"\bx", "an escape"),
+        (r"\xe9", "no whole character"),
+        (r"\x{d800}", "not a character"),
+        (r"\pL", "without braces"),
+        (r"\p{Nothing}", "a property"),
+        ("a*", "empty text"),
+        ("", "empty text"),
+        ("(?:a|b?)+c", "can match nothing"),
+        (r"a(?:b|\z)?", "can match nothing"),
+        ("(?:a+?)*b", "may simplify"),
+        ("a{3,2}", "rising count"),
+        ("(?<=a)b", "looks behind"),
+        ("^a", "start of a line"),
+        ("(?i)a", "a flag"),
+        ("(?i:ss)", "fold into one"),
+        ("(?i:f(?:i))", "fold into one"),
+        ("(?i:s{2})", "fold into one"),
+        ("(?i:é)", "beyond ASCII"),
+        (r"(?i:\p{Lu})", "named set"),
+        ("(?i:[^a])", "negated"),
+        ("[[:alpha:]]", "POSIX"),
+        ("[b-a]", "proper end"),
+        ("[a", "unfinished"),
+        ("(a", "no closing"),
+        ("a)", "closes nothing"),
+        pytest.param("(" * 5000, "nesting", id="groups"),
+        pytest.param("[" * 5000, "nesting", id="classes"),
+        pytest.param("a" * 100_001, "100,000 characters", id="length"),
+        ("(?:(?:a{999}){999}){999}", "steps"),
+        pytest.param("(?>" * 30 + "a" + ")b" * 30 + "{999}", "steps", id="atomic groups"),
+        ("[ab]{20}a", "before minimising"),
+        ("[ab]{8}a", "backward states"),
+        ("a{1,200}", "forward states"),
+        pytest.param("|".join(chr(0x4E00 + n) * 2 for n in range(121)), "classes", id="many classes"),
+    ],
+)
+def test_what_is_not_sure_is_not_compiled(pattern, reason):
+    with pytest.raises(NotCompiled, match=reason):
+        scanner_tables(automaton_of(isolated(pattern)))
+
+
+def test_a_count_with_a_plus_is_possessive_only_to_tiktoken():
+    spans = [
+        scan(scanner_tables(automaton_of(matches("a{1,2}+", s))), "aaa") for s in ("tiktoken", "oniguruma")
+    ]
+    assert spans == [[(0, 2), (2, 3)], [(0, 3)]]
