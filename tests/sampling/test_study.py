@@ -93,7 +93,7 @@ def test_entropy_is_exact_and_a_converted_rate_gives_the_same_length():
 @pytest.mark.parametrize("file", ["bpe.model", "prepend.json"])
 def test_a_model_without_a_pre_tokenizer_is_measured_by_words_all_the_same(file):
     _, measured = measure(SMALL_MODELS / file, ["the water had risen over the meadow"] * 20)
-    assert measured.words == 7 * 20 and not measured.has_pre_tokens
+    assert measured.words == 7 * 20 and not measured.has_pieces
     assert chapters.headline(measured).endswith('sample it with process="sentencepiece".')
     assert measured.length["sentencepiece"].value[0] == measured.canonical["sentencepiece"].value[0] == 1
 

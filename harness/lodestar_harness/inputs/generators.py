@@ -12,7 +12,7 @@ from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.atoms import KINDS, SPACES, WORDS
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.models.contents import Lexicon
-from lodestar_harness.protocol import Request, decoding_of
+from lodestar_harness.protocol import Request, decoding_of, with_key
 
 T = TypeVar("T")
 Texts = Callable[[Random, Lexicon], Iterable[str]]
@@ -258,20 +258,16 @@ def _padding_grid(_: Random, lexicon: Lexicon) -> Iterator[Request]:
         {"op": "encode", "text": "a b c d e"},
         {"op": "encode", "text": "a b c d", "pair": "k l m"},
     ]
-    truncations: list[dict[str, Any] | None] = [
-        None,
-        {"max_length": 6},
-        {"max_length": 7, "stride": 1, "direction": "left"},
-    ]
     for request, length, multiple, direction, truncation in itertools.product(
         requests,
         (None, 0, 5, 8, 13),
         (None, 1, 4),
         ("right", "left"),
-        truncations,
+        (None, {"max_length": 6}, {"max_length": 7, "stride": 1, "direction": "left"}),
     ):
         padding = {"length": length, "pad_to_multiple_of": multiple, "direction": direction, "pad_type_id": 2}
-        yield {**request, "truncation": truncation, "padding": {**padding, "pad_id": 3}}
+        truncated = with_key(request, "truncation", truncation)
+        yield with_key(truncated, "padding", {**padding, "pad_id": 3})
 
 
 def _ids(random: Random, lexicon: Lexicon) -> Iterator[Request]:
