@@ -27,6 +27,14 @@ class Bimachine:
     def __init__(self, backward: list[list[int]], forward: list[list[Move]]) -> None:
         self.backward, self.forward = backward, forward
 
+    def later(self) -> list[set[int]]:
+        """For each backward state, those that can stand one character later."""
+        later: list[set[int]] = [set() for _ in self.backward]
+        for state, row in enumerate(self.backward):
+            for earlier in row:
+                later[earlier].add(state)
+        return later
+
 
 def numbering(keys: Iterable[Hashable]) -> list[int]:
     """A number for each key, the same for equal ones, in order of appearance."""

@@ -100,11 +100,7 @@ def _left_halves(machine: Bimachine) -> dict[Pair, set[tuple[int, bool]]]:
 
 def _restarts(machine: Bimachine) -> set[Pair]:
     """The (forward state, backward state) from which every text gets the labels that it would get alone."""
-    later: list[set[int]] = [set() for _ in machine.backward]
-    for state, row in enumerate(machine.backward):
-        for earlier in row:
-            later[earlier].add(state)
-    visits = 0
+    later, visits = machine.later(), 0
 
     def agrees(state: int, right: int) -> bool:
         nonlocal visits

@@ -3,8 +3,7 @@
 from collections import Counter, namedtuple
 
 from lodestar.regex.automaton import Automaton
-from lodestar.regex.bimachine import FIRST, INSIDE, REMOVED, representatives
-from lodestar.regex.minimise import refine
+from lodestar.regex.bimachine import FIRST, INSIDE, REMOVED
 from lodestar.regex.tree import NotCompiled
 
 # A character goes with the one before, starts a piece, or starts a stretch that is removed.
@@ -41,24 +40,27 @@ def scanner_tables(automaton: Automaton) -> ScannerTables:
     _limit(len(machine.backward[0]), MAX_CLASSES, "classes of characters")
     _limit(len(machine.backward), MAX_BACKWARD_STATES, "backward states")
 
-    # The kernel reads a mark off the state, so one of its states is (state, mark, whether removing).
-    states = [(0, KEPT, False)]
-    numbers = {states[0]: 0}
-    successors: list[list[int]] = []
-    for state, _, removing in states:
+    # The kernel reads a mark off the state, so one of its states is (state, mark, whether it is removing).
+    states: list[tuple[int, int, bool]] = []
+    numbers: dict[tuple[int, int, bool], int] = {}
+
+    def successors(state: int, removing: bool) -> list[int]:
         marks = {INSIDE: CONTINUE, FIRST: KEPT, REMOVED: CONTINUE if removing else DROPPED}
-        successors.append(row := [])
-        for moves in machine.forward:
-            following, label = moves[state]
-            marked = (following, marks[label], label == REMOVED)
-            if marked not in numbers:
-                numbers[marked] = len(states)
-                states.append(marked)
-            row.append(numbers[marked])
-    blocks = refine((mark for _, mark, _ in states), successors)
-    kept = representatives(blocks)
-    state_marks = [states[state][1] for state in kept]
-    for mark, count in Counter(state_marks).items():
+        moves = (row[state] for row in machine.forward)
+        marked = [(following, marks[label], label == REMOVED) for following, label in moves]
+        for each in marked:
+            if each not in numbers:
+                numbers[each] = len(states)
+                states.append(each)
+        return [numbers[each] for each in marked]
+
+    opening = successors(0, removing=False)
+    columns = [successors(state, removing) for state, _, removing in states]
+    marks = [mark for _, mark, _ in states]
+    if opening not in columns:
+        columns.append(opening)
+        marks.append(CONTINUE)
+    for mark, count in Counter(marks).items():
         _limit(count, MAX_FORWARD_STATES[mark], "forward states with one mark")
 
     default_class = automaton.alphabet.numbers[-1]
@@ -67,11 +69,9 @@ def scanner_tables(automaton: Automaton) -> ScannerTables:
         default_class=default_class,
         backward=[list(column) for column in zip(*machine.backward, strict=True)],
         end_state=0,
-        forward=[
-            [blocks[to] for to in row] for row in zip(*(successors[state] for state in kept), strict=True)
-        ],
-        start_state=0,
-        marks=state_marks,
+        forward=[list(row) for row in zip(*columns, strict=True)],
+        start_state=columns.index(opening),
+        marks=marks,
     )
 
 
