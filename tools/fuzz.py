@@ -18,10 +18,13 @@ import atheris
 
 with atheris.instrument_imports(include=["lodestar"]):
     from lodestar import LodestarError, Sampler, Tokenizer
+    from lodestar.compile.oniguruma import Expression
     from lodestar.compile.patterns import CL100K, O200K
     from lodestar.formats import wire
     from lodestar.formats.load import read_spec
     from lodestar.formats.source import Source
+    from lodestar.regex import NotCompiled, Split, automaton_of, difference, scanner_tables
+    from lodestar.regex.translation import translate
 
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs.generators import join
@@ -183,6 +186,23 @@ def fuzz_decode(data):
         tokenizer.decode(ids, skip_special_tokens=mode > 127).encode()
 
 
+def fuzz_pattern(data):
+    """Whatever compiles must be sound to Oniguruma, and a tiktoken pattern must equal its translation."""
+    choice, pattern = data[:1] == b"t", data[1:].decode(errors="ignore")
+    with contextlib.suppress(NotCompiled):
+        automaton = automaton_of([Split(pattern, "tiktoken" if choice else "oniguruma", "Removed", True)])
+        scanner_tables(automaton)
+        automaton.is_safe_cut("a", " ")
+        spelt = translate(pattern) if choice else pattern
+        Expression(spelt, "pattern")
+        assert difference(automaton, automaton_of([Split(spelt, "oniguruma", "Removed", True)])) is None
+
+
+def patterns():
+    samples = (CL100K, O200K, r"(?>a|ab)(?=c+$)|[^\d[x-z]&&\w]{2,3}?\x{e9}", r"\d+\.?\d*|(?<!^a)\u00e9\z")
+    return ((syntax + pattern).encode() for pattern in samples for syntax in "ot")
+
+
 def texts():
     random = Random(0)
     return (bytes([number % 256, number // 2]) + join(random, 30).encode() for number in range(300))
@@ -197,6 +217,7 @@ TARGETS = {
     "charsmap": (fuzz_charsmap, charsmaps),
     "encode": (fuzz_encode, texts),
     "decode": (fuzz_decode, texts),
+    "pattern": (fuzz_pattern, patterns),
 }
 
 

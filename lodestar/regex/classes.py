@@ -152,4 +152,4 @@ def _evaluate(formula: CharSet, atoms_of: dict[tuple[int, ...], int]) -> int:
         return ~_evaluate(formula.part, atoms_of)
     assert isinstance(formula, Union | Intersection)
     masks = [_evaluate(part, atoms_of) for part in formula.parts]
-    return reduce(or_ if isinstance(formula, Union) else and_, masks)
+    return reduce(or_, masks, 0) if isinstance(formula, Union) else reduce(and_, masks)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from lodestar.regex.bimachine import Bimachine, Move, numbering, representatives
 
-# Past this many steps, the states not yet tried stay as they are. Real patterns take under 5,000.
+# Past this many steps, the states not yet tried stay as they are.
 MAX_EFFORT = 200_000
 
 # For each backward state, the move of each forward state that it can meet.
@@ -18,12 +18,8 @@ Moves = list[dict[int, Move]]
 def minimised(machine: Bimachine) -> Bimachine:
     """A machine that gives the same labels, with as few states as merging finds."""
     backward, moves = machine.backward, _needed(machine)
-    size = (len(backward), len(machine.forward[0]))
-    while True:
-        moves, width = _merge_forward(moves)
-        backward, moves = _merge_backward(backward, moves)
-        if size == (size := (len(backward), width)):
-            break
+    moves, width = _merge_forward(moves)
+    backward, moves = _merge_backward(backward, moves)
     # Only a scan from a guessed state meets a free entry. To start anew there brings it into step soonest.
     anew = moves[backward[0][0]][0]
     return Bimachine(backward, [[row.get(q) or row.get(0, anew) for q in range(width)] for row in moves])

@@ -16,7 +16,7 @@ from lodestar.regex.tree import (
     Sequence,
 )
 
-MAX_LENGTH = 100_000
+MAX_LENGTH = 10_000
 MAX_COUNT = 100_000
 
 _NEWLINE = Listed((0x0A, 0x0B))
@@ -62,7 +62,8 @@ class _Parser(CharacterReader):
             # To Oniguruma, a repeat may follow a repeat. Two cover `{1,3}+`, as converted files have it.
             for _ in range(1 if self.tiktoken else 2):
                 part = self._repeated(part, start)
-            parts.append(part)
+            if part.parts or isinstance(part, Chars):
+                parts.append(part)
         return parts[0] if len(parts) == 1 else Sequence(*parts)
 
     def _atom(self) -> Node:

@@ -49,13 +49,33 @@ def pattern(random, depth=2, *, exotic=False, behind=False):
     return "|".join("".join(part() for _ in range(random.choice([1, 1, 2, 2, 3]))) for _ in branches)
 
 
-def chains(random, count, *, syntax="oniguruma", lengths=(1, 1, 2, 3), **options):
+def rewritable(random, depth=2):
+    """Shapes that engines optimise: shared openings, repeats of repeats, and twin repeats around a third."""
+
+    def repeat(atom=None, signs=("?", "*", "+", "+", "", "{1}", "{2}", "{0,2}", "??", "+?")):
+        nested = depth and random.random() < 0.25
+        atom = atom or (f"(?:{rewritable(random, depth - 1)})" if nested else random.choice(PLAIN[:9]))
+        return atom + random.choice(signs)
+
+    twin, opening = random.choice(PLAIN[:9]), repeat() + random.choice(["", repeat()])
+    return random.choice(
+        [
+            "|".join(opening + repeat() for _ in range(random.randint(2, 3))),
+            f"{opening}{repeat()}|{opening}{repeat()}|{pattern(random, 1)}",
+            repeat(twin, "*+") + repeat(signs=("?", "*", "??", "{0,2}")) + repeat(twin, "*+"),
+            f"{repeat(twin, '*+')}(?:{repeat()}{repeat(twin, '*+')})?",
+            repeat(f"(?:{repeat()})") + random.choice(["", repeat()]),
+        ]
+    )
+
+
+def chains(random, count, *, syntax="oniguruma", lengths=(1, 1, 2, 3), draw=pattern, **options):
     """That many chains that compile, each with its automaton."""
     while count:
         chain = [
-            Split(pattern(random, **options), syntax, random.choice(BEHAVIORS), random.random() < 0.5)
+            Split(draw(random, **options), syntax, random.choice(BEHAVIORS), random.random() < 0.5)
             if syntax == "oniguruma"
-            else Split(pattern(random, **options), syntax, "Removed", True)
+            else Split(draw(random, **options), syntax, "Removed", True)
             for _ in range(random.choice(lengths))
         ]
         try:

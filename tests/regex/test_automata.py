@@ -113,7 +113,7 @@ def test_a_scan_from_any_state_soon_falls_into_step(name, text):
         ("a)", "closes nothing"),
         pytest.param("(" * 5000, "nesting", id="groups"),
         pytest.param("[" * 5000, "nesting", id="classes"),
-        pytest.param("a" * 100_001, "100,000 characters", id="length"),
+        pytest.param("a" * 10_001, "10,000 characters", id="length"),
         ("(?:(?:a{999}){999}){999}", "steps"),
         pytest.param("(?>" * 30 + "a" + ")b" * 30 + "{999}", "steps", id="atomic groups"),
         ("[ab]{20}a", "before minimising"),
