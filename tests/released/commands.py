@@ -84,36 +84,34 @@ OTHERS = {
 BENCH = "bench --model models/bytelevel.json --text prompts.txt --row oracle --runs 1 --record series.jsonl"
 
 
-def lodestar(line, **environment):
-    """The exit status and output of the installed command. It runs in this process, to be imported once."""
+def lodestar(line, status=0, **environment):
+    """The installed command's standard output and error. It runs in this process, to be imported once."""
     (script,) = entry_points(group="console_scripts", name="lodestar")
     with (
-        TemporaryFile("w+", encoding="utf-8") as given,
-        TemporaryFile("w+", encoding="utf-8") as printed,
+        TemporaryFile("w+", encoding="utf-8") as stdin,
+        TemporaryFile("w+", encoding="utf-8") as stdout,
+        TemporaryFile("w+", encoding="utf-8") as stderr,
         patch.dict(os.environ, environment),
-        patch.multiple(
-            sys, argv=["lodestar", *shlex.split(line)], stdin=given, stdout=printed, stderr=printed
-        ),
+        patch.multiple(sys, argv=["lodestar", *shlex.split(line)], stdin=stdin, stdout=stdout, stderr=stderr),
     ):
-        given.write("From standard input\n")
-        given.seek(0)
+        stdin.write("From standard input\n")
+        stdin.seek(0)
         with pytest.raises(SystemExit) as ended:
             sys.exit(script.load()())
-        printed.seek(0)
-        return ended.value.code or 0, printed.read()
-
-
-def succeed(line):
-    """What the command prints."""
-    status, printed = lodestar(line)
-    assert status == 0, printed
+        stdout.seek(0)
+        stderr.seek(0)
+        printed = stdout.read(), stderr.read()
+    assert (ended.value.code or 0) == status, "".join(printed)
     return printed
 
 
+def succeed(line):
+    return lodestar(line)[0]
+
+
 def report(name):
-    expected, line = REPORTING[name]
-    status, printed = lodestar(f"{line} --json {name}.json --junit {name}.xml --html {name}.html", FLAWED="1")
-    assert status == expected, printed
+    status, line = REPORTING[name]
+    lodestar(f"{line} --json {name}.json --junit {name}.xml --html {name}.html", status, FLAWED="1")
 
 
 def gate_on_exchange(*program):

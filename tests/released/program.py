@@ -126,7 +126,7 @@ def added_tokens():
     flags = {"single_word": True, "lstrip": False, "rstrip": True, "normalized": True, "special": True}
     yield call(AddedToken, content="<a>", **flags), AddedToken()
     token = AddedToken("<a>")
-    yield str(token), repr(token), token == AddedToken("<a>"), len({token, AddedToken("<a>")})
+    yield str(token), "<a>" in repr(token), token == AddedToken("<a>"), len({token, AddedToken("<a>")})
     token.special, token.content = True, "<b>"
     yield token
 

@@ -64,17 +64,15 @@ def test_suites_and_waivers_give_reports_that_hold_all_that_they_held(name):
 
 @pytest.mark.parametrize("name", commands.OTHERS)
 def test_a_command_takes_its_flags(name):
-    expected, part, line = commands.OTHERS[name]
-    status, printed = lodestar(line)
-    assert status == expected and part in printed, printed
+    status, part, line = commands.OTHERS[name]
+    assert part in "".join(lodestar(line, status))
 
 
 def test_a_series_is_read_up_to_a_damaged_line():
     """Measuring needs the oracles, so only the nightly test appends."""
     with Path("series.jsonl").open("a") as series:
         series.write("{}\n")
-    status, printed = lodestar(commands.BENCH)
-    assert status == 2 and "line 3" in printed, printed
+    assert "line 3" in lodestar(commands.BENCH, status=2)[1]
 
 
 @pytest.mark.nightly
