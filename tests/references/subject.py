@@ -1,0 +1,25 @@
+"""Lodestar's names as the stand-ins see them. In the control run, every use of one fails."""
+
+import os
+
+import pytest
+
+import lodestar
+
+
+def _fail(*arguments, **named):
+    # This raises no Exception, so a test that expects an error cannot take it for one.
+    pytest.fail("Lodestar is absent in the control run")
+
+
+class Absent:
+    __init__ = from_file = from_str = from_pretrained = from_tiktoken = _fail
+
+
+def _named(name):
+    return Absent if os.environ.get("WITHOUT_LODESTAR") else getattr(lodestar, name)
+
+
+AddedToken, DecodeStream, Sampler, Tokenizer = map(
+    _named, ("AddedToken", "DecodeStream", "Sampler", "Tokenizer")
+)
