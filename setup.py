@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tomllib
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -31,19 +32,20 @@ extensions = [
     for source in sorted(Path("lodestar").rglob("*.pyx"))
 ]
 
-setup(
-    packages=[
-        *find_packages(include=["lodestar", "lodestar.*"]),
-        *find_packages("harness"),
-        "lodestar_corpora",
-        "lodestar_fixtures",
-    ],
-    package_dir={
-        "lodestar": "lodestar",
+packages = find_packages(include=["lodestar", "lodestar.*"])
+folders = {"lodestar": "lodestar"}
+# core/ runs this file too, through a link, and builds the tokenizer alone.
+if tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]["name"] != "lodestar-core":
+    packages += [*find_packages("harness"), "lodestar_corpora", "lodestar_fixtures"]
+    folders |= {
         "lodestar_harness": "harness/lodestar_harness",
         "lodestar_corpora": "corpora",
         "lodestar_fixtures": "fixtures",
-    },
+    }
+
+setup(
+    packages=packages,
+    package_dir=folders,
     package_data={"": ["**/*"]},
     exclude_package_data={"": ["*.pyc", "*.so", "*.pyd", "*.pyx", "*.pxd", "*.h"]},
     ext_modules=cythonize(

@@ -1,25 +1,66 @@
 #!/usr/bin/env bash
-# Installs the last commit into empty environments outside the checkout, and runs the commands from there.
+# Installs the last commit into empty environments outside the checkout, and tries it there.
 #
-#   tools/check_installs.sh                      every route on every Python
-#   tools/check_installs.sh wheel:3.11 git:3.13  only these
+#   tools/check_installs.sh                           every route on every Python
+#   tools/check_installs.sh wheel:3.11 core-git:3.13  only these
+#
+# A route is wheel, sdist, git or path, with core- before it for lodestar-core. The route lowest takes the
+# lower bound of everything that pyproject.toml names, for the build too.
 #
 # The Pythons come from conda-forge, through micromamba. So does ccache, with which the routes of one
 # Python share one compilation.
 set -euo pipefail
 
 checkout=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
-uv=$checkout/.venv/bin/uv
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-[ $# -gt 0 ] || set -- {wheel,sdist,git}:{3.11,3.12,3.13}
+[ $# -gt 0 ] || set -- lowest:3.11 {,core-}{wheel,sdist,git,path}:3.{11,12,13,14}
+
+uv() {
+    "$checkout/.venv/bin/uv" --quiet "$@"
+}
 
 from_conda_forge() {
     [ -d "$scratch/$1" ] || micromamba create --quiet --yes --prefix "$scratch/$1" --channel conda-forge "$2"
 }
 
+install() {
+    uv pip install --python environment "$@"
+}
+
+install_lowest() {
+    environment/bin/python - > build.txt <<'END'
+import tomllib
+print(*tomllib.load(open("clone/pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
+END
+    install --resolution lowest-direct --requirements build.txt --requirements clone/pyproject.toml --extra dask
+    install --no-deps --no-build-isolation ./clone
+    install pytest
+}
+
+install_by() {
+    local route=${1#core-} folder=. options=()
+    # pip compiles bytecode, so the size of lodestar-core is taken with it.
+    [ "$route" = "$1" ] || folder=core options=(--compile-bytecode)
+    case $route in
+        wheel)
+            # With neither --sdist nor --wheel, the wheel is built from the sdist.
+            uv build --python environment --out-dir . "clone/$folder"
+            install "${options[@]}" ./*.whl
+            ;;
+        sdist)
+            uv build --sdist --python environment --out-dir . "clone/$folder"
+            install "${options[@]}" ./*.tar.gz
+            ;;
+        git) install "${options[@]}" "git+file://$PWD/clone#subdirectory=$folder" ;;
+        path) install "${options[@]}" "./clone/$folder" ;;
+        lowest) install_lowest ;;
+        *) echo "error: there is no route $1" >&2 && exit 2 ;;
+    esac
+}
+
 try_other_commands() {
-    cp "$(python -c 'import lodestar_fixtures as f; print(f.__path__[0])')/models/bytelevel.json" model.json
+    cp clone/fixtures/models/bytelevel.json model.json
     printf 'corpora: [awkward]\nmodels: [{name: mine, file: model.json}]\n' > suite.yaml
     lodestar freeze suite.yaml
     lodestar gate suite.yaml
@@ -28,35 +69,31 @@ try_other_commands() {
     [ "$(lodestar encode model.json "there and back" | lodestar decode model.json)" = "there and back" ]
 }
 
-cd "$scratch"
-git clone --quiet "$checkout" clone
-"$uv" build --quiet --sdist --python "$checkout/.venv" --out-dir . clone
-sdist=$(echo "$scratch"/*.tar.gz)
-from_conda_forge ccache ccache
-export CC="$scratch/ccache/bin/ccache ${CC:-cc}" CCACHE_DIR=$scratch/objects CCACHE_NOHASHDIR=1
+# Reaches each dependency that the gate and the commands above leave out: the hub's client and Dask.
+try_lowest() {
+    [ "$(HF_HUB_CACHE=$PWD/hub lodestar encode openai-community/gpt2 hello)" = '{"ids":[31373]}' ]
+    pytest -q -m "" clone/tests/released clone/tests/diff/test_documents.py
+}
 
-tried_others=
+from_conda_forge ccache ccache
+export CC="$scratch/ccache/bin/ccache ${CC:-cc}" CCACHE_DIR=${CCACHE_DIR:-$scratch/objects} CCACHE_NOHASHDIR=1
+
 for cell in "$@"; do
     route=${cell%:*} version=${cell#*:} start=$SECONDS
     from_conda_forge "python-$version" "python=$version"
     mkdir "$scratch/$route-$version"
     cd "$scratch/$route-$version"
-    "$uv" venv --quiet --no-project --python "$scratch/python-$version/bin/python" environment
-    case $route in
-        wheel)
-            "$uv" build --quiet --wheel --python environment --out-dir . "$sdist"
-            package=$(echo ./*.whl)
-            ;;
-        sdist) package=$sdist ;;
-        git) package=git+file://$scratch/clone ;;
-        *) echo "error: $cell: the route is wheel, sdist or git" >&2 && exit 2 ;;
-    esac
-    "$uv" pip install --quiet --python environment "$package"
+    git clone --quiet "$checkout" clone
+    uv venv --no-project --python "$scratch/python-$version/bin/python" environment
+    install_by "$route"
     (
         export PATH=$PWD/environment/bin:$PATH
-        lodestar gate
-        [ -n "$tried_others" ] || try_other_commands
+        case $route in
+            core-*) python clone/tools/try_core.py ;;
+            lowest) lodestar gate; try_other_commands; try_lowest ;;
+            wheel) lodestar gate; try_other_commands ;;
+            *) lodestar gate ;;
+        esac
     )
-    tried_others=yes
-    echo "ok: the $route on Python $version, in $((SECONDS - start)) s"
+    echo "ok: $route on Python $version, in $((SECONDS - start)) s"
 done

@@ -1,0 +1,93 @@
+"""What the two distributions declare. tools/check_installs.sh installs them."""
+
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from uv import find_uv_bin
+
+ROOT = Path(__file__).parent.parent
+FULL, CORE = (
+    tomllib.loads((ROOT / folder / "pyproject.toml").read_text("utf-8")) for folder in (".", "core")
+)
+
+
+def required(distribution, name):
+    return [each for each in map(Requirement, distribution["project"]["dependencies"]) if each.name == name]
+
+
+def test_core_declares_what_the_full_distribution_does_for_the_tokenizer():
+    full, core = FULL["project"], CORE["project"]
+    assert CORE["build-system"] == FULL["build-system"]
+    for key in core.keys() - {"name", "description", "dependencies", "optional-dependencies"}:
+        assert core[key] == full[key], key
+    names = ("msgspec", "numpy", "onigurumacffi")
+    assert core["dependencies"] == [line for line in full["dependencies"] if line.startswith(names)]
+    assert list(map(Requirement, core["optional-dependencies"]["hub"])) == required(FULL, "huggingface_hub")
+    assert core["optional-dependencies"]["regex"] == full["optional-dependencies"]["regex"]
+
+
+def test_hypothesis_is_for_development_only():
+    assert not required(FULL, "hypothesis")
+    assert "hypothesis" in [
+        Requirement(line).name for line in FULL["project"]["optional-dependencies"]["dev"]
+    ]
+
+
+def test_typer_is_new_enough_for_the_command():
+    (typer,) = required(FULL, "typer")
+    assert "0.17.4" not in typer.specifier
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "version", "has_wheel"),
+    [
+        ("linux", "x86_64", "#1 SMP PREEMPT_DYNAMIC", True),
+        ("linux", "aarch64", "#1 SMP PREEMPT_DYNAMIC", False),
+        ("win32", "AMD64", "10.0.26100", True),
+        ("win32", "ARM64", "10.0.26100", False),
+        ("darwin", "arm64", "Darwin Kernel Version 25.1.0: Mon Oct 20", True),
+        ("darwin", "x86_64", "Darwin Kernel Version 24.0.0: Tue Sep 24", True),
+        *(
+            ("darwin", "x86_64", f"Darwin Kernel Version {old}.6.0: Mon Jul 29", False)
+            for old in range(19, 24)
+        ),
+    ],
+)
+def test_oniguruma_is_installed_where_it_has_a_wheel(platform, machine, version, has_wheel):
+    system = {"sys_platform": platform, "platform_machine": machine, "platform_version": version}
+    assert any(each.marker.evaluate(system) for each in required(FULL, "onigurumacffi")) == has_wheel
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("folder", [".", "core"])
+@pytest.mark.parametrize(
+    ("platform", "has_oniguruma"),
+    [
+        ("aarch64-apple-darwin", True),
+        ("x86_64-apple-darwin", True),
+        ("x86_64-pc-windows-msvc", True),
+        ("aarch64-manylinux_2_28", False),
+    ],
+)
+def test_uv_finds_a_wheel_of_every_dependency(folder, platform, has_oniguruma):
+    command = [find_uv_bin(), "pip", "compile", ROOT / folder / "pyproject.toml", "--only-binary", ":all:"]
+    resolved = subprocess.check_output(
+        [*command, "--python", sys.executable, "--python-platform", platform],
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "15.0"},
+        text=True,
+    )
+    assert ("onigurumacffi==" in resolved) == has_oniguruma
+
+
+@pytest.mark.parametrize("minor", [11, 12, 13, 14])
+def test_each_python_gets_wheels_and_is_tried_nightly(minor):
+    steps = yaml.safe_load((ROOT / ".github/workflows/wheels.yml").read_bytes())["jobs"]["wheels"]["steps"]
+    (built,) = (step["env"]["CIBW_BUILD"] for step in steps if "env" in step)
+    assert f"cp3{minor}-*" in built.split()
+    assert f":3.{minor}" in (ROOT / ".ci/nightly").read_text("utf-8")
