@@ -13,6 +13,10 @@ class UnsupportedTokenizerError(LodestarError):
     """A tokenizer file is sound, but asks for something that Lodestar declines to do."""
 
 
+class MissingDependencyError(UnsupportedTokenizerError, ImportError):
+    """The file needs a package that this installation lacks."""
+
+
 # The references raise built-in errors for bad arguments, so callers may be catching either kind.
 class InputTypeError(LodestarError, TypeError):
     """An argument has the wrong type."""

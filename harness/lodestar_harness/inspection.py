@@ -1,13 +1,16 @@
 """Shows a model's pipeline, and what each stage of it does to a text."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from lodestar import Encoding, Tokenizer, spec
-from lodestar.tooling import format_of, locate, read_spec, trace
-from lodestar_harness.models.formats import FORMATS
+from lodestar.tooling import read_spec, trace
+from lodestar_harness.models.formats import format_for
+from lodestar_harness.models.loading import load_tokenizer
+from lodestar_harness.protocol import Model
 from lodestar_harness.terminal import escape, quote
 
 _FEW = 8
@@ -72,15 +75,17 @@ def _show(label: str, value: str) -> None:
     print(f"{label:<19} {escape(value)}")
 
 
-def show_model(model: str, text: str | None, lowercase: bool | None) -> None:
+def show_model(model: Model, text: str | None) -> None:
     """Prints as it goes, so that the pipeline of a model that is refused is still seen."""
-    path = locate(model)
-    _show("file", str(path))
-    pipeline = read_spec(path, lowercase=lowercase)
-    _show("held to", FORMATS[format_of(path)].reference)
+    _show("file", model["path"])
+    if "pattern" in model:
+        pipeline = load_tokenizer(model).spec
+    else:
+        pipeline = read_spec(Path(model["path"]), lowercase=model.get("lowercase"))
+    _show("held to", format_for(model).reference)
     for row in _pipeline_rows(pipeline):
         _show(*row)
-    tokenizer = Tokenizer.from_file(path, lowercase=lowercase)
+    tokenizer = load_tokenizer(model)
     if text is not None:
         print()
         for row in _trace_rows(tokenizer, text):

@@ -13,8 +13,8 @@ from typing import Any, Literal, Required, TypedDict, TypeVar, cast
 VERSION = 1
 
 Operation = Literal["load", "encode", "decode", "scores", "nbest", "sample"]
-# A tokenizer can give the first four itself. The others are what the harness saw it do.
-FailureKind = Literal["error", "panic", "crash", "inconsistent", "hang", "noise", "flood", "untried"]
+# A tokenizer can give the first five itself. The others are what the harness saw it do.
+FailureKind = Literal["error", "panic", "crash", "inconsistent", "setup", "hang", "noise", "flood", "untried"]
 
 # Each operation that a tokenizer may offer, with the key that its outcome must have.
 ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
@@ -47,6 +47,9 @@ class ModelSettings(TypedDict, total=False):
     """What a reference is built from, and some formats do not hold."""
 
     lowercase: bool | None
+    # These two are there only where they change what `lowercase` alone would give.
+    strip_accents: bool
+    handle_chinese_chars: bool
     pattern: str | None
     special_tokens: dict[str, int]
 

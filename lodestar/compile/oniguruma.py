@@ -2,7 +2,11 @@
 
 import re
 
-from lodestar.errors import InvalidTokenizerError, LodestarError, UnsupportedTokenizerError
+from lodestar.errors import (
+    InvalidTokenizerError,
+    LodestarError,
+    MissingDependencyError,
+)
 
 VERSION = "6.9.10"
 
@@ -17,12 +21,12 @@ class Expression:
         try:
             import onigurumacffi
         except ImportError:
-            raise UnsupportedTokenizerError(
+            raise MissingDependencyError(
                 f"{place}: the pattern {pattern!r} has no dedicated scanner, so it needs Oniguruma. "
-                "Install Lodestar with its `regex` extra."
+                "Install Lodestar's `regex` extra: pip install onigurumacffi==1.5.0"
             ) from None
         if onigurumacffi.__onig_version__ != VERSION:
-            raise UnsupportedTokenizerError(
+            raise MissingDependencyError(
                 f"{place}: this pattern needs Oniguruma {VERSION}, "
                 "whose Unicode tables match the reference's, but "
                 f"onigurumacffi was built with {onigurumacffi.__onig_version__}. Install its wheel, "

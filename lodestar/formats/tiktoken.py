@@ -18,7 +18,8 @@ def refuse_rank_file(data: bytes, name: str) -> None:
     if _RANK_LINE.match(data[:256]):
         raise UnsupportedTokenizerError(
             f"{name} is a tiktoken rank file, which holds no split pattern and no special tokens. "
-            "Load it with Tokenizer.from_tiktoken(path, pattern=..., special_tokens=...)."
+            "Load it with Tokenizer.from_tiktoken(path, pattern=..., special_tokens=...), "
+            "or give a command --pattern."
         )
 
 

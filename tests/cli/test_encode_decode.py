@@ -1,7 +1,6 @@
 """The commands must give what the library gives; the gate holds the library to the reference."""
 
 import gzip
-import io
 import json
 import os
 import re
@@ -14,26 +13,10 @@ import numpy as np
 import pytest
 
 from lodestar import Tokenizer
-from lodestar_harness.cli.main import main
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 
 BPE, BERT = (str(SMALL_MODELS / name) for name in ("bytelevel.json", "wordpiece.json"))
 TEXTS = ["Hello, world.", "", "two\nlines\r\n", " naïve 漢字 😀\x1b[2J"]
-
-
-@pytest.fixture
-def run(capsysbinary, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, stdin=b"", status=0):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        with pytest.raises(SystemExit) as exit_:
-            main(arguments)
-        out, err = capsysbinary.readouterr()
-        assert exit_.value.code == status, err
-        return (err if status else out).decode()
-
-    return run
 
 
 def records(output):

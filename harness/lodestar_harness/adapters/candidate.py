@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from lodestar_harness.adapters.drivers.base import Driver
+from lodestar_harness.errors import CannotRunError
 from lodestar_harness.protocol import Model, Offer, Outcome, Request, load_request
 
 
@@ -28,6 +29,13 @@ class Candidate(ABC):
         After many restarts, or after the first unless `patient`, the rest are failures of kind "untried".
         """
 
+    def _able(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """The outcomes, unless one says that a package is missing: that is no answer, and no difference."""
+        for outcome in outcomes:
+            if outcome.get("failure") == "setup":
+                raise CannotRunError(f"{self.name} is not fully installed. {outcome['message']}")
+        return outcomes
+
     def close(self) -> None:  # noqa: B027
         """Ends any process that the candidate started. A later `run` starts it anew, with the same model."""
 
@@ -45,9 +53,9 @@ class InProcess(Candidate):
         self.name, self.offer, self._driver = name, driver.offer, driver
 
     def load(self, model: Model) -> Outcome:
-        outcome = self._driver.answer(load_request(model))
+        [outcome] = self.run([load_request(model)])
         self.offer = self._driver.offer
         return outcome
 
     def run(self, requests: Iterable[Request], *, patient: bool = True) -> list[Outcome]:
-        return [self._driver.answer(request) for request in requests]
+        return self._able([self._driver.answer(request) for request in requests])

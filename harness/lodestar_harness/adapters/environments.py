@@ -90,10 +90,9 @@ def _environment(folder: Path, requirements: list[str]) -> Path:
 
 
 def _uv(folder: Path, *arguments: str) -> None:
-    # From the root, so that no uv.toml or pyproject.toml beside a stranger's suite chooses the index.
-    done = subprocess.run(
-        [find_uv_bin(), "--quiet", *arguments], cwd=folder.anchor, capture_output=True, text=True, check=False
-    )
+    # With the root as the project, no uv.toml or pyproject.toml beside a stranger's suite chooses the index.
+    command = [find_uv_bin(), "--quiet", "--project", folder.anchor, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise CannotRunError(
             f"Cannot build the environment {folder}. Check the version and that the package index can be "

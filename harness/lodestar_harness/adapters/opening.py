@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from lodestar_harness.adapters.candidate import Candidate, InProcess
@@ -14,8 +15,13 @@ TIMEOUT = Candidate.timeout
 _WORKER = Path(__file__).with_name("worker.py")
 
 
-def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOUT) -> Candidate:
-    """Opens `lodestar`, a library, a Python file or `cmd:PROGRAM`. Only for names that the user typed."""
+def open_candidate(
+    name: str, *, isolated: bool = False, timeout: float = TIMEOUT, folder: Path | None = None
+) -> Candidate:
+    """Opens `lodestar`, a library, a Python file or `cmd:PROGRAM`. Only for names that the user typed.
+
+    A file or a program is found from `folder`, and runs there.
+    """
     if name == "lodestar":
         if isolated:
             return Remote(name, worker_command(name, _WORKER, name), timeout)
@@ -23,11 +29,11 @@ def open_candidate(name: str, *, isolated: bool = False, timeout: float = TIMEOU
 
         return InProcess(name, Lodestar())
     if name.startswith("cmd:"):
-        return Remote(name, _command(name), timeout)
+        return Remote(name, _command(name), timeout, folder)
     if name.lower().endswith(".py"):
-        if not Path(name).is_file():
+        if not (file := Path(folder or "", name).absolute()).is_file():
             raise CannotRunError(f"The candidate {name} is not a file. Check the path.")
-        return Remote(name, worker_command("lodestar", _WORKER, str(Path(name).absolute())), timeout)
+        return Remote(name, worker_command("lodestar", _WORKER, str(file)), timeout, folder)
     return open_library(name, timeout=timeout)
 
 
@@ -37,9 +43,11 @@ def open_library(name: str, *, timeout: float = TIMEOUT) -> Candidate:
     return Remote(name, worker_command(name, _WORKER, library), timeout)
 
 
-def _command(name: str) -> list[str]:
+def _command(name: str) -> Sequence[str]:
+    line = name.removeprefix("cmd:").strip()
     try:
-        words = shlex.split(name.removeprefix("cmd:"), posix=os.name != "nt")
+        # Windows starts a program from one line, and reads the quotes itself.
+        words = line if os.name == "nt" else shlex.split(line)
     except ValueError as error:
         raise CannotRunError(f"Cannot read the command in {name!r}: {error}.") from None
     if not words:

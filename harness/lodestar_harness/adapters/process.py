@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, cast
 
 LONGEST_LINE = 256 << 20
@@ -18,14 +19,21 @@ _ENVIRONMENT = {"TOKENIZERS_PARALLELISM": "false", "RUST_BACKTRACE": "0"}
 
 
 class Process:
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, command: Sequence[str], environment: Mapping[str, str] | None = None, folder: Path | None = None
+    ) -> None:
         pipe = subprocess.PIPE
         self._child = subprocess.Popen(
             command,
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            env={**(os.environ if environment is None else environment), **_ENVIRONMENT},
+            env={
+                **(os.environ if environment is None else environment),
+                **_ENVIRONMENT,
+                "LODESTAR_PARENT": str(os.getpid()),
+            },
+            cwd=folder,
             start_new_session=True,
         )
         self._input, self._output, self._errors = cast(

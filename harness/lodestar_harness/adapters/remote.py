@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, cast
 
 from lodestar_harness.adapters.candidate import Candidate
@@ -29,7 +30,8 @@ _HANG_COST = 8
 
 
 class Remote(Candidate):
-    def __init__(self, name: str, command: Sequence[str], timeout: float) -> None:
+    def __init__(self, name: str, command: Sequence[str], timeout: float, folder: Path | None = None) -> None:
+        self._folder = folder
         self.name, self._command, self.timeout = name, command, timeout
         self._model: Model | None = None
         self._process: Process | None = None
@@ -63,7 +65,7 @@ class Remote(Candidate):
             self.close()
             raise
         untried = failure("untried", "not sent, since the candidate kept breaking down on earlier inputs")
-        return outcomes + [untried] * (len(pending) - len(outcomes))
+        return self._able(outcomes) + [untried] * (len(pending) - len(outcomes))
 
     def close(self) -> None:
         self._stop()
@@ -74,7 +76,7 @@ class Remote(Candidate):
 
     def _start(self) -> None:
         try:
-            self._process = process = Process(self._command)
+            self._process = process = Process(self._command, folder=self._folder)
         except OSError as error:
             raise CannotRunError(f"Cannot start {self.name}: {error}. Check the program's name.") from None
         seconds = max(self.timeout, _START_SECONDS)

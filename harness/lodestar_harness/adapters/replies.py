@@ -41,7 +41,7 @@ class _Reply(msgspec.Struct):
     scores: list[float] = []
     paths: list[list[int]] = []
     counts: list[tuple[list[int], int]] = []
-    failure: Literal["error", "panic", "crash", "inconsistent"] = "error"
+    failure: Literal["error", "panic", "crash", "inconsistent", "setup"] = "error"
     message: str = ""
 
 

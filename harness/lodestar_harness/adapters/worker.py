@@ -31,8 +31,17 @@ def driver_named(name: str) -> Any:
 
 def _exit_with_parent() -> None:
     parent = os.getppid()
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    if sys.platform == "win32":
+        import _winapi
+
+        # Here an orphan keeps its parent's id, and the parent may be only an environment's launcher.
+        harness = _winapi.OpenProcess(
+            _winapi.SYNCHRONIZE, False, int(os.environ.get("LODESTAR_PARENT", parent))
+        )
+        _winapi.WaitForSingleObject(harness, _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
     os._exit(1)
 
 

@@ -12,6 +12,7 @@ from lodestar_harness.cli.options import (
     JunitFile,
     Lowercase,
     ModelName,
+    Pattern,
     TextField,
     TextFiles,
 )
@@ -53,7 +54,7 @@ def diff(
         float, Option(min=0.1, help="Seconds after which a short input counts as a hang.")
     ] = TIMEOUT,
     lowercase: Lowercase = None,
-    pattern: Annotated[str | None, Option(help="For a tiktoken rank file: its split pattern.")] = None,
+    pattern: Pattern = None,
     save: Annotated[Path | None, Option(help="Write the findings as a corpus, ready to freeze.")] = None,
     json: JsonFile = None,
     junit: JunitFile = None,

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from lodestar_harness.cli.options import Lowercase, ModelName, TextField, TextFiles
+from lodestar_harness.cli.options import Lowercase, ModelName, Pattern, TextField, TextFiles
 from lodestar_harness.datasets.encoding import encode_documents
 from lodestar_harness.datasets.id_files import is_numpy
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.models.loading import model_to_load
 from lodestar_harness.protocol import FIELDS
 
 _EXTRA_FIELDS = [field for field in FIELDS if field not in ("ids", "overflowing")]
@@ -25,6 +26,7 @@ def encode(
     special_tokens: Annotated[bool, Option(help="Add the model's template, such as [CLS].")] = True,
     whole: Annotated[bool, Option("--whole", help="Ignore the file's truncation and padding.")] = False,
     lowercase: Lowercase = None,
+    pattern: Pattern = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="JSON Lines, or .npy for numpy.")] = None,
 ) -> None:
     """Turn text into ids: the arguments, the files, or else standard input."""
@@ -36,11 +38,10 @@ def encode(
     if texts and text:
         raise CannotRunError("Give texts as arguments or files with --text, not both.")
     encode_documents(
-        model,
+        model_to_load(model, lowercase, pattern),
         texts or [],
         text or [],
         out,
-        lowercase=lowercase,
         field=field,
         extras=extras,
         special_tokens=special_tokens,

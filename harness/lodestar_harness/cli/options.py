@@ -7,6 +7,10 @@ from typer import Argument, Option
 
 ModelName = Annotated[str, Argument(metavar="MODEL", help="A file, a folder or a hub name.")]
 Lowercase = Annotated[bool | None, Option(help="For a vocab.txt, which does not say.", show_default=False)]
+Pattern = Annotated[
+    str | None,
+    Option(help="For a tiktoken rank file: its encoding's name, such as o200k_base, or its split pattern."),
+]
 
 TextFiles = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")

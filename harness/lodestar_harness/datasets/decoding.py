@@ -8,18 +8,19 @@ import msgspec
 
 from lodestar import LodestarError
 from lodestar_harness.datasets.id_files import parse_ids, read_ids
-from lodestar_harness.datasets.streaming import line_writer, load, progress_over
+from lodestar_harness.datasets.streaming import line_writer, progress_over
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.texts import STANDARD_INPUT, is_json_lines
+from lodestar_harness.models.loading import load_tokenizer
+from lodestar_harness.protocol import Model
 
 
 def decode_documents(
-    model: str,
+    model: Model,
     numbers: Sequence[str],
     files: Sequence[Path],
     out: Path | None,
     *,
-    lowercase: bool | None,
     special_tokens: bool,
     jsonl: bool,
 ) -> None:
@@ -27,7 +28,7 @@ def decode_documents(
     given = [("The arguments", parse_ids(" ".join(numbers), "The arguments"))] if numbers else []
     paths = [] if numbers else files or [STANDARD_INPUT]
     as_json = jsonl or (out is not None and is_json_lines(out))
-    tokenizer = load(model, lowercase)
+    tokenizer = load_tokenizer(model)
     with progress_over("Decoding", paths, out) as advance, line_writer(out) as write:
         for where, row in chain(given, *(read_ids(path, advance) for path in paths)):
             try:

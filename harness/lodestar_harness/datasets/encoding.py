@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from lodestar import Tokenizer
 from lodestar_harness.datasets.id_files import is_numpy, numpy_writer
-from lodestar_harness.datasets.streaming import line_writer, load, progress_over
+from lodestar_harness.datasets.streaming import line_writer, progress_over
 from lodestar_harness.inputs.texts import STANDARD_INPUT, batches, read_documents
+from lodestar_harness.models.loading import load_tokenizer
+from lodestar_harness.protocol import Model
 
 
 def _flat_ids(tokenizer: Tokenizer, texts: list[str], special: bool) -> tuple[NDArray[Any], list[int]]:
@@ -35,19 +37,18 @@ def _records(tokenizer: Tokenizer, texts: list[str], special: bool, extras: Sequ
 
 
 def encode_documents(
-    model: str,
+    model: Model,
     texts: Sequence[str],
     files: Sequence[Path],
     out: Path | None,
     *,
-    lowercase: bool | None,
     field: str | None,
     extras: Sequence[str],
     special_tokens: bool,
     whole: bool,
 ) -> None:
     """Encodes the texts, or the files, or else standard input. `extras` are fields to write beside ids."""
-    tokenizer = load(model, lowercase)
+    tokenizer = load_tokenizer(model)
     if whole:
         tokenizer.no_truncation()
         tokenizer.no_padding()

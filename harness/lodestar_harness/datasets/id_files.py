@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from lodestar.tooling import replacing
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.json_records import decode_record
 from lodestar_harness.inputs.texts import Advance, place, read_records
 
 Ids = list[Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]]
@@ -21,6 +22,9 @@ Ids = list[Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]]
 
 class _Record(msgspec.Struct):
     ids: Ids
+
+
+_RECORDS = msgspec.json.Decoder(_Record)
 
 
 def is_numpy(path: Path) -> bool:
@@ -71,11 +75,11 @@ def parse_ids(line: str, where: str) -> list[int]:
     line = line.strip()
     try:
         if line.startswith("{"):
-            return msgspec.json.decode(line, type=_Record).ids
+            return list(decode_record(_RECORDS, line).ids)
         if not line.startswith("["):
             line = "[" + re.sub(r"\s*,\s*|\s+", ",", line) + "]"
         return msgspec.json.decode(line, type=Ids)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise CannotRunError(
             f"{where}: {error}. Give whole numbers from 0 to 4294967295, "
             'as `1 2`, `[1, 2]` or `{"ids": [1, 2]}`.'

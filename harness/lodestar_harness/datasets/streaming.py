@@ -1,4 +1,4 @@
-"""What `encode` and `decode` share: the model, a progress bar, and lines out."""
+"""What `encode` and `decode` share: a progress bar, and lines out."""
 
 import gzip
 import os
@@ -7,14 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from lodestar import Tokenizer
-from lodestar.tooling import locate, replacing
+from lodestar.tooling import replacing
 from lodestar_harness.inputs.texts import Advance, total_bytes
 from lodestar_harness.terminal import escape, progress
-
-
-def load(model: str, lowercase: bool | None) -> Tokenizer:
-    return Tokenizer.from_file(locate(model), lowercase=lowercase)
 
 
 def progress_over(label: str, paths: Sequence[Path], out: Path | None) -> AbstractContextManager[Advance]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from lodestar_harness.adapters.candidate import Candidate
@@ -29,6 +30,8 @@ class Sides:
     oracle: SideName
     candidate: SideName
     timeout: float = TIMEOUT
+    folder: Path = field(default_factory=Path.cwd)
+    """Where the user ran the command. A machine that has no such folder uses its own working one."""
 
     @property
     def model(self) -> Model:
@@ -39,15 +42,16 @@ class Sides:
     def opened(self) -> Iterator[tuple[Comparison, Outcome]]:
         """The comparison, and what the candidate made of loading its model."""
         with (
-            _started(self.candidate, self.timeout) as candidate,
-            _started(self.oracle, max(self.timeout, Candidate.timeout)) as oracle,
+            _started(self.candidate, self.timeout, self.folder) as candidate,
+            _started(self.oracle, max(self.timeout, Candidate.timeout), self.folder) as oracle,
         ):
             yield load_both(oracle, candidate)
 
 
 @contextmanager
-def _started(name: SideName, timeout: float) -> Iterator[Side]:
-    with Loader(open_candidate(name.tokenizer, isolated=True, timeout=timeout)) as loader:
+def _started(name: SideName, timeout: float, folder: Path) -> Iterator[Side]:
+    here = folder if folder.is_dir() else None
+    with Loader(open_candidate(name.tokenizer, isolated=True, timeout=timeout, folder=here)) as loader:
         yield Side(loader, name.model)
 
 

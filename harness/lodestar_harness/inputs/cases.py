@@ -1,6 +1,7 @@
 """The format of a corpus file. docs/fixtures.md describes each key."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -31,9 +32,15 @@ Id = Annotated[int, Meta(ge=0, lt=2**32)]
 Direction = Literal["left", "right"]
 
 
+def as_name(text: str) -> str:
+    """Letters and digits of any script stay, and `.`, `_` and `-` after the first. The rest become `-`."""
+    kept = (c if c in "._" or unicodedata.category(c)[0] in "LMN" else "-" for c in text)
+    return "".join(kept).lstrip("._-")[:100]
+
+
 def check_name(name: str) -> None:
     """Names become file names and arguments of replay commands."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
+    if not name or name != as_name(name):
         raise ValueError(
             f"the name {name!r} must be letters, digits, `.`, `_` and `-`, and start with no sign"
         )

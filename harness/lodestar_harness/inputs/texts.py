@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.json_records import LoneSurrogateError, decode_record
 
 STANDARD_INPUT = Path("-")
 MAX_LINE_BYTES = 256 << 20
@@ -79,11 +80,13 @@ def read_field(
 ) -> Iterator[tuple[int, Any]]:
     """Line numbers, each with one field of that line's JSON object. Blank lines are skipped."""
     record = msgspec.defstruct("Record", [("value", kind)], rename={"value": field})
-    decode: Callable[[str], Any] = msgspec.json.Decoder(record).decode
+    decoder = msgspec.json.Decoder(record)
     for number, line in read_records(path, advance):
         try:
-            value = decode(line).value
-        except (msgspec.DecodeError, RecursionError) as error:
+            value = decode_record(decoder, line).value
+        except LoneSurrogateError as error:
+            raise CannotRunError(f"{place(path, number)}: {error}") from None
+        except ValueError as error:
             raise CannotRunError(
                 f'{place(path, number)}: {error}. Each line must be one JSON object with a "{field}" field.'
             ) from None

@@ -26,7 +26,7 @@ def model_at(
     else:
         kind = next(each for each in FORMATS.values() if each.needs == "pattern")
     given = ModelSettings(lowercase=lowercase, pattern=pattern, special_tokens=special_tokens or {})
-    return {"format": kind.name, "path": str(file), **kind.settings(given)}
+    return {"format": kind.name, "path": str(file), **kind.settings(file, given)}
 
 
 def find_model(name: str | Path, lowercase: bool | None = None) -> Model:
@@ -36,7 +36,7 @@ def find_model(name: str | Path, lowercase: bool | None = None) -> Model:
 
 def find_complete_model(name: str, lowercase: bool | None, pattern: str | None) -> Model:
     """The same, provided that the user gave whatever the file does not hold."""
-    model = find_model(name, lowercase) if pattern is None else model_at(name, pattern=pattern)
+    model = model_at(locate(name), lowercase=lowercase, pattern=pattern)
     kind = format_for(model)
     if kind.needs and model[kind.needs] is None:
         raise CannotRunError(f"{model['path']} {kind.asks_for_it}")

@@ -25,6 +25,7 @@ def as_junit(report: Report) -> str:
     root = ElementTree.Element(
         "testsuites", _totals(list(report.checks())), name=f"lodestar {report.command}"
     )
+    del root.attrib["skipped"]  # Jenkins' schema allows it only on a suite.
     for section in report.sections:
         suite = ElementTree.SubElement(root, "testsuite", _totals(section.checks), name=escape(section.name))
         for check in section.checks:

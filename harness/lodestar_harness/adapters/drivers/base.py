@@ -28,7 +28,8 @@ class Driver:
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A Rust panic is no Exception.
-            return failure(self.failure_kind(error), f"{type(error).__name__}: {error}")
+            kind = "setup" if isinstance(error, ImportError) else self.failure_kind(error)
+            return failure(kind, f"{type(error).__name__}: {error}")
         return outcome
 
     def failure_kind(self, error: BaseException) -> FailureKind:

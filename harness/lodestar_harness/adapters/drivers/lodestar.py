@@ -8,6 +8,7 @@ from typing import Any
 
 import lodestar
 from lodestar_harness.models.formats import FORMATS, format_for
+from lodestar_harness.models.loading import load_tokenizer
 
 from ...protocol import (
     FIELDS,
@@ -43,11 +44,7 @@ class Lodestar(EncodingDriver):
     def open(self, model: Model) -> Any:
         self._format = format_for(model)
         self.offer = replace(_EVERYTHING, fields=self._format.fields)
-        if (pattern := model.get("pattern")) is not None:
-            return lodestar.Tokenizer.from_tiktoken(
-                model["path"], pattern=pattern, special_tokens=model.get("special_tokens")
-            )
-        return lodestar.Tokenizer.from_file(model["path"], lowercase=model.get("lowercase"))
+        return load_tokenizer(model)
 
     def failure_kind(self, error: BaseException) -> FailureKind:
         # Lodestar promises typed errors, so any other is a defect even where the oracle fails too.

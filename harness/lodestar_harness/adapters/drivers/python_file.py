@@ -33,7 +33,13 @@ class PythonFile(EncodingDriver):
         )
 
     def open(self, model: Model) -> Any:
-        settings = {key: model[key] for key in ("lowercase", "pattern", "special_tokens") if key in model}
+        settings = {
+            key: keyed(model)[key] for key in ("lowercase", "pattern", "special_tokens") if key in model
+        }
+        # A `load` that does not take these reads the configuration for itself, or is shown to differ.
+        for key in model.keys() & {"strip_accents", "handle_chinese_chars"}:
+            if _takes(self, "_load", key):
+                settings[key] = keyed(model)[key]
         tokenizer = self._load(model["path"], **settings)
         fields = _fields(tokenizer)
         truncates = _has(tokenizer, "enable_truncation", "no_truncation")

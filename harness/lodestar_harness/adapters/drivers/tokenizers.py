@@ -19,7 +19,12 @@ _OPENERS: dict[str, Callable[[Model], Any]] = {
         )._tokenizer
     ),
     "vocab.txt": lambda model: (
-        tokenizers.BertWordPieceTokenizer(model["path"], lowercase=model["lowercase"])._tokenizer
+        tokenizers.BertWordPieceTokenizer(
+            model["path"],
+            lowercase=model["lowercase"],
+            strip_accents=model.get("strip_accents"),
+            handle_chinese_chars=model.get("handle_chinese_chars", True),
+        )._tokenizer
     ),
 }
 

@@ -32,6 +32,8 @@ class Format(ABC):
     """Whether a corpus may patch the file, or put another pipeline in its place."""
     companions: tuple[str, ...] = ()
     """The files beside it that belong to the model."""
+    configuration: str | None = None
+    """The file beside it that holds settings, if it is there."""
     needs: Literal["lowercase", "pattern"] | None = None
     """The setting that the file does not hold, so that the user must give it."""
     asks_for_it = ""
@@ -39,8 +41,8 @@ class Format(ABC):
     bench_family: str | None = None
     """In the benchmark: None if the incumbents cannot read it, and empty if it depends on the model."""
 
-    def settings(self, given: ModelSettings) -> ModelSettings:
-        """Those of the user's settings that belong to a model of this format."""
+    def settings(self, path: Path, given: ModelSettings) -> ModelSettings:
+        """Those of the user's settings that belong to this format, and those of its `configuration`."""
         return {}
 
     def canonical_bytes(self, path: Path) -> bytes:

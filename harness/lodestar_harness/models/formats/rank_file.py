@@ -4,6 +4,7 @@ import base64
 from pathlib import Path
 
 from lodestar_harness.models.contents import Lexicon
+from lodestar_harness.models.encodings import ENCODINGS, encoding_named
 from lodestar_harness.models.formats.base import Format, read_text
 from lodestar_harness.protocol import Model, ModelSettings
 
@@ -15,10 +16,15 @@ class RankFile(Format):
     has_settings = False
     special_tokens = "always decoded"
     needs = "pattern"
-    asks_for_it = "does not hold its split pattern. Give it with --pattern."
+    asks_for_it = (
+        f"does not hold its split pattern. Give --pattern with it, or with one of {', '.join(ENCODINGS)}."
+    )
 
-    def settings(self, given: ModelSettings) -> ModelSettings:
-        return {"pattern": given.get("pattern"), "special_tokens": given.get("special_tokens", {})}
+    def settings(self, path: Path, given: ModelSettings) -> ModelSettings:
+        pattern, special_tokens = given.get("pattern"), given.get("special_tokens", {})
+        if pattern is not None and (known := encoding_named(pattern)):
+            pattern, special_tokens = known.pattern, known.special_tokens | special_tokens
+        return {"pattern": pattern, "special_tokens": special_tokens}
 
     def canonical_bytes(self, path: Path) -> bytes:
         # Llama 3 calls its ranks tokenizer.model, and fixtures hold the digest of such a file as it is.

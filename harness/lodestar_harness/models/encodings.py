@@ -1,0 +1,59 @@
+"""The encodings that `tiktoken` knows by name: what their rank files do not hold."""
+
+import re
+from typing import NamedTuple
+
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.models.alphabets import PATTERNS
+
+
+class NamedEncoding(NamedTuple):
+    """The `pat_str` and `special_tokens` of a `tiktoken.Encoding`."""
+
+    pattern: str
+    special_tokens: dict[str, int]
+
+
+def _numbered(first: int, *names: str) -> dict[str, int]:
+    return {f"<|{name}|>": number for number, name in enumerate(names, first)}
+
+
+def _harmony() -> dict[str, int]:
+    named = _numbered(200002, "return", "constrain") | _numbered(200005, "channel", "start", "end", "message")
+    named |= _numbered(200012, "call") | _numbered(199998, "startoftext")
+    free = sorted(set(range(200000, 201088)) - set(named.values()))
+    # 200018 is both <|endofprompt|> and reserved, and the order decides which it decodes as.
+    return _O200K.special_tokens | named | {f"<|reserved_{number}|>": number for number in free}
+
+
+_FILLING = ("fim_prefix", "fim_middle", "fim_suffix")
+_R50K = NamedEncoding(
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
+    _numbered(50256, "endoftext"),
+)
+_CL100K = NamedEncoding(
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
+    _numbered(100257, "endoftext", *_FILLING) | _numbered(100276, "endofprompt"),
+)
+_O200K = NamedEncoding(PATTERNS["o200k"], _numbered(199999, "endoftext") | _numbered(200018, "endofprompt"))
+
+ENCODINGS = {
+    "gpt2": _R50K,
+    "r50k_base": _R50K,
+    "p50k_base": _R50K,
+    "p50k_edit": NamedEncoding(_R50K.pattern, _R50K.special_tokens | _numbered(50281, *_FILLING)),
+    "cl100k_base": _CL100K,
+    "o200k_base": _O200K,
+    "o200k_harmony": NamedEncoding(_O200K.pattern, _harmony()),
+}
+
+
+def encoding_named(pattern: str) -> NamedEncoding | None:
+    """None for a pattern. A bare word is never taken for one, since it would drop all other text."""
+    name = pattern.strip().lower().replace("-", "_")
+    if name not in ENCODINGS and re.fullmatch(r"\w[\w.]+", name, re.ASCII):
+        raise CannotRunError(
+            f"No encoding is named {pattern!r}. Give a split pattern, or one of {', '.join(ENCODINGS)}."
+        )
+    return ENCODINGS.get(name)
