@@ -26,7 +26,7 @@ def test_core_declares_what_the_full_distribution_does_for_the_tokenizer():
     assert CORE["build-system"] == FULL["build-system"]
     for key in core.keys() - {"name", "description", "dependencies", "optional-dependencies"}:
         assert core[key] == full[key], key
-    names = ("msgspec", "numpy", "onigurumacffi")
+    names = ("msgspec", "numpy")
     assert core["dependencies"] == [line for line in full["dependencies"] if line.startswith(names)]
     assert list(map(Requirement, core["optional-dependencies"]["hub"])) == required(FULL, "huggingface_hub")
     assert core["optional-dependencies"]["regex"] == full["optional-dependencies"]["regex"]
@@ -65,7 +65,6 @@ def test_oniguruma_is_installed_where_it_has_a_wheel(platform, machine, version,
 
 
 @pytest.mark.nightly
-@pytest.mark.parametrize("folder", [".", "core"])
 @pytest.mark.parametrize(
     ("platform", "has_oniguruma"),
     [
@@ -75,8 +74,8 @@ def test_oniguruma_is_installed_where_it_has_a_wheel(platform, machine, version,
         ("aarch64-manylinux_2_28", False),
     ],
 )
-def test_uv_finds_a_wheel_of_every_dependency(folder, platform, has_oniguruma):
-    command = [find_uv_bin(), "pip", "compile", ROOT / folder / "pyproject.toml", "--only-binary", ":all:"]
+def test_uv_finds_a_wheel_of_every_dependency(platform, has_oniguruma):
+    command = [find_uv_bin(), "pip", "compile", ROOT / "pyproject.toml", "--only-binary", ":all:"]
     resolved = subprocess.check_output(
         [*command, "--python", sys.executable, "--python-platform", platform],
         env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "15.0"},
