@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from lodestar.tooling import available_cores
+from lodestar_harness.diff.repair.evidence import Evidence
 from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import read_subject
@@ -49,6 +50,8 @@ def compare_shard(sides: Sides, digests: dict[str, str], documents: list[str]) -
         searcher.confirm()
     tally = searcher.tally
     tally.documents = tally.compared
+    if not tally.groups:  # Then no text needs to travel back.
+        tally.evidence = Evidence()
     for group in tally.groups.values():
         group.documents = group.count
     return tally

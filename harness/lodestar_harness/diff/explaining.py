@@ -33,7 +33,7 @@ class Explainer:
     def explain(self, trial: Trial) -> Cause:
         """Counts one differing input."""
         cause, _ = self._explain(trial)
-        self._tally.group(cause).count += 1
+        self._tally.count(cause, trial)
         return cause
 
     def explain_sweep(self, trials: dict[str, Trial]) -> None:
@@ -45,8 +45,8 @@ class Explainer:
             self._explain_by_context(trials, *context)
         while trials:
             character = next(iter(trials))
-            cause, minimal = self._explain(trials.pop(character))
-            self._tally.group(cause).count += 1
+            cause, minimal = self._explain(trials[character])
+            self._tally.count(cause, trials.pop(character))
             if (
                 minimal
                 and character in minimal.request["text"]
@@ -64,8 +64,7 @@ class Explainer:
         for character, trial in zip(characters, self._comparison.run(filled), strict=True):
             if trial.symptom == trials[character].symptom:
                 self._swept[character] = cause = self._record(trial)
-                self._tally.group(cause).count += 1
-                del trials[character]
+                self._tally.count(cause, trials.pop(character))
 
     def _explain(self, trial: Trial) -> tuple[Cause, Trial | None]:
         if not trial.fatal:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from lodestar_harness.diff.causes import Cause
 from lodestar_harness.diff.characters import UNICODE_KINDS, Kind
+from lodestar_harness.diff.repair.evidence import Repair
 from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
@@ -21,14 +22,13 @@ def findings_in(
     One table from another version of Unicode touches several kinds of character, so kinds with the same
     effect in the same stage are shown together. Each is still waived apart.
     """
-    alike: dict[tuple[str, Cause], list[Cause]] = defaultdict(list)
+    alike: dict[tuple[str, Cause | Repair], list[Cause]] = defaultdict(list)
     for cause in sorted(
         tally.groups, key=lambda each: (-tally.groups[each].count, each.sentence, each.stage)
     ):
         reason = reason_for(cause, tally.groups[cause].code_points, waivers)
-        alike[
-            reason, replace(cause, topic=Kind.UNASSIGNED) if cause.topic in UNICODE_KINDS else cause
-        ].append(cause)
+        looks = replace(cause, topic=Kind.UNASSIGNED) if cause.topic in UNICODE_KINDS else cause
+        alike[reason, tally.groups[cause].repair or looks].append(cause)
     findings = [_finding(causes, reason, tally, subject, command) for (reason, _), causes in alike.items()]
     return sorted(findings, key=lambda finding: (-finding.documents, -finding.count, finding.cause))
 
@@ -40,14 +40,16 @@ def _finding(
     example, *others = [group.examples[0] for group in groups] + groups[0].examples[1:]
     ids = [n for side in (example.request, example.expected, example.actual) for n in side.get("ids", ())]
     documents = sum(group.documents for group in groups)
+    repair = groups[0].repair
     return Finding(
         field=example.field or "",
         request=example.request,
         expected=example.expected,
         actual=example.actual,
         replay=[*command, "--replay", replay_argument(example.request)],
-        cause=_joint_sentence(causes),
-        stage=causes[0].stage,
+        cause=repair.claim if repair else _joint_sentence(causes),
+        stage=repair.stage if repair else causes[0].stage,
+        repair=repair.evidence if repair else "",
         code_points=sorted(set().union(*(group.code_points for group in groups))),
         count=sum(group.count for group in groups),
         documents=documents,

@@ -126,6 +126,8 @@ class Searcher:
                     self.tally.compared += 1
                     if cause and not trial.field:
                         self.tally.group(cause).count += 1
+                    elif not trial.field:
+                        self.tally.evidence.agreed(trial.request)
                     yield trial
                 elif not trial.untried:
                     self.tally.no_verdict += 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from lodestar_harness.compare.loop import Trial
 from lodestar_harness.diff.causes import Cause
 from lodestar_harness.diff.diagnosis import shape
+from lodestar_harness.diff.repair.evidence import Evidence, Repair
 from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.protocol import size_of
 
@@ -31,6 +32,8 @@ class Group:
     code_points: set[int] = field(default_factory=set)
     examples: list[Trial] = field(default_factory=list)
     """The plainest of each shape, plainest first."""
+    repair: Repair | None = None
+    """Groups that share one are one finding."""
 
     def add_example(self, trial: Trial) -> None:
         if len(self.examples) == _MOST_SHAPES and _plainness(trial) > _plainness(self.examples[-1]):
@@ -54,11 +57,18 @@ class Tally:
     abandoned: int = 0
     """Inputs left when the candidate kept breaking down."""
     groups: dict[Cause, Group] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence, compare=False)
 
     def group(self, cause: Cause) -> Group:
         return self.groups.setdefault(cause, Group())
 
+    def count(self, cause: Cause, trial: Trial) -> None:
+        """Counts one differing input, and keeps it for testing repairs."""
+        self.group(cause).count += 1
+        self.evidence.differed(cause, trial)
+
     def absorb(self, other: "Tally") -> None:
+        self.evidence.absorb(other.evidence)
         self.compared += other.compared
         self.documents += other.documents
         self.not_offered += other.not_offered

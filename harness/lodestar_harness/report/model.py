@@ -18,7 +18,8 @@ class Finding(Struct, kw_only=True):
     replay: list[str]
     case: str = ""
     cause: str = ""
-    stage: str = ""
+    stage: str = ""  # a guess, unless there is a repair
+    repair: str = ""  # the evidence, where the cause is a tested edit of the oracle's pipeline
     code_points: list[int] = []
     count: int = 1  # of the differing inputs put down to this cause
     documents: int = 0  # how many of those are the user's own

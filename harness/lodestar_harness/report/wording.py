@@ -21,7 +21,9 @@ def title(finding: Finding) -> str:
 def particulars(finding: Finding) -> list[tuple[str, str]]:
     """What is known of a finding besides its input and its two outputs."""
     rows = {
-        "likely stage": escape(finding.stage),
+        "stage": escape(finding.stage) if finding.repair else "",
+        "evidence": escape(finding.repair),
+        "likely stage": f"{escape(finding.stage)} (a guess)" if finding.stage and not finding.repair else "",
         "code points": code_point_ranges(finding.code_points),
         "also on": ";  ".join(_variant(request, finding.request) for request in finding.similar),
         "your text": f"{counted(finding.documents, 'document')} ({finding.share:.2%})"
