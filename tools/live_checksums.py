@@ -16,6 +16,8 @@ from typing import Any
 WORKER = Path(__file__).resolve().parent.parent / "harness" / "lodestar_harness" / "adapters" / "worker.py"
 # Later versions of marshal record which objects are shared, and equal values would differ.
 _MARSHAL_VERSION = 2
+# The sum of a request that is refused.
+FAILED = 0
 
 
 def checksums(library: str, model: dict[str, Any], requests: list[dict[str, Any]]) -> array:
@@ -27,6 +29,9 @@ def checksums(library: str, model: dict[str, Any], requests: list[dict[str, Any]
     gc.disable()
     for request in requests:
         outcome = driver.answer(request)
+        if outcome.get("failure") == "error":
+            sums.append(FAILED)
+            continue
         if "ids" in outcome:
             outcome |= driver.answer({"op": "decode", "ids": outcome["ids"], "skip_special_tokens": False})
         outcome.pop("message", None)

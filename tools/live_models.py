@@ -2,7 +2,9 @@
 
     python tools/live_models.py real --models DIR --count 100000 --seed 1 --text FILE...
 
-Inputs whose checksums differ are asked again in full. Exit status 1 if any then differs.
+The generated inputs are asked one by one, and again joined into texts that are long enough to be cut and
+shared among threads. Inputs whose checksums differ are asked again in full.
+Exit status 1 if any then differs.
 """
 
 import argparse
@@ -16,6 +18,7 @@ from pathlib import Path
 
 import live_checksums
 import msgspec
+from live_long_texts import long_requests
 
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.adapters.launching import run_once, worker_command
@@ -38,7 +41,9 @@ MOST_FINDINGS = 3
 
 def oracle_checksums(model: Model, requests: list[Request], cache: Path | None) -> array:
     oracle = oracle_for(model)
-    key = hashlib.sha256(msgspec.json.encode([oracle, model_digest(model), requests])).hexdigest()
+    key = hashlib.sha256(
+        msgspec.json.encode([oracle, model_digest(model), requests, live_checksums.FAILED])
+    ).hexdigest()
     if cache and (cache / key).exists():
         return array("I", (cache / key).read_bytes())
     command = worker_command(oracle, Path(live_checksums.__file__), oracle.partition("==")[0])
@@ -67,6 +72,8 @@ def check_source(name: str, model: Model, source: str, requests: list[Request], 
         oracle_checksums(model, requests, cache),
         live_checksums.checksums("lodestar", model, requests),
     )
+    if source == "joined" and live_checksums.FAILED in theirs:
+        sys.exit(f"error: the oracle of {name} fails on a joined text, which then tests nothing")
     suspects = [request for request, a, b in zip(requests, theirs, ours, strict=True) if a != b]
     found = sorted(findings(model, suspects), key=lambda f: len(str(f.request))) if suspects else []
     print(f"{name}/{source}: {len(requests):,} compared, {len(found):,} different", file=sys.stderr)
@@ -80,6 +87,7 @@ def main() -> int:
     parser.add_argument("suite")
     parser.add_argument("--models", type=Path, help="a folder of local model files")
     parser.add_argument("--model", action="append", default=[], help="only this model")
+    parser.add_argument("--allow-missing", action="store_true", help="go on without files that cannot be had")
     parser.add_argument("--count", type=int, default=100_000, help="generated inputs for each model")
     parser.add_argument("--seed", type=int, default=time.time_ns() % 10**9)
     parser.add_argument("--text", type=Path, nargs="+", default=[], help="files of documents")
@@ -90,11 +98,20 @@ def main() -> int:
     texts = {
         path.name: [{"op": "encode", "text": text} for text in read_documents(path)] for path in options.text
     }
-    jobs = select(read_suite(options.suite), models=options.model, folder=options.models).exact
+    selection = select(
+        read_suite(options.suite),
+        models=options.model,
+        folder=options.models,
+        allow_missing=options.allow_missing,
+    )
+    for name, reason in selection.missing.items():
+        print(f"{name}: missing. {reason}", file=sys.stderr)
     section = Section(name="live", note=f"seed {options.seed}")
-    for name, model in {job.name: job.model for job in jobs}.items():
-        generated = list(generate("mixed", read_lexicon(model), seed=options.seed, count=options.count))
-        for source, requests in {"generated": generated, **texts}.items():
+    for name, model in {job.name: job.model for job in selection.exact}.items():
+        lexicon = read_lexicon(model)
+        generated = list(generate("mixed", lexicon, seed=options.seed, count=options.count))
+        joined = list(long_requests(generated, lexicon, options.seed))
+        for source, requests in {"generated": generated, "joined": joined, **texts}.items():
             if requests:
                 section.checks.append(check_source(name, model, source, requests, options.cache))
     return publish(

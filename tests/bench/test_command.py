@@ -1,6 +1,7 @@
 """The command's conduct with scripted libraries, then its worker with the real ones."""
 
 import json
+import sys
 import zlib
 from pathlib import Path
 
@@ -9,9 +10,10 @@ import pytest
 
 from lodestar import Tokenizer
 from lodestar_harness.adapters.launching import WorkerFailedError
-from lodestar_harness.bench import runner
-from lodestar_harness.bench.inputs import Text, bench_models, natural_texts
-from lodestar_harness.bench.plan import TITLES, Job
+from lodestar_harness.bench.contests import Job
+from lodestar_harness.bench.inputs import Text, bench_models, joined, natural_texts
+from lodestar_harness.bench.launcher import Launcher, Reply
+from lodestar_harness.bench.plan import TITLES, Choice, plan
 from lodestar_harness.bench.series import read_series
 from lodestar_harness.cli.main import main
 from lodestar_harness.fixtures.suites import SMALL_MODELS
@@ -28,42 +30,56 @@ def bench(*arguments):
 
 @pytest.fixture
 def scripted(tmp_path, monkeypatch):
-    """Runs the row `ids` with the given speeds, by library. Gives the status, the row and who ran on it."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lodestar_harness.bench.plan.random_letters", lambda: Text.of("letters", ["qzx"]))
-    Path("mine.txt").write_text("\n".join(DOCUMENTS), "utf-8")
+    """Runs a row with the given speeds, by library. Gives the status, the row and who was timed on it.
 
-    def run(speeds, *arguments, inexact=(), refusing=()):
+    Those that are `inexact` differ on a document that the reference is given; `late`, on one that it is not.
+    """
+    monkeypatch.chdir(tmp_path)
+    letters = Text.of("letters", ["qzx"])
+    monkeypatch.setattr("lodestar_harness.bench.sections.ids.random_letters", lambda: letters)
+    documents = ["long " * 100_000, *DOCUMENTS]
+    Path("mine.txt").write_text("\n".join(documents), "utf-8")
+
+    def run(speeds, *arguments, row="ids", screened=None, inexact=(), late=(), refusing=()):
         order = []
 
-        def launch(self, job, checked):
+        def reply(launcher, job, check):
             name = job.library.partition("==")[0]
-            order.extend([name] * (job.text.name == "mine" and job.limit != 1))
+            order.extend([name] * (job.text.name == "mine" and job.task == "ids"))
             if name in refusing:
                 raise WorkerFailedError("cannot load")
-            checksums = [*range(checked - 1), int(name in inexact)] if checked else []
-            return runner._Reply({"speed": speeds.get(name, 1)}, checksums)
+            wrong = {documents[0]: name in inexact, documents[-1]: name in late}
+            checked = job.text.documents[: launcher._text(job, check)[1]]
+            figure = (speeds | (screened or {}) if job.task == "screen" else speeds).get(name, 1)
+            figures = dict.fromkeys(["speed", "load", "import", "short", "peak", "longest"], figure)
+            return Reply(figures, [len(document) + wrong.get(document, 0) for document in checked])
 
-        monkeypatch.setattr(runner.Runner, "_launch", launch)
-        status = bench(
-            "--model", BPE, "--text", "mine.txt", "--row", "ids", "--record", "s.jsonl", *arguments
+        monkeypatch.setattr(
+            Launcher, "_launch", lambda self, jobs, check: [reply(self, j, check) for j in jobs]
         )
+        status = bench("--model", BPE, "--text", "mine.txt", "--row", row, "--record", "s.jsonl", *arguments)
         return status, read_series(Path("s.jsonl"))[-1].rows[0], order
 
     return run
 
 
-def test_contenders_alternate_and_laggards_run_once(scripted):
+def test_contenders_alternate_and_laggards_are_only_screened(scripted):
     status, row, order = scripted({"lodestar": 200, "gigatoken": 100}, "--check")
     assert (status, row.verdict, row.bar.name) == (0, "met", "gigatoken 0.10.0")
-    assert order[0] == "tokenizers", "the reference comes first"
-    assert order[-4:] == ["gigatoken", "lodestar", "lodestar", "gigatoken"]
-    assert order.count("tokie") == 1
+    assert order == ["lodestar", "gigatoken", "gigatoken", "lodestar", "lodestar", "gigatoken"]
+    assert [entry.name for entry in row.others if not entry.screened] == [row.bar.name]
 
 
-def test_one_slow_run_does_not_put_a_peer_out(scripted):
-    _, row, order = scripted({"lodestar": 400, "gigatoken": 100, "tokie": 50}, "--runs", "5")
-    assert (len(row.bar.samples), order.count("tokie")) == (5, 3)
+def test_a_flattering_screening_neither_sets_the_bar_nor_hides_the_best_peer(scripted):
+    _, row, order = scripted({"lodestar": 200, "gigatoken": 100, "tokie": 50}, screened={"tokie": 900})
+    assert (row.bar.name, row.bar.samples, order.count("tokie")) == ("gigatoken 0.10.0", [100] * 3, 1)
+
+
+def test_a_screening_is_kept_and_no_timing_is(scripted):
+    scripted({"lodestar": 200, "gigatoken": 100, "tokie": 10})
+    _, row, _ = scripted({"lodestar": 200, "gigatoken": 90, "tokie": 20})
+    samples = {entry.name.split()[0]: entry.samples for entry in row.others}
+    assert (samples["gigatoken"], samples["tokie"]) == ([90] * 3, [10])
 
 
 def test_a_loss_fails_only_a_check(scripted):
@@ -72,16 +88,35 @@ def test_a_loss_fails_only_a_check(scripted):
     assert scripted({"lodestar": 80, "tokie": 100}, "--check")[0] == 1
 
 
-def test_a_peer_with_other_ids_is_no_bar(scripted):
+def test_a_clear_row_gets_its_runs_unless_the_time_is_up(scripted):
+    assert len(scripted({"lodestar": 900, "tokie": 100})[1].bar.samples) == 3
+    assert scripted({"lodestar": 900, "tokie": 100}, "--minutes", "0")[2] == ["lodestar", "tokie"]
+
+
+def test_peers_can_be_named(scripted):
+    _, row, _ = scripted({"lodestar": 200, "tokie": 100}, "--peer", "gigatoken")
+    assert [entry.name for entry in row.others] == ["gigatoken 0.10.0"]
+
+
+@pytest.mark.parametrize(("fault", "runs"), [("inexact", 0), ("late", 1)])
+def test_a_peer_with_other_ids_is_no_bar(scripted, fault, runs):
     speeds = {"lodestar": 200, "tokie": 900, "gigatoken": 100}
-    status, row, order = scripted(speeds, "--check", inexact=["tokie"], refusing=["fastokens"])
-    assert (status, row.bar.name, order.count("tokie")) == (0, "gigatoken 0.10.0", 1)
-    assert {entry.problem for entry in row.others} == {"", "cannot load", "differs on 1 of 3 documents"}
+    status, row, order = scripted(speeds, refusing=["fastokens"], **{fault: ["tokie"]})
+    assert (status, row.bar.name, order.count("tokie")) == (0, "gigatoken 0.10.0", runs)
+    assert [entry.name for entry in row.others if entry.wrong] == ["tokie 0.1.4"]
+    assert "cannot load" in {entry.problem for entry in row.others}
 
 
-@pytest.mark.parametrize("fault", ["inexact", "refusing"])
+@pytest.mark.parametrize(("ours", "status", "verdict"), [(98, 0, "met"), (80, 1, "slower")])
+def test_a_draw_with_the_baseline_is_no_loss(scripted, ours, status, verdict):
+    arguments = ["--baseline", sys.executable, "--check"]
+    found, row, _ = scripted({"lodestar": ours, "baseline": 100}, *arguments, row="baseline")
+    assert (found, row.text, row.verdict) == (status, "ids, mine", verdict)
+
+
+@pytest.mark.parametrize("fault", ["inexact", "late", "refusing"])
 def test_our_own_fault_always_fails(scripted, fault):
-    status, row, _ = scripted({"lodestar": 200}, **{fault: ["lodestar"]})
+    status, row, _ = scripted({"lodestar": 200, "tokie": 100}, **{fault: ["lodestar"]})
     assert (status, row.verdict) == (1, "wrong")
 
 
@@ -89,6 +124,9 @@ def test_our_own_fault_always_fails(scripted, fault):
     ("arguments", "message"),
     [
         (["--row", "id"], "no row 'id'"),
+        (["--peer", "none"], "no peer 'none'"),
+        (["--row", "steady"], "Give --steady"),
+        (["--baseline", "mine.txt"], "is no program"),
         (["--row", "sentencepiece"], "applies to these models"),
         (["--check", "--runs", "1"], "three runs"),
         (["--cpu-time", "--row", "threads"], "what threads gain"),
@@ -109,12 +147,29 @@ def test_documents_are_distinct():
     assert built_in.size > 1_000_000
 
 
-def test_the_worker_reports_checksums_of_the_ids(tmp_path):
-    job = Job("lodestar", bench_models([BPE], None)[0], Text.of("mine", DOCUMENTS))
-    reply = runner.Runner(tmp_path, runs=1, cpu_time=False)._launch(job, 2)
-    rows = [Tokenizer.from_file(BPE).encode(text, add_special_tokens=False).ids for text in DOCUMENTS[:2]]
+def test_joining_keeps_all_the_text():
+    text = Text.of("t", [f"{number} " * 500 for number in range(1000)])
+    start, rest = joined(text).documents
+    assert len(rest) > len(start) >= 500_000
+    assert f"{start}\n{rest}" == "\n".join(text.documents)
+
+
+def test_the_untuned_pattern_splits_otherwise(tmp_path):
+    [contest] = plan(Choice([BPE], kinds=["pattern"]), tmp_path)
+    jobs = contest.ours, contest.others[0][1]
+    untuned, own = (Tokenizer.from_file(job.model.file["path"]).encode("well-known").word_ids for job in jobs)
+    assert (len(set(untuned) - {None}), len(set(own) - {None})) == (1, 3)
+
+
+@pytest.mark.parametrize("task", ["ids", "steady", "long", "screen"])
+def test_the_worker_reports_checksums_of_the_ids(tmp_path, task):
+    job = Job("lodestar", bench_models([BPE], None)[0], Text.of("mine", DOCUMENTS), task)
+    launcher = Launcher(tmp_path)
+    launcher._environment["PYTHONPYCACHEPREFIX"] = ""
+    [reply] = launcher._launch([job], check=True)
+    rows = [Tokenizer.from_file(BPE).encode(text, add_special_tokens=False).ids for text in DOCUMENTS]
     assert reply.checksums == [zlib.crc32(np.array(ids, "<u4")) for ids in rows]
-    assert {"speed", "load", "import", "allocations"} <= reply.figures.keys()
+    assert {"speed", "load"} <= reply.figures.keys()
 
 
 @pytest.mark.nightly
@@ -123,7 +178,7 @@ def test_every_row_runs_with_the_real_peers(tmp_path):
     text.write_text("\n".join(json.dumps({"text": d}) for d in natural_texts([], None)[0].documents[:400]))
     models = ["--model", "gpt2", "--model", UNIGRAM, "--model", PROTO]
     files = ["--text", str(text), "--out", str(tmp_path), "--record", str(tmp_path / "series.jsonl")]
-    assert bench(*models, *files, "--runs", "1") == 0
+    assert bench(*models, *files, "--steady", str(text), "--baseline", sys.executable, "--runs", "1") == 0
     [results] = read_series(tmp_path / "series.jsonl")
     assert {row.kind for row in results.rows} == set(TITLES)
     assert all(row.ours.counts for row in results.rows)

@@ -2,6 +2,7 @@
 
 import hashlib
 import string
+import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,14 +19,17 @@ from lodestar_harness.fixtures.suites import corpus_name, read_suite
 from lodestar_harness.inputs.cases import check_distinct
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.inputs.texts import batches, read_documents
-from lodestar_harness.models.finding import find_model, model_digest
+from lodestar_harness.models.finding import find_complete_model, model_digest
 from lodestar_harness.models.formats import format_for
 from lodestar_harness.protocol import Model
 
 TEXT_BYTES = 8_400_000
+# Bytes of a text that slow libraries get, and that slow tasks take, so that a run ends in minutes.
+SLOW_SHARE = 500_000
+TASK_SHARE = 2_000_000
 DOCUMENT_LENGTH = 2_000
 WORD_LENGTHS = [4096 << doublings for doublings in range(9)]
-DEFAULT_MODELS = (
+CLASSIC_MODELS = (
     "gpt2",
     "llama-3-rebuilt",
     "bert",
@@ -36,6 +40,8 @@ DEFAULT_MODELS = (
     "t5-sp",
     "llama-2-sp",
 )
+NEWER_MODELS = ("deepseek-v3", "mistral-nemo", "qwen3", "gpt-oss")
+ONLY_LOADED = ("gemma-3", "xlm-roberta-sp", "gpt2-vocab", "bert-vocab", "qwen3.5")
 
 
 @dataclass(frozen=True)
@@ -64,17 +70,21 @@ class Text:
 @dataclass(frozen=True)
 class BenchModel:
     name: str
-    path: str
     digest: str
     oracle: str
     family: str
-    """byte-level BPE, BPE, WordPiece, Unigram, WordLevel or .model."""
+    """byte-level BPE, BPE, WordPiece, Unigram, WordLevel or .model; empty if few peers read the format."""
+    file: Model = field(compare=False)
+
+
+def documents_of(file: str) -> Iterator[str]:
+    """A file's content in documents of whole lines, of about `DOCUMENT_LENGTH` characters."""
+    return map("".join, batches(file.splitlines(keepends=True), DOCUMENT_LENGTH * 3 // 2))
 
 
 def _standard_library() -> Iterator[str]:
     for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")):
-        lines = path.read_text("utf-8", "replace").splitlines(keepends=True)
-        yield from map("".join, batches(lines, DOCUMENT_LENGTH * 3 // 2))
+        yield from documents_of(path.read_text("utf-8", "replace"))
 
 
 def natural_texts(paths: Sequence[Path], field: str | None) -> list[Text]:
@@ -85,6 +95,11 @@ def natural_texts(paths: Sequence[Path], field: str | None) -> list[Text]:
     except ValueError as error:
         raise CannotRunError(f"{error}. Rename one of the files.") from None
     return texts or [Text.of("python", _standard_library())]
+
+
+def steady_text(path: Path, field: str | None) -> Text:
+    """All the distinct documents of a file."""
+    return Text.of(f"{corpus_name(path.name)}, whole", read_documents(path, field=field), sys.maxsize)
 
 
 @cache
@@ -107,14 +122,18 @@ def unbroken_words() -> Text:
     return Text.of("unbroken word", words)
 
 
+@cache
+def joined(text: Text) -> Text:
+    """The same text in long documents: one that the reference is given, then each of up to `TEXT_BYTES`."""
+    start = len(Text.of("", text.documents, SLOW_SHARE).documents)
+    parts = [text.documents[:start], *batches(text.documents[start:], TEXT_BYTES)]
+    return Text.of(f"{text.name}, joined", map("\n".join, parts), sys.maxsize)
+
+
 def _family(model: Model) -> str:
     family = format_for(model).bench_family
-    if family is None:
-        raise CannotRunError(
-            f"The incumbents cannot read {model['path']}. Give a tokenizer.json or a .model."
-        )
-    if family:
-        return family
+    if family != "":
+        return family or ""
     # Through the loader, so that a file that it refuses ends the command at once, with its message.
     pipeline = Tokenizer.from_file(model["path"]).spec
     byte_level = any(isinstance(stage, spec.ByteLevel) for stage in pipeline.pre_tokenizers)
@@ -128,12 +147,21 @@ def _family(model: Model) -> str:
 def bench_models(names: Sequence[str], folder: Path | None) -> list[BenchModel]:
     """Each name is a model of the real suite, or else a file, a folder or a hub name.
 
-    Without names, the default models; without a folder, only those that are on the hub.
+    Without names, those of the default models that are on the hub or in the folder.
     """
     suite = read_suite("real")
     entries = {entry.name: entry for entry in suite.models}
+    if not names:
+        defaults = [entries[name] for name in (*CLASSIC_MODELS, *NEWER_MODELS, *ONLY_LOADED)]
+        names = [entry.name for entry in defaults if entry.hub or (folder and (folder / entry.file).exists())]
+        if folder and (absent := [entry.name for entry in defaults if entry.name not in names]):
+            print(f"Left out, as they are not in {folder}: {', '.join(absent)}", file=sys.stderr)
     models = []
-    for name in dict.fromkeys(names or [name for name in DEFAULT_MODELS if folder or entries[name].hub]):
-        model = resolve(entries[name], suite, folder) if name in entries else find_model(name)
-        models.append(BenchModel(name, model["path"], model_digest(model), oracle_for(model), _family(model)))
+    for name in dict.fromkeys(names):
+        model = (
+            resolve(entries[name], suite, folder)
+            if name in entries
+            else find_complete_model(name, None, None)
+        )
+        models.append(BenchModel(name, model_digest(model), oracle_for(model), _family(model), model))
     return models

@@ -7,10 +7,12 @@ from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
+from msgspec.structs import replace
 from rich import box
 from rich.table import Table
 
-from lodestar_harness.bench.plan import SLOW_SHARE, TASK_SHARE, TITLES
+from lodestar_harness.bench.inputs import SLOW_SHARE, TASK_SHARE
+from lodestar_harness.bench.plan import TITLES
 from lodestar_harness.bench.results import Entry, Estimate, Results, Row
 from lodestar_harness.files import write_atomically
 from lodestar_harness.terminal import console, escape
@@ -22,7 +24,7 @@ _LEGEND = (
     "A figure is a median, with its spread and number of runs. A ratio above 1 is in Lodestar's favour. "
     "`*` gives another output than the reference and is no bar. "
     f"`†` ran on the start of the text: {SLOW_SHARE / 1e6:g} MB for the references and `tiktoken`, otherwise "
-    f"{TASK_SHARE / 1e6:g} MB. A peer that is far behind the best is run once. "
+    f"{TASK_SHARE / 1e6:g} MB. `‡` is from the screening, and too far behind to be timed. "
     "*Slower* is a loss to another library beyond the noise."
 )
 
@@ -38,13 +40,15 @@ def _spread(estimate: Estimate) -> str:
 def _figure(entry: Entry | None) -> str:
     if entry is None or not entry.samples:
         return "fails" if entry and entry.problem else ""
-    marked = _number(entry.estimate.median) + "*" * entry.wrong + "†" * entry.partial
+    marked = _number(entry.estimate.median) + "*" * entry.wrong + "†" * entry.partial + "‡" * entry.screened
     return f"{marked} ({_spread(entry.estimate)}, {len(entry.samples)})" if entry.samples[1:] else marked
 
 
 def _target(row: Row) -> str:
     if row.target is None:
         return ""
+    if row.draw_meets:
+        return "no loss"
     return f"{row.target:g}×" if row.others else f"at most {row.target:g}"
 
 
@@ -75,17 +79,23 @@ def _field_table(rows: Sequence[Row]) -> Cells:
 def _target_table(results: Results) -> Cells:
     cells = [["Work", "Models", "Target", "Measured", "Rows met", "Short of the target"]]
     groups: dict[tuple[str, str], list[Row]] = {}
-    for row in results.rows:
-        if row.verdict:
-            groups.setdefault((row.kind, _target(row)), []).append(row)
-    for (kind, target), rows in groups.items():
+    # Losing to no peer comes before any larger target, so it has a line of its own.
+    never_slower = [replace(row, target=1) for row in results.rows if row.kind in ("ids", "steady")]
+    for work, judged in (
+        ("Every model and text, against the fastest exact peer", never_slower),
+        ("", results.rows),
+    ):
+        for row in judged:
+            if row.target is not None:
+                groups.setdefault((work or TITLES[row.kind], _target(row)), []).append(row)
+    for (work, target), rows in groups.items():
         scores = [score.median for row in rows if (score := row.score)]
         ends = dict.fromkeys(map(_number, [min(scores), max(scores)] if scores else []))
         unit = "×" if rows[0].others else f" {rows[0].unit}"
         short = [f"{row.model}, {row.text}".removesuffix(", -") for row in rows if row.verdict != "met"]
         met = f"{len(rows) - len(short)} of {len(rows)}"
         models = ", ".join(dict.fromkeys(row.model for row in rows))
-        cells.append([TITLES[kind], models, target, " to ".join(ends) + unit, met, "; ".join(short)])
+        cells.append([work, models, target, " to ".join(ends) + unit, met, "; ".join(short)])
     return cells
 
 

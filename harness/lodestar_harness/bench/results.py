@@ -33,6 +33,8 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     wrong: bool = False
     partial: bool = False
     """Whether it ran on the start of the text only."""
+    screened: bool = False
+    """Whether its one sample is from the screening, which put it out of the contest."""
 
     @property
     def estimate(self) -> Estimate:
@@ -57,6 +59,8 @@ class Row(Struct, frozen=True, omit_defaults=True):
     """With others, the least ratio to the best of them. Without, the most that our figure may be."""
     incumbent: bool = False
     """Whether the others are other libraries, to which Lodestar must not lose."""
+    draw_meets: bool = False
+    """Whether the target is only to lose nothing beyond the noise."""
 
     @property
     def higher_is_better(self) -> bool:
@@ -90,6 +94,8 @@ class Row(Struct, frozen=True, omit_defaults=True):
             return ""
         if self.incumbent and score.high < 1 and score.median < 1 - NOISE_FLOOR:
             return "slower"
+        if self.draw_meets:
+            return "met"
         return (
             "met"
             if (score.median >= self.target if self.others else score.median <= self.target)
@@ -101,6 +107,8 @@ class Row(Struct, frozen=True, omit_defaults=True):
         """Whether more runs could change the verdict, as they could for any narrow loss."""
         if self.target is None or (score := self.score) is None:
             return False
+        if self.draw_meets:
+            return score.median < 1 - NOISE_FLOOR
         return score.low < self.target < score.high or (self.verdict == "slower" and score.high > 0.7)
 
 

@@ -1,49 +1,48 @@
 """One whole benchmark, from the options to its report and its record."""
 
+import math
 import platform
 import tempfile
-from collections.abc import Sequence
+import time
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 from lodestar_harness.bench import report, series
-from lodestar_harness.bench.inputs import bench_models, natural_texts
+from lodestar_harness.bench.launcher import Launcher
 from lodestar_harness.bench.machine import describe_machine
-from lodestar_harness.bench.plan import SECOND_OF_FAMILY, TITLES, plan
+from lodestar_harness.bench.plan import Choice, plan
 from lodestar_harness.bench.results import Results
 from lodestar_harness.bench.runner import Runner
-from lodestar_harness.terminal import escape, progress
+from lodestar_harness.terminal import escape
 
 
 def run_bench(
-    models: Sequence[str],
-    texts: Sequence[Path],
-    kinds: Sequence[str],
+    choice: Choice,
     *,
-    field: str | None,
-    folder: Path | None,
     runs: int,
+    minutes: float | None,
     cpu_time: bool,
+    prepare: bool,
     out: Path | None,
     record: Path | None,
     check: bool,
 ) -> int:
-    """Measures the rows of those `kinds`, or all, and gives the exit status. `folder` holds local models."""
+    """Measures the chosen rows, and gives the exit status."""
+    deadline = math.inf if minutes is None else time.monotonic() + minutes * 60
     # What cannot be written should fail now, not after minutes of measuring.
     if out:
         out.mkdir(parents=True, exist_ok=True)
     if record:
         record.parent.mkdir(parents=True, exist_ok=True)
         series.read_series(record)
-    contests = plan(
-        bench_models(models, folder),
-        natural_texts(texts, field),
-        kinds or [kind for kind in TITLES if not (cpu_time and kind == "threads")],
-        in_depth=lambda chosen: bool(models) or chosen.name not in SECOND_OF_FAMILY,
-    )
-    with tempfile.TemporaryDirectory() as scratch, progress("Measuring", len(contests)) as advance:
-        rows = Runner(Path(scratch), runs=runs, cpu_time=cpu_time).measure(contests, advance)
+    with tempfile.TemporaryDirectory() as scratch:
+        contests = [c for c in plan(choice, Path(scratch)) if not (cpu_time and c.kind == "threads")]
+        runner = Runner(Launcher(Path(scratch), cpu_time=cpu_time, baseline=choice.baseline), contests, runs)
+        runner.prepare()
+        if prepare:
+            return 0
+        rows = runner.measure(deadline)
     jobs = [contest.ours for contest in contests]
     results = Results(
         version=1,
@@ -52,7 +51,8 @@ def run_bench(
         python=f"{platform.python_implementation()} {platform.python_version()}",
         lodestar=version("lodestar-tokenizers"),
         clock="cpu" if cpu_time else "wall",
-        models={job.model.name: job.model.digest for job in jobs},
+        # Reversed, since a variant of a model has its name and comes after it.
+        models={job.model.name: job.model.digest for job in reversed(jobs)},
         texts={job.text.name: job.text.digest for job in jobs},
         rows=rows,
     )

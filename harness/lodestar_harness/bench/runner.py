@@ -1,108 +1,128 @@
-"""Runs the jobs, in turn and each in a fresh process, until every row has enough runs."""
+"""Decides who runs next, until every row has enough runs or the time is up."""
 
-import hashlib
-import os
-import pickle
+import math
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-import msgspec
-
-from lodestar_harness.adapters.environments import ORACLES_FOLDER
-from lodestar_harness.adapters.launching import WorkerFailedError, run_once, worker_command
-from lodestar_harness.bench.inputs import Text
-from lodestar_harness.bench.plan import SLOW_SHARE, Contest, Job
+from lodestar_harness.adapters.launching import WorkerFailedError
+from lodestar_harness.bench.contests import Contest, Job
+from lodestar_harness.bench.launcher import Launcher, screening
+from lodestar_harness.bench.referee import Referee
 from lodestar_harness.bench.results import Entry, Row
-from lodestar_harness.errors import CannotRunError
-from lodestar_harness.files import write_atomically
+from lodestar_harness.terminal import progress
 
-WORKER = Path(__file__).with_name("worker.py")
-TIMEOUT_SECONDS = 600
-# A peer this far behind the best is not run again.
-CONTENDER_RATIO = 1.4
-# Single runs differ by this factor on a shared machine, so a peer gets that much grace until it has a few.
-SINGLE_RUN_NOISE = 1.9
-RUNS_OF_GRACE = 3
-# The length of 100,000 sampled tokens varies by far less; a rate that is off by a fifth moves it by more.
-DROPOUT_LENGTH_TOLERANCE = 0.015
-_ONE_THREAD = {
-    "RAYON_NUM_THREADS": "1",
-    "FASTOKENS_BPE_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-}
+# A peer is run while its best figure is within this factor of the bar. A screening is rough, so it gets more.
+REACH, SCREENING_REACH = 1.25, 1.6
+# A row this far from its target, or without one, takes its repeats some rounds after the others.
+CLEAR_MARGIN = 1.8
+ROUNDS_OF_DELAY = 2
 
 
-class _Reply(msgspec.Struct):
-    figures: dict[str, float]
-    checksums: list[int]
+def _margin(row: Row) -> float:
+    """By what factor a row is above or below its target."""
+    if not row.target or not (score := row.score) or score.median <= 0:
+        return math.inf
+    # Of two builds, it takes a loss to make a close contest.
+    if row.draw_meets and not row.in_doubt:
+        return CLEAR_MARGIN
+    return max(score.median / row.target, row.target / score.median)
 
 
-def _disagreement(job: Job, expected: list[int], actual: list[int]) -> str:
-    if job.task == "dropout":
-        ratio = sum(actual) / sum(expected)
-        tolerance = DROPOUT_LENGTH_TOLERANCE * max(1.0, (100_000 / sum(expected)) ** 0.5)
-        return f"samples are {ratio:.3f} times as long" if abs(ratio - 1) > tolerance else ""
-    differing = sum(map(int.__ne__, expected, actual)) + len(expected) - len(actual)
-    return f"differs on {differing} of {len(expected)} documents" if differing else ""
+def _contends(row: Row, entry: Entry) -> bool:
+    """Whether a rival might yet be the best."""
+    if not entry.samples or not (bar := row.bar):
+        return True
+    behind = min(row.advantage(bar, Entry("", [sample])).median for sample in entry.samples)
+    return behind < (SCREENING_REACH if entry.screened or bar.screened else REACH)
 
 
 class Runner:
-    def __init__(self, scratch: Path, *, runs: int, cpu_time: bool) -> None:
-        self._scratch = scratch
+    """Measures contests, with `runs` runs of each and up to three times as many of those in doubt."""
+
+    def __init__(self, launcher: Launcher, contests: Sequence[Contest], runs: int) -> None:
+        self._launcher = launcher
+        self._referee = Referee(launcher)
+        self._contests = contests
         self._runs = runs
-        self._cpu_time = cpu_time
-        self._shares: dict[tuple[Text, int | None], Text] = {}
         self._figures: dict[Job, list[dict[str, float]]] = defaultdict(list)
-        self._differences: dict[Job, str] = {}
+        self._screened: dict[Job, dict[str, float]] = {}
         self._failures: dict[Job, str] = {}
-        self._compiled: set[str] = set()
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LODESTAR_")}
-        # Some installers leave no bytecode, and an import would then time Python's compiler.
-        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(scratch)}
-        self._environment = inherited | bytecode | _ONE_THREAD
 
-    def measure(self, contests: Sequence[Contest], advance: Callable[[float], None]) -> list[Row]:
-        """Rivals run back to back, in an order that is reversed each round, so that drift falls on both."""
-        for model in dict.fromkeys(contest.ours.model for contest in contests):
-            group = [contest for contest in contests if contest.ours.model == model]
-            for round_number in range(3 * self._runs - 2):
-                due = dict.fromkeys(job for c in group for job in self._due(c, round_number))
-                for job in sorted(due, key=lambda job: (job.text.name, job.task))[:: (-1) ** round_number]:
-                    self._run(job)
-            advance(len(group))
-        return [self._row(contest) for contest in contests]
+    def prepare(self) -> None:
+        """Screens the peers, each in one process for a model, and has the references' outputs ready."""
+        trials: dict[tuple[str, str], dict[Job, None]] = defaultdict(dict)
+        for _, job in (rival for c in self._contests if c.screened and c.others[1:] for rival in c.others):
+            trials[job.library, job.model.digest][screening(job)] = None
+        with progress("Screening", len(trials)) as advance:
+            for jobs in map(list, trials.values()):
+                # A peer that fails here is run in full, and so shows on which texts it fails.
+                with suppress(WorkerFailedError):
+                    for job, reply in zip(jobs, self._launcher.kept(jobs), strict=True):
+                        self._screened[job] = reply.figures
+                        self._referee.hear(job, reply.checksums)
+                advance(1)
+        for job in dict.fromkeys(contest.ours for contest in self._contests if contest.ours.checked):
+            self._referee.expected(job)
 
-    def _due(self, contest: Contest, round_number: int) -> Iterator[Job]:
+    def measure(self, deadline: float) -> list[Row]:
+        """Rivals run back to back, in an order that is reversed each round, so that drift falls on both.
+
+        The first round is always finished. Later ones take the closest contests first.
+        """
+        by_input = defaultdict(list)
+        for contest in self._contests:
+            by_input[contest.ours.model.name, contest.ours.text].append(contest)
+        groups = list(by_input.values())
+        for round_number in range(max(3 * self._runs - 2, self._runs + ROUNDS_OF_DELAY)):
+            with progress(f"Round {round_number + 1}", len(groups)) as advance:
+                for group in groups:
+                    if round_number and time.monotonic() > deadline:
+                        break
+                    self._play(group, round_number)
+                    advance(1)
+            groups.sort(key=lambda group: min(_margin(self._row(contest)) for contest in group))
+        return [self._row(contest) for contest in self._contests]
+
+    def _play(self, group: Sequence[Contest], round_number: int) -> None:
+        wanted = [(contest, self._wanted(contest, round_number)) for contest in group]
+        # A run can put the bar out or lower it, and so bring another peer in.
+        while due := dict.fromkeys(job for contest, runs in wanted for job in self._due(contest, runs)):
+            for job in sorted(due, key=lambda job: job.task)[:: (-1) ** round_number]:
+                self._run(job)
+
+    def _wanted(self, contest: Contest, round_number: int) -> int:
+        """How many runs the contest should have after this round."""
         row = self._row(contest)
-        if round_number >= self._runs and not row.in_doubt:
-            return
-        if round_number and contest.ours.task == "stream":
-            return
-        bar = row.bar
-        for entry, (_, job) in zip(
-            [row.ours, *row.others], [("", contest.ours), *contest.others], strict=True
-        ):
-            if entry.problem or len(self._figures[job]) > round_number:
+        delay = ROUNDS_OF_DELAY if _margin(row) >= CLEAR_MARGIN and not row.in_doubt else 0
+        most = 3 * self._runs - 2 if row.in_doubt else self._runs
+        # One more at a time, or a row that falls in doubt late would run one side many times on end.
+        one_more = min(len(entry.samples) for entry in (row.ours, row.bar or row.ours)) + 1
+        return max(1, min(round_number + 1 - delay, most, contest.most_runs or most, one_more))
+
+    def _due(self, contest: Contest, wanted: int) -> Iterator[Job]:
+        row = self._row(contest)
+        jobs = [contest.ours, *(job for _, job in contest.others)]
+        for entry, job in zip([row.ours, *row.others], jobs, strict=True):
+            if entry.problem or len(self._figures[job]) >= wanted:
                 continue
-            reach = CONTENDER_RATIO * (SINGLE_RUN_NOISE if len(entry.samples) < RUNS_OF_GRACE else 1)
-            if (
-                not entry.samples
-                or job is contest.ours
-                or (bar and contest.kind != "memory" and row.advantage(bar, entry).median < reach)
-            ):
+            if job is contest.ours or _contends(row, entry):
                 yield job
 
     def _row(self, contest: Contest) -> Row:
         def entry(name: str, job: Job) -> Entry:
-            samples = [
-                float(f"{run[contest.figure]:.4g}") for run in self._figures[job] if contest.figure in run
-            ]
-            # A load time holds even where the library goes on to give other ids on some text.
-            difference = "" if contest.kind in ("load", "import") else self._differences.get(job, "")
-            partial = contest.unit == "MB/s" and self._share(job).size < job.text.size
-            return Entry(name, samples, self._failures.get(job, difference), bool(difference), partial)
+            trial = screening(job)
+            screened = contest.screened and not self._figures[job] and trial in self._screened
+            runs = [self._screened[trial]] if screened else self._figures[job]
+            samples = [float(f"{run[contest.figure]:.4g}") for run in runs if contest.figure in run]
+            # A load time holds even where a peer goes on to give other ids on some text.
+            differences = self._referee.differences if job.checked else {}
+            difference = differences.get(job) or differences.get(trial, "") * contest.screened
+            cut = self._launcher.share(job.text, job.limit).size < job.text.size
+            partial = contest.unit == "MB/s" and cut and not screened
+            problem = self._failures.get(job, difference)
+            return Entry(name, samples, problem, bool(difference), partial, screened)
 
         ours = contest.ours
         return Row(
@@ -114,63 +134,17 @@ class Runner:
             [entry(name, job) for name, job in contest.others],
             contest.target,
             any(job.library != "lodestar" for _, job in contest.others),
+            contest.draw_meets,
         )
 
     def _run(self, job: Job) -> None:
         """A job's first run is held to the reference's outputs, before any time of it counts."""
-        checked = not self._figures[job] and job.task != "stream"
-        expected = self._reference(job)[: len(self._share(job).documents)] if checked else []
+        check = job.checked and not self._figures[job]
         try:
-            if job.library not in self._compiled:
-                self._launch(replace(job, task="ids", limit=1), 0)
-                self._compiled.add(job.library)
-            reply = self._launch(job, len(expected))
+            [reply] = self._launcher.run([job], check=check)
         except WorkerFailedError as error:
             self._failures[job] = str(error)
             return
         self._figures[job].append(reply.figures)
-        if difference := _disagreement(job, expected, reply.checksums) if expected else "":
-            self._differences[job] = difference
-
-    def _reference(self, job: Job) -> list[int]:
-        """The oracle's checksums: of the whole text for ids, else of its start. Kept, as they take long."""
-        sampling = job.options if job.task == "dropout" else ()
-        limit = None if job.task == "ids" else SLOW_SHARE
-        oracle = replace(job, library=job.model.oracle, options=sampling, switch="", limit=limit)
-        text = self._share(oracle)
-        key = repr((oracle.library, job.model.digest, text.digest, job.task, sampling)).encode()
-        path = Path(ORACLES_FOLDER, "checksums", hashlib.sha256(key + WORKER.read_bytes()).hexdigest())
-        if not path.exists():
-            try:
-                write_atomically(
-                    path, msgspec.json.encode(self._launch(oracle, len(text.documents)).checksums)
-                )
-            except WorkerFailedError as error:
-                raise CannotRunError(
-                    f"The reference, {oracle.library}, fails on {job.model.name} with {text.name}: {error}"
-                ) from None
-        return msgspec.json.decode(path.read_bytes(), type=list[int])
-
-    def _share(self, job: Job) -> Text:
-        key = (job.text, job.limit)
-        if key not in self._shares:
-            text = Text.of(job.text.name, job.text.documents, job.limit) if job.limit else job.text
-            (self._scratch / text.digest).write_bytes(pickle.dumps(text.documents))
-            self._shares[key] = text
-        return self._shares[key]
-
-    def _launch(self, job: Job, checked: int) -> _Reply:
-        order = {
-            "library": job.library.partition("==")[0],
-            "model": job.model.path,
-            "documents": str(self._scratch / self._share(job).digest),
-            "task": job.task,
-            "options": dict(job.options),
-            "checked": checked,
-            "cpu_time": self._cpu_time,
-        }
-        # Not isolated, since the variables that place the bytecode must count.
-        command = worker_command(job.library, WORKER, isolated=False)
-        environment = self._environment | ({job.switch: "1"} if job.switch else {})
-        reply = run_once(command, msgspec.json.encode(order), TIMEOUT_SECONDS, environment)
-        return msgspec.json.decode(reply, type=_Reply)
+        if check:
+            self._referee.hear(job, reply.checksums)

@@ -1,4 +1,4 @@
-"""One run in a fresh process: a job as JSON on standard input, its figures as JSON on the last line out.
+"""One run in a fresh process: a job as JSON on standard input, a reply for each text on the last line out.
 
 It runs in the measured library's environment, and imports that library before anything heavy.
 """
@@ -12,7 +12,7 @@ import runpy
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from itertools import groupby, islice, pairwise
@@ -27,6 +27,8 @@ T = TypeVar("T")
 
 SHORT_LENGTH = 60
 SHORT_CALLS = 20_000
+SCREENING_SECONDS = 0.25
+BATCH_BYTES = 8_000_000
 STREAM_BYTES = 10**9
 # Random words amid the streamed text, so that a cache keeps meeting new pieces and must reach its limit.
 FRESH_BYTES_PER_BATCH = 40_000
@@ -54,24 +56,33 @@ def _allocations() -> tuple[int, int]:
 class Run:
     """A task is a method. It leaves its figures, and checksums of the outputs of the first documents."""
 
-    def __init__(self, job: dict[str, Any]) -> None:
+    def __init__(self, library: str, job: dict[str, Any]) -> None:
         self._clock = time.process_time if job["cpu_time"] else time.perf_counter
-        self._checked: int = job["checked"]
-        self.documents: list[str] = pickle.loads(Path(job["documents"]).read_bytes())
-        self.checksums: list[int] = []
+        self._texts = [(pickle.loads(Path(path).read_bytes()), checked) for path, checked in job["texts"]]
         drivers = runpy.run_path(str(Path(__file__).parents[1] / "adapters" / "drivers" / "fastest.py"))
-        modules = [job["library"], *drivers["IMPORTED_LATE"].get(job["library"], [])]
+        modules = [library, *drivers["IMPORTED_LATE"].get(library, [])]
         self._memory_at_start = _memory()
-        import_seconds, _ = self._timed(lambda: list(map(import_module, modules)))
+        for module in modules:
+            getattr(import_module(module), "Tokenizer", None)  # A package may import its parts on first use.
         self._numpy = import_module("numpy")
 
         def load() -> "Calls":
-            calls: Calls = drivers["LOADERS"][job["library"]](job["model"], **job["options"])
+            calls: Calls = drivers["LOADERS"][library](job["model"], **job["options"])
             calls.encode_all(["a"])  # So that work put off until first use counts.
             return calls
 
-        load_seconds, self.calls = self._timed(load)
-        self.figures = {"import": import_seconds * 1e3, "load": load_seconds * 1e3}
+        self._load_seconds, self.calls = self._timed(load)
+
+    def replies(self, task: str) -> Iterator[dict[str, Any]]:
+        """Does the task on each text."""
+        for documents, checked in self._texts:
+            self.documents: list[str] = documents
+            self._checked: int = checked
+            self.checksums: list[int] = []
+            self.figures = {"load": self._load_seconds * 1e3}
+            getattr(self, task)()
+            figures = {name: value for name, value in self.figures.items() if not math.isnan(value)}
+            yield {"figures": figures, "checksums": self.checksums}
 
     def _timed(self, work: Callable[[], T]) -> tuple[float, T]:
         start = self._clock()
@@ -95,6 +106,51 @@ class Run:
         self.figures["allocated"] = (_allocations()[1] - size) / len(self.documents)
         if self._checked:
             self._check(self.calls.rows(result))
+
+    def load(self) -> None:
+        """Nothing after the loading, which every task times."""
+
+    def screen(self) -> None:
+        """Ids in batches the size of the checked start, for as long as a fast library takes for them all."""
+        seconds, size = 0.0, 0
+        for at in range(0, len(self.documents), self._checked):
+            batch = self.documents[at : at + self._checked]
+            elapsed, result = self._timed(partial(self.calls.encode_all, batch))
+            seconds, size = seconds + elapsed, size + _size(batch)
+            if not at:
+                self._check(self.calls.rows(result))
+            if seconds > SCREENING_SECONDS:
+                break
+        self.figures["speed"] = size / seconds / 1e6
+
+    def _in_batches(self, count: int) -> None:
+        """From the end of the text, so that the start is checked when the caches are at their fullest."""
+
+        def encode(documents: list[str]) -> list[Any]:
+            starts = range(0, len(documents), count)[::-1]
+            results = ((at, self.calls.encode_all(documents[at : at + count])) for at in starts)
+            return [result for at, result in results if at < self._checked]
+
+        self._check(row for result in self._pass(encode)[::-1] for row in self.calls.rows(result))
+
+    def steady(self) -> None:
+        """Batches of about 8 MB, each dropped before long, as a stream's are."""
+        self._in_batches(max(1, len(self.documents) * BATCH_BYTES // _size(self.documents)))
+
+    def long(self) -> None:
+        """A call for each document."""
+        self._in_batches(1)
+
+    def limits(self) -> None:
+        """The stages before the model, then the ids, then a copy of those into new memory."""
+        self._pass(partial(import_module("lodestar.tooling").count_pieces, self.calls.tokenizer))
+        self.figures["splitting"] = self.figures["speed"]
+        batch = self._pass(self.calls.encode_all)
+        self.figures["encoding"] = self.figures["speed"]
+        ids = batch.ids
+        self._pass(lambda _: ids.copy())
+        self.figures["copying"] = self.figures.pop("speed")
+        self._check(self.calls.rows(batch))
 
     def dropout(self) -> None:
         """Samples cannot be equal, so their lengths stand in for checksums."""
@@ -163,10 +219,8 @@ def main() -> None:
     job = json.loads(sys.stdin.buffer.readline())
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-job["options"].get("threads", 1) :])
-    run = Run(job)
-    getattr(run, job["task"])()
-    figures = {name: value for name, value in run.figures.items() if not math.isnan(value)}
-    print("\n" + json.dumps({"figures": figures, "checksums": run.checksums}), flush=True)
+    run = Run(sys.argv[1], job)
+    print("\n" + json.dumps(list(run.replies(job["task"]))), flush=True)
     os._exit(0)  # Freeing a tokenizer can take as long as the pass.
 
 

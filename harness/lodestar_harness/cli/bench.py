@@ -1,12 +1,13 @@
 """`lodestar bench`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from lodestar_harness.bench.plan import TITLES
+from lodestar_harness.bench.plan import TITLES, Choice
 from lodestar_harness.bench.run import run_bench
 from lodestar_harness.cli.options import TextField, TextFiles
 from lodestar_harness.errors import CannotRunError
@@ -15,6 +16,9 @@ from lodestar_harness.errors import CannotRunError
 def bench(
     text: TextFiles = None,
     field: TextField = None,
+    steady: Annotated[
+        Path | None, Option(metavar="FILE", help="A large text, taken whole, for the steady rows.")
+    ] = None,
     model: Annotated[
         list[str] | None,
         Option(metavar="MODEL", help="Of the real suite, or a file, folder or hub name. Repeatable."),
@@ -25,6 +29,19 @@ def bench(
     row: Annotated[
         list[str] | None, Option(metavar="NAME", help=f"Only these rows. Repeatable: {', '.join(TITLES)}.")
     ] = None,
+    peer: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Of several peers, only these. Repeatable.")
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        Option(metavar="PYTHON", help="An interpreter with another Lodestar build, to alternate with this."),
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(min=0, metavar="N", help="Repeat no row after this long; each is run once.")
+    ] = None,
+    prepare: Annotated[
+        bool, Option("--prepare", help="Only install and screen the peers, and ask the references.")
+    ] = False,
     runs: Annotated[int, Option(min=1, metavar="N", help="Runs of each row. A row in doubt gets more.")] = 3,
     cpu_time: Annotated[bool, Option("--cpu-time", help="Count CPU time, for a busy machine.")] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Write benchmark.md and its chart here.")] = None,
@@ -38,14 +55,17 @@ def bench(
         raise CannotRunError("--check needs three runs or more to tell a loss from noise. Raise --runs.")
     if cpu_time and "threads" in (row or []):
         raise CannotRunError("CPU time cannot show what threads gain. Leave out --cpu-time or that row.")
+    if baseline and not (baseline.is_file() and os.access(baseline, os.X_OK)):
+        raise CannotRunError(
+            f"{baseline} is no program. Give the other build's Python, as in VENV/bin/python."
+        )
+    choice = Choice(model or [], models, text or [], steady, field, row or [], peer or [], baseline)
     status = run_bench(
-        model or [],
-        text or [],
-        row or [],
-        field=field,
-        folder=models,
+        choice,
         runs=runs,
+        minutes=minutes,
         cpu_time=cpu_time,
+        prepare=prepare,
         out=out,
         record=record,
         check=check,

@@ -4,6 +4,7 @@ This file runs alone inside each library's environment. No call adds special tok
 """
 
 import json
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,9 @@ from importlib import import_module
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
+
+# As in the protocol: a path, and whatever the file does not hold.
+Model = dict[str, Any]
 
 
 def _ids_of(encodings: Any) -> Iterable[Any]:
@@ -31,59 +35,84 @@ class Calls:
     """For the libraries that share the interface of `tokenizers`."""
 
 
-def _lodestar(path: str, threads: int = 1, dropout: float = 0.0) -> Calls:
+def _beside_ranks(model: Model) -> dict[str, Any]:
+    return {key: model[key] for key in ("pattern", "special_tokens")}
+
+
+def _lodestar(model: Model, threads: int = 1, dropout: float = 0.0, truncation: int = 0) -> Calls:
     package = import_module("lodestar")
-    tokenizer = package.Tokenizer.from_file(path)
+    if "pattern" in model:
+        tokenizer = package.Tokenizer.from_tiktoken(model["path"], **_beside_ranks(model))
+    else:
+        tokenizer = package.Tokenizer.from_file(model["path"], lowercase=model.get("lowercase"))
+    if truncation:
+        tokenizer.enable_truncation(truncation)
     encoder = package.Sampler(tokenizer, dropout=dropout, seed=0) if dropout else tokenizer
     encode = partial(encoder.encode_ids, add_special_tokens=False, threads=threads)
     return Calls(encode, iter, tokenizer)
 
 
-def _tokenizers(path: str, dropout: float = 0.0) -> Calls:
+def _tokenizers(model: Model, dropout: float = 0.0, truncation: int = 0) -> Calls:
     import tokenizers
 
-    tokenizer = tokenizers.Tokenizer.from_file(path)
+    path = model["path"]
+    if model["format"] == "vocab.json":
+        tokenizer = tokenizers.ByteLevelBPETokenizer(path, str(Path(path).with_name("merges.txt")))._tokenizer
+    elif model["format"] == "vocab.txt":
+        tokenizer = tokenizers.BertWordPieceTokenizer(path, lowercase=model["lowercase"])._tokenizer
+    else:
+        tokenizer = tokenizers.Tokenizer.from_file(path)
     if hasattr(tokenizer, "compile"):
         tokenizers.set_max_threads(1)
         tokenizer = tokenizer.compile()
         return Calls(partial(tokenizer.encode_batch, add_special_tokens=False), tokenizer=tokenizer)
     if dropout:
         tokenizer.model.dropout = dropout
+    if truncation:
+        tokenizer.enable_truncation(truncation)
     return Calls(partial(tokenizer.encode_batch_fast, add_special_tokens=False), tokenizer=tokenizer)
 
 
-def _sentencepiece(path: str) -> Calls:
+def _sentencepiece(model: Model) -> Calls:
     from sentencepiece import SentencePieceProcessor
 
-    processor = SentencePieceProcessor(model_file=path)
+    processor = SentencePieceProcessor(model_file=model["path"])
     return Calls(partial(processor.encode, return_type="numpy", num_threads=1), iter)
 
 
-def _gigatoken(path: str) -> Calls:
+def _gigatoken(model: Model) -> Calls:
     from gigatoken import Tokenizer
 
-    tokenizer = Tokenizer.from_sentencepiece(path) if path.lower().endswith(".model") else Tokenizer(path)
+    path = model["path"]
+    if "pattern" in model:
+        # It takes no pattern, only the name of a scheme. Of a rank file, only the loading is timed.
+        tokenizer = Tokenizer.from_tiktoken(path, "gpt4", model["special_tokens"])
+    else:
+        tokenizer = Tokenizer.from_sentencepiece(path) if path.lower().endswith(".model") else Tokenizer(path)
     return Calls(partial(tokenizer.encode_batch, parallel=False), lambda rows: rows.to_list())
 
 
-def _fastokens(path: str) -> Calls:
+def _fastokens(model: Model) -> Calls:
     """On one core, a call for each document measured up to 45% faster than `encode_batch_flat`."""
     from fastokens import Tokenizer
 
-    encode = Tokenizer.from_file(path).encode
+    if "pattern" in model:
+        encode = Tokenizer.from_tiktoken(model["path"], **_beside_ranks(model)).encode
+    else:
+        encode = Tokenizer.from_file(model["path"]).encode
     return Calls(lambda texts: list(map(encode, texts)))
 
 
-def _tokie(path: str) -> Calls:
+def _tokie(model: Model) -> Calls:
     from tokie import Tokenizer
 
-    return Calls(partial(Tokenizer.from_json(path).encode_batch_flat, add_special_tokens=False), _cut)
+    return Calls(
+        partial(Tokenizer.from_json(model["path"]).encode_batch_flat, add_special_tokens=False), _cut
+    )
 
 
-def _tiktoken(path: str) -> Calls:
-    """It reads no tokenizer.json, so the ranks and the pattern of a byte-level model are taken from one."""
-    from tiktoken import Encoding
-
+def _as_ranks(path: str) -> tuple[dict[bytes, int], str, dict[str, int]]:
+    """The ranks, the pattern and the special tokens of a byte-level tokenizer.json."""
     file = json.loads(Path(path).read_bytes())
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     to_latin1 = dict(enumerate((byte for byte in range(256) if byte not in printable), 256))
@@ -96,6 +125,18 @@ def _tiktoken(path: str) -> Calls:
     steps = file["pre_tokenizer"].get("pretokenizers", [])
     gpt2 = import_module("tiktoken_ext.openai_public").r50k_pat_str
     pattern = next((step["pattern"]["Regex"] for step in steps if step["type"] == "Split"), gpt2)
+    return ranks, pattern, added
+
+
+def _tiktoken(model: Model) -> Calls:
+    from tiktoken import Encoding
+    from tiktoken.load import load_tiktoken_bpe
+
+    if "pattern" in model:
+        os.environ["TIKTOKEN_CACHE_DIR"] = ""  # Or it would also write a copy of the file.
+        ranks, pattern, added = load_tiktoken_bpe(model["path"]), model["pattern"], model["special_tokens"]
+    else:
+        ranks, pattern, added = _as_ranks(model["path"])
     encoding = Encoding("model", pat_str=pattern, mergeable_ranks=ranks, special_tokens=added)
     encode = partial(encoding.encode_to_numpy, allowed_special="all", disallowed_special=())
     return Calls(lambda texts: list(map(encode, texts)), iter)
@@ -110,5 +151,5 @@ LOADERS: dict[str, Callable[..., Calls]] = {
     "tokie": _tokie,
     "tiktoken": _tiktoken,
 }
-# Libraries that a first call would import. They count as import time, not as load time.
-IMPORTED_LATE = {"gigatoken": ["awkward"]}
+# Libraries that a first call would import. They do not count as load time.
+IMPORTED_LATE = {"gigatoken": ["awkward"], "tiktoken": ["tiktoken.load"]}

@@ -26,6 +26,8 @@ from ...protocol import (
 )
 from .base import WHOLE, EncodingDriver
 
+# A text of more characters may be cut and shared among threads.
+_SHARED_LENGTH = 100_000
 _EVERYTHING = Offer(
     "lodestar",
     version("lodestar-tokenizers"),
@@ -60,9 +62,10 @@ class Lodestar(EncodingDriver):
         if isinstance(text, str) and request.get("pair") is None:
             # The bulk path takes another route through the kernels: the one without offsets.
             special = request.get("add_special_tokens", True)
-            bulk = self.tokenizer.encode_ids([text], add_special_tokens=special, threads=1).ids.tolist()
-            if bulk != self._last.ids:
-                return failure("inconsistent", f"encode gives {self._last.ids}, and encode_ids gives {bulk}")
+            for threads in (1, 2, 5) if len(text) > _SHARED_LENGTH else (1,):
+                bulk = self.tokenizer.encode_ids([text], special, threads).ids.tolist()
+                if bulk != (ids := self._last.ids):
+                    return failure("inconsistent", f"encode gives {ids}, and encode_ids gives {bulk}")
         return outcome
 
     def decode(self, request: Request) -> Outcome:

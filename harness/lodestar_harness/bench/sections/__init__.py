@@ -1,0 +1,1 @@
+"""Each function here yields the contests of one row of `plan.SECTIONS`."""
