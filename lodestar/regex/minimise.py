@@ -4,8 +4,6 @@ Many pairs of a forward and a backward state never meet, so their entries are fr
 fewest states is NP-hard. Here each state joins the first earlier one that it can.
 """
 
-from collections.abc import Iterable
-
 from lodestar.regex.bimachine import Bimachine, Move, numbering, representatives
 
 # Past this many steps, the states not yet tried stay as they are.
@@ -77,7 +75,7 @@ def _packed(outputs: dict[int, int]) -> tuple[int, int]:
 class _Merger:
     """States of an automaton whose outputs and successors are given for only some inputs."""
 
-    def __init__(self, outputs: Iterable[dict[int, int]], successors: list[dict[int, int]]) -> None:
+    def __init__(self, outputs: list[dict[int, int]], successors: list[dict[int, int]]) -> None:
         self.rows = [(*_packed(row), to) for row, to in zip(outputs, successors, strict=True)]
         self.leaders = list(range(len(self.rows)))
         self.effort = 0

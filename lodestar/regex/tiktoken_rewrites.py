@@ -1,7 +1,7 @@
 """tiktoken's engines rewrite a pattern before they run it, and some rewrites change what it matches.
 
-Whether one is made hangs on details of spelling. So this follows every rewrite that might be made, and refuses
-the pattern unless that one is harmless.
+Whether one is made hangs on details of spelling. So this follows every rewrite that might be made, and
+refuses the pattern unless that one is harmless.
 """
 
 from lodestar.regex.classes import Union, divide
@@ -51,13 +51,15 @@ def _is_loop(repeat: Repeat) -> bool:
 
 
 def _collapse(outer: Repeat) -> Node:
-    """fancy-regex reads `(?:a+)?` as `a*`, rightly, and `(?:a+(?:ba*)?)+` as `a+(?:ba*)*`, which takes abb."""
+    """fancy-regex reads `(?:a+)?` as `a*`, and `(?:a+(?:ba*)?)+` as `a+(?:ba*)*`, which takes abb."""
     match outer.body:
         case Repeat() as inner if _is_plain(outer) and _is_plain(inner):
             return Repeat(inner.body, outer.least * inner.least, outer.most and inner.most)
         case Sequence(parts=(Repeat() as left, Repeat(most=1, body=Sequence(parts=(_, Repeat() as right))))):
             if _is_loop(outer) and _are_twins(left, right):
-                raise NotCompiled("a repeated group that opens and closes with one repeat, as '(a+b?a*)+' does")
+                raise NotCompiled(
+                    "a repeated group that opens and closes with one repeat, as '(a+b?a*)+' does"
+                )
     return outer.body if outer.least == outer.most == 1 else outer
 
 
@@ -114,7 +116,7 @@ def _shape(node: Node) -> tuple[object, ...]:
 
 
 def _stops_before(node: Node, following: list[Node]) -> bool:
-    """Whether the node repeats a set with which what follows cannot start, so that only one count can match."""
+    """Whether the node repeats a set that cannot start what follows, so that only one count can match."""
     needed = next((at for at, part in enumerate(following) if not part.nullable), None)
     if needed is None or not (isinstance(node, Repeat) and isinstance(node.body, Chars)):
         return False

@@ -4,7 +4,17 @@ from random import Random
 
 import pytest
 
-from lodestar.regex import CONTINUE, DROPPED, KEPT, NotCompiled, Split, automaton_of, scanner_tables
+from lodestar.regex import (
+    CONTINUE,
+    DROPPED,
+    KEPT,
+    NotCompiled,
+    Split,
+    automaton_of,
+    difference,
+    scanner_tables,
+)
+from lodestar.regex.automaton import _compile
 
 from .patterns import BEHAVIORS, all_texts, chains, covering_texts, random_texts
 from .real_patterns import CHAINS, isolated, matches
@@ -36,6 +46,15 @@ def test_each_behavior_alone_and_before_a_split_that_sees_the_end(behavior, inve
     first = Split("ab?", "oniguruma", behavior, invert)
     assert_splits_as_oniguruma([first], all_texts("abc", 5))
     assert_splits_as_oniguruma([first, *isolated(r".\z")], all_texts("abc", 5))
+
+
+def test_merging_states_changes_no_split(monkeypatch):
+    found = [*CHAINS.values(), *(chain for chain, _ in chains(Random(8), 100))]
+    merged = [automaton_of(chain) for chain in found]
+    monkeypatch.setattr("lodestar.regex.automaton.minimised", lambda machine: machine)
+    monkeypatch.setattr("lodestar.regex.automaton._compile", _compile.__wrapped__)
+    for chain, small in zip(found, merged, strict=True):
+        assert difference(small, automaton_of(chain)) is None, chain
 
 
 def test_a_literal_has_no_special_characters():
