@@ -36,6 +36,9 @@ class Expression:
             self._compiled = onigurumacffi.compile(
                 _ESCAPE.sub(lambda escape: escape[1] or escape[0], pattern)
             )
+            # On `(?<=a?b?)` Oniguruma fails with a positive code, which the binding takes for success.
+            if not self._compiled._regex_t:
+                raise onigurumacffi.OnigError("undefined error code")
         except onigurumacffi.OnigError as error:
             raise InvalidTokenizerError(
                 f"{place}: the pattern {pattern!r} does not compile: {error}. "

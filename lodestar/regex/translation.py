@@ -61,6 +61,6 @@ def _spell(node: Node) -> str:
 def _check_behind(body: Node) -> None:
     if any(isinstance(node, Atomic | Look) and node is not TEXT_START for node in descend(body)):
         raise NotCompiled("a look-behind that holds a look-around, an end of text or an atomic group")
-    # Oniguruma 6.9.10 compiles `(?<=a?b?)` to code that crashes it.
+    # Oniguruma 6.9.10 fails to compile `(?<=a?b?)`, and gives no reason.
     if body.nullable and any(isinstance(node, Repeat) for node in descend(body)):
         raise NotCompiled("a look-behind that holds a repeat and can match nothing")

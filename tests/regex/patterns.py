@@ -69,6 +69,12 @@ def rewritable(random, depth=2):
     )
 
 
+def soup(random):
+    """Signs in no order. The few of these that parse are the odd corners of a syntax."""
+    signs = [*"aabs1-^&[[]]()|?+*{},.$:\\ #é", "[^", "&&", "(?:", "(?i:", "{1", "2}", r"\s", r"\W", r"\p{L}"]
+    return "".join(random.choices(signs, k=random.randint(2, 9)))
+
+
 def chains(random, count, *, syntax="oniguruma", lengths=(1, 1, 2, 3), draw=pattern, **options):
     """That many chains that compile, each with its automaton."""
     while count:

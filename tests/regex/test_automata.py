@@ -4,6 +4,8 @@ from random import Random
 
 import pytest
 
+from lodestar import InvalidTokenizerError
+from lodestar.compile.oniguruma import Expression
 from lodestar.regex import (
     CONTINUE,
     DROPPED,
@@ -151,3 +153,9 @@ def test_a_count_with_a_plus_is_possessive_only_to_tiktoken():
         scan(scanner_tables(automaton_of(matches("a{1,2}+", s))), "aaa") for s in ("tiktoken", "oniguruma")
     ]
     assert spans == [[(0, 2), (2, 3)], [(0, 3)]]
+
+
+def test_a_pattern_that_oniguruma_fails_on_without_a_reason_is_refused():
+    """tokenizers refuses it too. The binding gives a null pointer, and no error."""
+    with pytest.raises(InvalidTokenizerError, match="does not compile"):
+        Expression("(?<=x?a?)b", "pre_tokenizer")

@@ -14,14 +14,19 @@ from lodestar.regex.syntax import parse
 from lodestar.regex.translation import translate
 from lodestar_harness.adapters.environments import python_for
 
-from .patterns import chains, covering_texts, pattern, random_texts, rewritable
+from .patterns import chains, covering_texts, pattern, random_texts, rewritable, soup
 from .real_patterns import CHAINS, matches
 from .splitting import backtrack, scan
 from .test_tiktoken import REFUSED, REPRODUCED
 
 pytestmark = pytest.mark.nightly
 
-DRAWS = {"plain": pattern, "exotic": partial(pattern, exotic=True), "rewritable": rewritable}
+DRAWS = {
+    "plain": partial(pattern, behind=True),
+    "exotic": partial(pattern, exotic=True),
+    "rewritable": rewritable,
+    "soup": soup,
+}
 
 
 def ask(questions):
@@ -61,12 +66,12 @@ def test_generated_chains(syntax, lengths, draw):
     assert_as_oracle([(chain, covering_texts(each) + sample_texts(random)) for chain, each in found], scanner)
 
 
-@pytest.mark.parametrize("draw", [partial(pattern, behind=True), DRAWS["exotic"], rewritable], ids=DRAWS)
+@pytest.mark.parametrize("draw", DRAWS)
 def test_generated_translations(draw):
     random, questions = Random(7), []
     while len(questions) < 500:
         try:
-            translate(text := draw(random))
+            translate(text := DRAWS[draw](random))
         except UnsupportedTokenizerError:
             continue
         # tiktoken panics on an empty match.
