@@ -4,11 +4,11 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.adapters.process import LONGEST_LINE, Process
-from lodestar_harness.adapters.replies import flaw, offer_from
+from lodestar_harness.adapters.replies import flaw, offer_from, outcome_in
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.protocol import (
     VERSION,
@@ -126,7 +126,7 @@ class Remote(Candidate):
             if reply is not None and reply.pop("id", None) == number:
                 if noise:
                     return failure("noise", f"printed {_shown(noise)}")
-                outcome = cast(Outcome, reply)
+                outcome = outcome_in(reply)
                 wrong = flaw(request, outcome)
                 return failure("noise", f"{wrong}, in {_shown(line)}") if wrong else outcome
             noise, noise_size = noise or line.strip(), noise_size + len(line)

@@ -1,7 +1,7 @@
 """Checks what a foreign program says, so that nothing after this point meets a shape it does not expect."""
 
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -43,6 +43,15 @@ class _Reply(msgspec.Struct):
     counts: list[tuple[list[int], int]] = []
     failure: Literal["error", "panic", "crash", "inconsistent", "setup"] = "error"
     message: str = ""
+
+
+def outcome_in(reply: dict[str, Any]) -> Outcome:
+    """Only the keys of the protocol: a program must not speak with those that the harness adds itself."""
+    known = ("failure", "message") if "failure" in reply else (*_Reply.__struct_fields__, "offer")
+    outcome = {key: reply[key] for key in known if key in reply}
+    if isinstance(windows := outcome.get("overflowing"), list):
+        outcome["overflowing"] = [outcome_in(each) if isinstance(each, dict) else each for each in windows]
+    return cast(Outcome, outcome)
 
 
 def flaw(request: Request, reply: Outcome) -> str | None:

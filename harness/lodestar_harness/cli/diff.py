@@ -23,6 +23,7 @@ from lodestar_harness.diff.replaying import read_replay
 from lodestar_harness.diff.run import Settings
 from lodestar_harness.diff.sides import TIMEOUT
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.protocol import FIELDS
 
 
 def diff(
@@ -45,6 +46,7 @@ def diff(
     thorough: Annotated[
         bool, Option("--thorough", help="Every code point and vocabulary entry, and five times the cases.")
     ] = False,
+    ids_only: Annotated[bool, Option("--ids-only", help="Compare ids and decoded text alone.")] = False,
     replay: Annotated[str | None, Option(metavar="REQUEST", help="Compare this one input.")] = None,
     waivers: Annotated[Path | None, Option(help="A YAML file of accepted differences.")] = None,
     require: Annotated[
@@ -61,14 +63,16 @@ def diff(
     html: HtmlFile = None,
 ) -> None:
     """Search for inputs on which a candidate departs from the oracle, shrink them and name their causes."""
-    required_names(require or ())
+    required = required_names(require or ())
+    if ids_only and (left_out := required & {*FIELDS[1:], "scores", "nbest"}):
+        raise CannotRunError(f"--ids-only leaves out {min(left_out)}, which --require asks for. Drop either.")
     if scheduler and not text:
         raise CannotRunError("--scheduler spreads the work of --text. Give --text too.")
     if not (cases or text or replay):
         raise CannotRunError("With --cases 0, nothing would be compared. Give --text too.")
     if replay is not None and text:
         raise CannotRunError("--replay compares one input alone. Leave out --text.")
-    invocation = Invocation(model, candidate, oracle, timeout, lowercase, pattern)
+    invocation = Invocation(model, candidate, oracle, timeout, lowercase, pattern, ids_only)
     settings = Settings(
         model,
         invocation.command,

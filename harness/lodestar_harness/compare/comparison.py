@@ -12,9 +12,17 @@ from lodestar_harness.protocol import FIELDS, Outcome, Request
 class Comparison:
     """Each side has its model loaded."""
 
-    def __init__(self, oracle: Side, candidate: Side) -> None:
-        self.oracle, self.candidate = oracle, candidate
+    def __init__(self, oracle: Side, candidate: Side, *, ids_only: bool = False) -> None:
+        self.oracle, self.candidate, self.ids_only = oracle, candidate, ids_only
         self._shared = [field for field in oracle.offer.fields if field in candidate.offer.fields]
+
+    def concerns(self, request: Request) -> bool:
+        """Whether the user wants such a request compared."""
+        return not (self.ids_only and request["op"] in ("scores", "nbest"))
+
+    def wanted(self, request: Request) -> Sequence[str]:
+        """The fields to compare, as far as both sides offer them."""
+        return ["ids"] if self.ids_only else request.get("fields", FIELDS)
 
     def offers(self, option: str) -> bool:
         return option in self.oracle.offer.options and option in self.candidate.offer.options
@@ -34,11 +42,11 @@ class Comparison:
     def _with_shared_fields(self, request: Request) -> Request:
         if request["op"] != "encode":
             return request
-        wanted = request.get("fields", FIELDS)
+        wanted = self.wanted(request)
         return {**request, "fields": [field for field in self._shared if field in wanted]}
 
     def _judge(self, probe: Probe, expected: Outcome, actual: Outcome) -> str | None:
-        field = differing_field(expected, actual, self._shared)
+        field = differing_field(expected, actual, probe.request.get("fields", self._shared))
         if field == "text" and self._matches_the_other_mode(probe.request, expected, actual):
             return None
         return field

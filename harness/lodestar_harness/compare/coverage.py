@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.models.formats import FORMATS
-from lodestar_harness.protocol import FIELDS, OPERATIONS, OPTIONS, Request
+from lodestar_harness.protocol import FIELDS, OPERATIONS, OPTIONS, Offer, Request
 
 REQUIRABLE = ("all", *FORMATS, *OPERATIONS, *FIELDS, *OPTIONS)
 
@@ -37,6 +37,12 @@ def required_names(require: Iterable[str]) -> set[str]:
             f"--require does not know {min(unknown)!r}. Choose from {', '.join(REQUIRABLE)}."
         )
     return names
+
+
+def lacking(require: Iterable[str], offer: Offer) -> dict[str, int]:
+    """What is required by name and not offered, as if not compared: no input may have asked for it."""
+    offered = {"all", *FORMATS, *offer.operations, *offer.fields, *offer.options}
+    return dict.fromkeys(required_names(require) - offered, 0)
 
 
 def unmet(not_compared: Mapping[str, int], require: Iterable[str], candidate: Candidate) -> str:

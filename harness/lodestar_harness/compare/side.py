@@ -95,7 +95,7 @@ class Side:
     def _decode(self, encoded: list[Outcome]) -> None:
         requests = [decoding_of(each["ids"]) for each in encoded]
         for outcome, decoded in zip(encoded, self.tokenizer.run(requests), strict=True):
-            outcome.update({"undecodable": decoded} if failed(decoded) else decoded)
+            outcome.update({"undecodable": decoded} if failed(decoded) else {"text": decoded["text"]})
 
 
 @dataclass(frozen=True)

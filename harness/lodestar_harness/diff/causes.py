@@ -64,6 +64,8 @@ class Cause:
     """The one that differs, for `Effect.OTHER_FIELD`."""
     everywhere: bool = False
     """Whether every text differs."""
+    waivers: tuple[str, ...] = ()
+    """The ids of those that accept it. So accepted differences are never counted with the others."""
 
     @property
     def waivable(self) -> bool:

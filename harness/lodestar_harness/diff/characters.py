@@ -1,8 +1,10 @@
 """The kinds of character that causes are named after."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from enum import Enum
 from functools import cache
+from typing import Any
 
 from lodestar_harness.inputs.sweeps import newest
 
@@ -27,11 +29,9 @@ class Kind(Enum):
     LETTER = "letters"
 
 
-# The kinds that another version of Unicode changes.
-UNICODE_KINDS = frozenset(
-    {Kind.UNASSIGNED, Kind.PRIVATE_USE, Kind.FORMAT, Kind.MARK}
-    | {Kind.OTHER_SYMBOL, Kind.OTHER_PUNCTUATION, Kind.OTHER_NUMBER, Kind.OTHER_LETTER}
-)
+# What shrinking puts in place of a character that plays no part, plainest first.
+FILLER = "a 1."
+_NO_SCRIPT = ("Common", "Inherited", "Unknown")
 # The kind of each general category, in the order of corpora/unicode/classes.json.
 _BY_CATEGORY = (
     *(Kind.UNASSIGNED, Kind.CONTROL, Kind.FORMAT, Kind.PRIVATE_USE),
@@ -45,9 +45,23 @@ _BY_CATEGORY = (
 
 
 @cache
-def _newest_categories() -> tuple[list[int], list[int]]:
-    rows = newest("classes")
-    return [row[0] for row in rows], [row[2] for row in rows]
+def _starts(table: str) -> list[int]:
+    return [row[0] for row in newest(table)]
+
+
+def _row(table: str, code_point: int) -> Any:
+    return newest(table)[bisect_right(_starts(table), code_point) - 1]
+
+
+def category_and_script(code_point: int) -> tuple[int, str]:
+    """By the latest Unicode. The general category is a number, good only for comparing."""
+    return _row("classes", code_point)[2], _row("scripts", code_point)[1]
+
+
+def scripts_of(code_points: Iterable[int]) -> list[str]:
+    """Their names, in the order of Unicode. Characters that scripts share name none."""
+    names = dict.fromkeys(_row("scripts", point)[1] for point in sorted(code_points))
+    return [name.replace("_", " ") for name in names if name not in _NO_SCRIPT]
 
 
 def kind_of(character: str) -> Kind:
@@ -58,8 +72,8 @@ def kind_of(character: str) -> Kind:
         return Kind.WHITE_SPACE
     if character.isascii() and character.isprintable():
         return Kind.LETTER if character.isalpha() else Kind.DIGIT if character.isdigit() else Kind.PUNCTUATION
-    starts, categories = _newest_categories()
-    return _BY_CATEGORY[categories[bisect_right(starts, ord(character)) - 1]]
+    category: int = _row("classes", ord(character))[2]
+    return _BY_CATEGORY[category]
 
 
 def least_usual_kind(text: str) -> Kind:

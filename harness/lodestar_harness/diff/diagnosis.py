@@ -4,7 +4,7 @@ import re
 
 from lodestar_harness.compare.loop import Trial
 from lodestar_harness.diff.causes import Cause, Effect, Topic
-from lodestar_harness.diff.characters import Kind, kind_of, least_usual_kind
+from lodestar_harness.diff.characters import FILLER, Kind, kind_of, least_usual_kind
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.protocol import Request, failed, text_of
 
@@ -60,6 +60,23 @@ def cause_of(trial: Trial, subject: Subject) -> tuple[Cause, set[int]]:
     cause = Cause(topic, effect, stage, field=(trial.field or "") if effect is Effect.OTHER_FIELD else "")
     text = text_of(trial.request) if isinstance(topic, Kind) else ""
     return cause, {ord(character) for character in text if kind_of(character) is topic}
+
+
+def text_in(trial: Trial) -> str:
+    """All that is encoded, or what the oracle decodes."""
+    parts = (trial.request.get(key) or "" for key in ("text", "pair"))
+    return "".join("".join(part) for part in parts if isinstance(part, str | list)) or trial.expected.get(
+        "text", ""
+    )
+
+
+def characters_of(minimal: Trial, cause: Cause) -> set[int]:
+    """Those that a difference is on: the least usual that shrinking had to leave. Some need none."""
+    held = set(text_in(minimal))
+    if not isinstance(cause.topic, Kind):
+        held -= set(FILLER)
+    kind = least_usual_kind("".join(held)) if held else None
+    return {ord(character) for character in held if kind_of(character) is kind}
 
 
 def _diagnosis(trial: Trial, subject: Subject) -> tuple[Topic | Kind, Effect, str]:

@@ -5,18 +5,20 @@ and whether it had to run again, changes nothing.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
 from lodestar.tooling import available_cores
+from lodestar_harness.diff.natural import causes_in
 from lodestar_harness.diff.repair.evidence import Evidence
 from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import read_subject
 from lodestar_harness.diff.tally import Tally
+from lodestar_harness.diff.waivers import Waiver
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.texts import batches
 from lodestar_harness.models.finding import model_digest
@@ -33,7 +35,9 @@ def _models(sides: Sides) -> Iterable[Model]:
     return {side.model["path"]: side.model for side in (sides.oracle, sides.candidate)}.values()
 
 
-def compare_shard(sides: Sides, digests: dict[str, str], documents: list[str]) -> Tally:
+def compare_shard(
+    sides: Sides, digests: dict[str, str], waivers: Sequence[Waiver], documents: list[str]
+) -> Tally:
     """`digests` has that of each side's model, by its path."""
     for model in _models(sides):
         if not Path(path := model["path"]).is_file() or model_digest(model) != digests[path]:
@@ -44,21 +48,28 @@ def compare_shard(sides: Sides, digests: dict[str, str], documents: list[str]) -
         if failed(loaded):
             name, model = sides.candidate
             raise CannotRunError(f"On a worker, {name} cannot load {model['path']}: {loaded['message']}")
-        searcher = Searcher(comparison, read_subject(sides.model), shrinks=_SHRINKS_PER_SHARD)
+        searcher = Searcher(
+            comparison, read_subject(sides.model), shrinks=_SHRINKS_PER_SHARD, waivers=waivers
+        )
+        tally = searcher.tally
         for batch in batches(documents, _BATCH_CHARACTERS):
-            searcher.check(map(searcher.bulk, batch))
+            for causes in causes_in(searcher, batch).values():
+                tally.documents += 1
+                tally.affected += bool(causes)
+                for cause in causes:
+                    tally.group(cause).documents += 1
         searcher.confirm()
-    tally = searcher.tally
-    tally.documents = tally.compared
     if not tally.groups:  # Then no text needs to travel back.
         tally.evidence = Evidence()
-    for group in tally.groups.values():
-        group.documents = group.count
     return tally
 
 
 def compare_documents(
-    sides: Sides, documents: Iterable[str], scheduler: str | None = None, shard: int = SHARD_CHARACTERS
+    sides: Sides,
+    documents: Iterable[str],
+    scheduler: str | None = None,
+    shard: int = SHARD_CHARACTERS,
+    waivers: Sequence[Waiver] = (),
 ) -> Tally:
     digests = {model["path"]: model_digest(model) for model in _models(sides)}
     shards = batches(filter(None, documents), shard)
@@ -66,14 +77,14 @@ def compare_documents(
     if not first:
         raise CannotRunError("The files given with --text hold no document. Put one on each line.")
     if len(first) == 1 and not scheduler:
-        return compare_shard(sides, digests, first[0])
+        return compare_shard(sides, digests, waivers, first[0])
     total = Tally()
     running: deque[Future[Tally]] = deque()
     with _cluster(scheduler) if scheduler else _cores() as (executor, width):
         for texts in chain(first, shards):
             if len(running) >= 2 * width:
                 total.absorb(running.popleft().result())
-            running.append(executor.submit(compare_shard, sides, digests, texts))
+            running.append(executor.submit(compare_shard, sides, digests, waivers, texts))
         while running:
             total.absorb(running.popleft().result())
     return total

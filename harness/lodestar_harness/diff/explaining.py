@@ -1,16 +1,18 @@
 """Puts each differing input down to a cause, shrinking as few of them as it can."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
 from lodestar_harness.diff.causes import NOT_SHRUNK, UNSTABLE, Cause
-from lodestar_harness.diff.diagnosis import cause_of, setting_of
+from lodestar_harness.diff.diagnosis import cause_of, characters_of, setting_of
+from lodestar_harness.diff.remainders import remainders, with_filler
 from lodestar_harness.diff.shrinking import Shrinker
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
+from lodestar_harness.diff.waivers import Waiver, judged, with_cause
 from lodestar_harness.protocol import Request, text_of, without
 
 _EXAMPLES_PER_SETTING = 6
@@ -18,22 +20,45 @@ _MOST_SUSPECTS = 4
 _MOST_CONTEXTS = 8
 
 
+@dataclass
+class _Known:
+    """The causes found for one symptom. Wrong ids are never put down to a cause of wrong offsets."""
+
+    minimal: dict[str, Cause] = field(default_factory=dict)
+    swept: dict[str, Cause] = field(default_factory=dict)
+    ids: dict[str, dict[int, Cause]] = field(default_factory=lambda: defaultdict(dict))
+    everything: Cause | None = None
+
+    def suspects(self, text: str) -> Iterator[tuple[str, Cause]]:
+        yield from ((part, cause) for part, cause in self.minimal.items() if part and part in text)
+        yield from ((part, self.swept[part]) for part in dict.fromkeys(text) if part in self.swept)
+
+
 class Explainer:
-    def __init__(self, comparison: Comparison, subject: Subject, tally: Tally, shrinks: int) -> None:
+    def __init__(
+        self, comparison: Comparison, subject: Subject, tally: Tally, shrinks: int, waivers: Sequence[Waiver]
+    ) -> None:
         self._comparison, self._subject, self._tally, self._shrinks = comparison, subject, tally, shrinks
+        self._waivers = waivers
         self._shrinker = Shrinker(comparison, self._is_known)
-        self._minimal: dict[str, Cause] = {}
-        self._swept: dict[str, Cause] = {}
-        self._ids: dict[str, dict[int, Cause]] = defaultdict(dict)
+        self._by_symptom: dict[object, _Known] = defaultdict(_Known)
+        self._known = _Known()  # for the symptom at hand
         self._shrunk: Counter[Cause] = Counter()
         self._contexts: list[tuple[Request, str]] = []
-        self._everything: Cause | None = None
         self.fatal_texts: dict[str, Cause] = {}
 
     def explain(self, trial: Trial) -> Cause:
-        """Counts one differing input."""
+        """Counts one differing input. If its cause is waived, gives any other that it hides."""
         cause, _ = self._explain(trial)
         self._tally.count(cause, trial)
+        if not cause.waivers:
+            return cause
+        ids = {number for number, its in self._known.ids[trial.request["op"]].items() if its == cause}
+        for request in remainders(trial, cause, self._tally.group(cause), ids):
+            if self._comparison.admits(request) and (rest := self._comparison.run_one(request)).field:
+                self._tally.compared += 1
+                if not (hidden := self.explain(rest)).waivers:
+                    return hidden
         return cause
 
     def explain_sweep(self, trials: dict[str, Trial]) -> None:
@@ -52,7 +77,7 @@ class Explainer:
                 and character in minimal.request["text"]
                 and not (character.isascii() or minimal.fatal)
             ):
-                self._swept[character] = cause
+                self._known.swept[character] = cause
                 self._contexts = [*self._contexts, (minimal.request, character)][-_MOST_CONTEXTS:]
                 self._explain_by_context(trials, minimal.request, character)
 
@@ -63,21 +88,27 @@ class Explainer:
         ]
         for character, trial in zip(characters, self._comparison.run(filled), strict=True):
             if trial.symptom == trials[character].symptom:
-                self._swept[character] = cause = self._record(trial)
+                self._by_symptom[trial.symptom].swept[character] = cause = self._record(trial)
                 self._tally.count(cause, trials.pop(character))
 
     def _explain(self, trial: Trial) -> tuple[Cause, Trial | None]:
+        self._known = self._by_symptom[trial.symptom]
         if not trial.fatal:
             trial = self._shrinker.without_settings(trial)
             if setting_of(trial.request):
                 cause, _ = cause_of(trial, self._subject)
-                if self._shrunk[cause] >= _EXAMPLES_PER_SETTING:
+                if with_cause(cause, self._waivers):
+                    if blank := self._blank(trial, cause):
+                        if self._shrunk[known := judged(cause, (), self._waivers)]:
+                            return known, None
+                        trial = blank
+                elif self._shrunk[cause] >= _EXAMPLES_PER_SETTING:
                     return cause, None
             else:
-                known = self._known_in_ids(trial) if "ids" in trial.request else self._known_in_text(trial)
-                if isinstance(known, Cause):
-                    return known, None
-                trial = known
+                rest = self._known_in_ids(trial) if "ids" in trial.request else self._known_in_text(trial)
+                if isinstance(rest, Cause):
+                    return rest, None
+                trial, self._known = rest, self._by_symptom[rest.symptom]
         if self._shrinks <= 0:
             return self._record(trial, NOT_SHRUNK), None
         self._shrinks -= 1
@@ -86,16 +117,21 @@ class Explainer:
             return self._record(minimal, UNSTABLE), None
         plain = minimal.request["op"] == "encode" and not setting_of(minimal.request)
         if plain and not minimal.fatal and self._all_texts_differ(minimal):
-            self._everything = replace(cause_of(minimal, self._subject)[0], everywhere=True)
-            return self._record(minimal, self._everything), None
+            self._known.everything = replace(cause_of(minimal, self._subject)[0], everywhere=True)
+            return self._record(minimal, self._known.everything), None
         cause = self._record(minimal)
         self._shrunk[cause] += 1
-        self._ids[minimal.request["op"]].update(dict.fromkeys(minimal.request.get("ids", ()), cause))
+        self._known.ids[minimal.request["op"]].update(dict.fromkeys(minimal.request.get("ids", ()), cause))
         if plain:
-            self._minimal[text_of(minimal.request)] = cause
+            self._known.minimal[text_of(minimal.request)] = cause
             if minimal.fatal:
                 self.fatal_texts[text_of(minimal.request)] = cause
         return cause, minimal
+
+    def _blank(self, trial: Trial, cause: Cause) -> Trial | None:
+        """The same difference on filler alone, if it needs none of the input's characters."""
+        trials = self._comparison.run(list(with_filler(trial.request, cause)))
+        return next((each for each in trials if each.symptom == trial.symptom), None)
 
     def _all_texts_differ(self, minimal: Trial) -> bool:
         others: list[Request] = [{**minimal.request, "text": text} for text in ("a", "1 2")]
@@ -109,13 +145,13 @@ class Explainer:
         request = trial.request
         if request["op"] != "encode":
             return trial
-        if self._everything:
-            return self._everything
-        suspects = list(self._suspects(text_of(request)))
+        if self._known.everything:
+            return self._known.everything
+        suspects = sorted(self._known.suspects(text_of(request)), key=lambda each: bool(each[1].waivers))
         if not suspects:
             return trial
         cleaned = text_of(request)
-        while part := next((part for part, _ in self._suspects(cleaned)), None):
+        while part := next((part for part, _ in self._known.suspects(cleaned)), None):
             cleaned = cleaned.replace(part, "")
         # Without each suspect alone, then without them all.
         blamed = {text_of(request).replace(part, ""): cause for part, cause in suspects[:_MOST_SUSPECTS]}
@@ -129,7 +165,7 @@ class Explainer:
     def _known_in_ids(self, trial: Trial) -> Cause | Trial:
         """The same for decoding and scores, where a suspect is an id of an earlier minimal input."""
         request = trial.request
-        suspects = self._ids[request["op"]]
+        suspects = self._known.ids[request["op"]]
         cause = next((suspects[number] for number in request["ids"] if number in suspects), None)
         if cause is None:
             return trial
@@ -139,15 +175,18 @@ class Explainer:
     def _is_known(self, request: Request) -> bool:
         if request["op"] != "encode" or setting_of(request):
             return False
-        return request["text"] in self._minimal or any(self._suspects(text_of(request)))
-
-    def _suspects(self, text: str) -> Iterator[tuple[str, Cause]]:
-        yield from ((part, cause) for part, cause in self._minimal.items() if part and part in text)
-        yield from ((part, self._swept[part]) for part in dict.fromkeys(text) if part in self._swept)
+        return request["text"] in self._known.minimal or any(self._known.suspects(text_of(request)))
 
     def _record(self, trial: Trial, cause: Cause | None = None) -> Cause:
         cause, code_points = (cause, set()) if cause else cause_of(trial, self._subject)
-        group = self._tally.group(cause)
+        characters = characters_of(trial, cause)
+        if characters and not trial.fatal and with_cause(cause, self._waivers) and self._blank(trial, cause):
+            characters = set()
+        cause = judged(cause, characters, self._waivers)
+        group, request = self._tally.group(cause), without(trial.request, "fields")
         group.code_points |= code_points
-        group.add_example(trial._replace(request=without(trial.request, "fields")))
+        group.characters |= characters
+        if not characters:
+            group.blank = group.blank or request
+        group.add_example(trial._replace(request=request))
         return cause

@@ -1,57 +1,95 @@
-"""From a tally's causes to the findings that a person reads."""
+"""From a tally's causes to the findings that a person reads, the most harmful first."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lodestar_harness.diff.causes import Cause
-from lodestar_harness.diff.characters import UNICODE_KINDS, Kind
-from lodestar_harness.diff.repair.evidence import Repair
+from lodestar_harness.diff.characters import Kind, scripts_of
+from lodestar_harness.diff.families import family_of, joint_sentence
 from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.diff.subject import Subject
-from lodestar_harness.diff.tally import Tally
-from lodestar_harness.diff.waivers import Waiver, reason_for
+from lodestar_harness.diff.tally import Group, Tally
+from lodestar_harness.diff.waivers import Waiver
 from lodestar_harness.report import Finding
+from lodestar_harness.report.model import HARMS, Harm
+
+_MOST_WORDS = 4
+_WORD_LENGTH = 6  # long enough to be read as a word, and short enough to show its fault
 
 
 def findings_in(
     tally: Tally, subject: Subject, waivers: list[Waiver], command: Sequence[str]
 ) -> list[Finding]:
-    """The most frequent first.
+    """One for each repair, and one for each family of other causes that do the same harm."""
+    reasons = {waiver.id: waiver.reason for waiver in waivers}
+    alike: dict[tuple[str, object], list[Cause]] = defaultdict(list)
+    for cause in sorted(tally.groups, key=lambda each: _weight(each, tally.groups[each])):
+        reason = "; ".join(dict.fromkeys(reasons[name] for name in cause.waivers))
+        group = tally.groups[cause]
+        alike[reason, group.repair or (harm_of(group), family_of(cause))].append(cause)
+    findings = [_finding(causes, key[0], tally, subject, command) for key, causes in alike.items()]
+    return sorted(findings, key=_urgency)
 
-    One table from another version of Unicode touches several kinds of character, so kinds with the same
-    effect in the same stage are shown together. Each is still waived apart.
-    """
-    alike: dict[tuple[str, Cause | Repair], list[Cause]] = defaultdict(list)
-    for cause in sorted(
-        tally.groups, key=lambda each: (-tally.groups[each].count, each.sentence, each.stage)
-    ):
-        reason = reason_for(cause, tally.groups[cause].code_points, waivers)
-        looks = replace(cause, topic=Kind.UNASSIGNED) if cause.topic in UNICODE_KINDS else cause
-        alike[reason, tally.groups[cause].repair or looks].append(cause)
-    findings = [_finding(causes, reason, tally, subject, command) for (reason, _), causes in alike.items()]
-    return sorted(findings, key=lambda finding: (-finding.documents, -finding.count, finding.cause))
+
+def harm_of(group: Group) -> Harm:
+    """A call that fails harms what it should have given."""
+    example = group.examples[0]
+    if example.request["op"] in ("scores", "nbest"):
+        return "other fields"
+    if "ids" in example.request:
+        return "decoded text"
+    if example.field not in ("ids", "failure"):
+        return "other fields"
+    return "ids on natural text" if group.natural or group.documents else "ids"
+
+
+def _weight(cause: Cause, group: Group) -> tuple[int, int, int, int, str, str]:
+    harm = HARMS.index(harm_of(group))
+    return harm, -group.documents, -len(group.natural), -group.count, cause.sentence, cause.stage
+
+
+def _urgency(finding: Finding) -> tuple[bool, int, int, float, int, str]:
+    harm = HARMS.index(finding.harm or "ids")
+    return (
+        bool(finding.waived),
+        harm,
+        -finding.documents,
+        -finding.natural_share,
+        -finding.count,
+        finding.cause,
+    )
 
 
 def _finding(
     causes: list[Cause], reason: str, tally: Tally, subject: Subject, command: Sequence[str]
 ) -> Finding:
-    groups = [tally.groups[cause] for cause in causes]
+    groups, whole = [tally.groups[cause] for cause in causes], Group()
+    for group in groups:
+        whole.absorb(group)
     example, *others = [group.examples[0] for group in groups] + groups[0].examples[1:]
     ids = [n for side in (example.request, example.expected, example.actual) for n in side.get("ids", ())]
-    documents = sum(group.documents for group in groups)
     repair = groups[0].repair
+    words = _words_by_script(whole.words)
+    by_character = any(isinstance(cause.topic, Kind) for cause in causes)
+    scripts = [*words, *scripts_of(whole.code_points)] if by_character else []
+    # A document with two of the causes is counted under both.
+    documents = min(whole.documents, tally.affected)
     return Finding(
         field=example.field or "",
         request=example.request,
         expected=example.expected,
         actual=example.actual,
         replay=[*command, "--replay", replay_argument(example.request)],
-        cause=repair.claim if repair else _joint_sentence(causes),
+        cause=repair.claim if repair else joint_sentence(causes),
+        includes={cause.sentence: tally.groups[cause].count for cause in causes} if len(causes) > 1 else {},
         stage=repair.stage if repair else causes[0].stage,
         repair=repair.evidence if repair else "",
-        code_points=sorted(set().union(*(group.code_points for group in groups))),
-        count=sum(group.count for group in groups),
+        harm=harm_of(groups[0]),
+        code_points=sorted(whole.code_points),
+        scripts=list(filter(None, dict.fromkeys(scripts))),
+        words=list(words.values())[:_MOST_WORDS],
+        natural_share=len(whole.natural) / (tally.natural or 1),
+        count=whole.count,
         documents=documents,
         share=documents / (tally.documents or 1),
         similar=[other.request for other in others],
@@ -60,9 +98,10 @@ def _finding(
     )
 
 
-def _joint_sentence(causes: list[Cause]) -> str:
-    if len(causes) == 1:
-        return causes[0].sentence
-    kinds = [cause.topic.value.removeprefix("non-ASCII ") for cause in causes]
-    listed = ", ".join(sorted(kinds)) if len(kinds) <= 3 else "characters of many kinds"
-    return causes[0].sentence_about(f"Unicode {listed}")
+def _words_by_script(words: set[str]) -> dict[str, str]:
+    """One word of each script, the script with the most words first. Words of no script come last."""
+    by_script: dict[str, list[str]] = defaultdict(list)
+    for word in sorted(words, key=lambda word: (not word[-1].isalpha(), abs(len(word) - _WORD_LENGTH), word)):
+        by_script[next(iter(scripts_of(map(ord, word))), "")].append(word)
+    ranked = sorted(by_script, key=lambda script: (not script, -len(by_script[script]), script))
+    return {script: by_script[script][0] for script in ranked}

@@ -22,6 +22,7 @@ class Invocation:
     timeout: float = TIMEOUT
     lowercase: bool | None = None
     pattern: str | None = None
+    ids_only: bool = False
 
     @property
     def command(self) -> list[str]:
@@ -35,13 +36,16 @@ class Invocation:
             command += [] if value in (None, TIMEOUT) else [flag, str(value)]
         if self.lowercase is not None:
             command.append("--lowercase" if self.lowercase else "--no-lowercase")
-        return command
+        return command + ["--ids-only"] * self.ids_only
 
     def sides(self) -> Sides:
         """Finds the model, which may download it."""
         model = find_complete_model(self.model, self.lowercase, self.pattern)
         return Sides(
-            SideName(self.oracle or oracle_for(model), model), SideName(self.candidate, model), self.timeout
+            SideName(self.oracle or oracle_for(model), model),
+            SideName(self.candidate, model),
+            self.timeout,
+            self.ids_only,
         )
 
 

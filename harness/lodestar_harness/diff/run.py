@@ -6,16 +6,17 @@ from itertools import chain
 from pathlib import Path
 
 from lodestar_harness.compare.comparison import Comparison
-from lodestar_harness.compare.coverage import unmet
+from lodestar_harness.compare.coverage import lacking, unmet
 from lodestar_harness.diff.documents import compare_documents
 from lodestar_harness.diff.findings import findings_in
+from lodestar_harness.diff.natural import survey_natural_text
 from lodestar_harness.diff.plan import DEFAULT_CASES, plan
-from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import Subject, read_subject
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.diff.waivers import Waiver, read_waivers
+from lodestar_harness.diff.waiving import replay_waiver, waiver_check
 from lodestar_harness.inputs.texts import read_documents, total_bytes
 from lodestar_harness.protocol import Outcome, Request, failed, load_request
 from lodestar_harness.report import Check, Finding, Report, Section
@@ -49,25 +50,38 @@ def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Set
         checks = [_refusal(sides, loaded, settings)]
     else:
         subject = read_subject(sides.model)
-        waivers = read_waivers(settings.waivers, subject.lexicon) if settings.waivers else []
-        checks = [_replay_waiver(waiver, comparison, subject, settings) for waiver in waivers]
+        entries = read_waivers(settings.waivers, subject.lexicon) if settings.waivers else []
+        replays = [replay_waiver(entry, comparison, subject) for entry in entries]
+        waivers = [waiver for waiver, _ in replays]
         # The user's files first, so that a fault in one of them is reported at once.
-        tally = _documents(sides, settings) if settings.texts else Tally()
-        tally.absorb(_generated(comparison, subject, settings))
-        checks.insert(0, _check(tally, comparison, subject, waivers, settings))
+        tally = _documents(sides, waivers, settings) if settings.texts else Tally()
+        tally.absorb(_generated(comparison, subject, waivers, settings))
+        checks = [_check(tally, comparison, subject, waivers, settings)]
+        checks += [waiver_check(*each, tally, settings.name, settings.command) for each in replays]
     return Report(
         command="diff",
         candidate=comparison.candidate.tokenizer.label,
         oracle=comparison.oracle.tokenizer.label,
+        scope=_scope(comparison),
         sections=[Section(name="search", checks=checks)],
     )
 
 
-def _generated(comparison: Comparison, subject: Subject, settings: Settings) -> Tally:
-    searcher = Searcher(comparison, subject)
+def _scope(comparison: Comparison) -> str:
+    if not comparison.admits({"op": "encode", "text": "", "add_special_tokens": False}):
+        return "nothing was encoded"
+    return "ids and decoded text only" * comparison.ids_only
+
+
+def _generated(comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings) -> Tally:
+    searcher = Searcher(comparison, subject, waivers=waivers)
+    # A waiver's own input is held to it like any other: it may differ for a second cause.
+    searcher.check(request for waiver in waivers if waiver.causes for request in waiver.requests)
     if settings.replay:
         searcher.check([settings.replay])
         return searcher.tally
+    if settings.cases:
+        survey_natural_text(searcher)
     steps = list(plan(subject, seed=settings.seed, cases=settings.cases, thorough=settings.thorough))
     with progress("Searching", sum(step.size for step in steps)) as advance:
         for step in steps:
@@ -77,10 +91,10 @@ def _generated(comparison: Comparison, subject: Subject, settings: Settings) -> 
     return searcher.tally
 
 
-def _documents(sides: Sides, settings: Settings) -> Tally:
+def _documents(sides: Sides, waivers: list[Waiver], settings: Settings) -> Tally:
     with progress("Comparing your text", total_bytes(settings.texts)) as advance:
         files = (read_documents(path, field=settings.field, advance=advance) for path in settings.texts)
-        return compare_documents(sides, chain.from_iterable(files), settings.scheduler)
+        return compare_documents(sides, chain.from_iterable(files), settings.scheduler, waivers=waivers)
 
 
 def _refusal(sides: Sides, loaded: Outcome, settings: Settings) -> Check:
@@ -96,22 +110,9 @@ def _refusal(sides: Sides, loaded: Outcome, settings: Settings) -> Check:
     return Check(model=settings.name, name="load", compared=1, differing=1, findings=[finding])
 
 
-def _replay_waiver(waiver: Waiver, comparison: Comparison, subject: Subject, settings: Settings) -> Check:
-    searcher = Searcher(comparison, subject)
-    waiver.causes = frozenset(searcher.check(waiver.requests))
-    check = Check(model=settings.name, name=f"waiver {waiver.id}", compared=searcher.tally.compared)
-    if not check.compared:
-        check.failure = "its input cannot be compared with this candidate. Remove the waiver"
-    elif not waiver.causes:
-        check.failure = "its input no longer differs. Remove the waiver"
-        check.replay = [*settings.command, "--replay", replay_argument(waiver.requests[0])]
-    return check
-
-
 def _check(
     tally: Tally, comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings
 ) -> Check:
-    affected = sum(group.documents for group in tally.groups.values())
     left_out = {
         **tally.not_offered,
         **{f"{name}, which the oracle lacks": count for name, count in tally.oracle_lacks.items()},
@@ -119,8 +120,16 @@ def _check(
         "inputs spared after a hang or thousands of differences": tally.spared,
     }
     shortfalls = (
-        unmet(tally.not_offered, settings.require, comparison.candidate.tokenizer),
-        unmet(tally.oracle_lacks, settings.require, comparison.oracle.tokenizer),
+        *(
+            unmet({**lacking(settings.require, side.offer), **counts}, settings.require, side.tokenizer)
+            for counts, side in (
+                (tally.not_offered, comparison.candidate),
+                (tally.oracle_lacks, comparison.oracle),
+            )
+        ),
+        "none of your documents could be compared"
+        * bool(settings.texts and not tally.documents and tally.compared),
+        "the oracle broke down on most inputs" * (tally.no_verdict > tally.compared > 0),
         f"the candidate kept breaking down, so {tally.abandoned:,} inputs were left" * bool(tally.abandoned),
     )
     return Check(
@@ -131,6 +140,6 @@ def _check(
         findings=findings_in(tally, subject, waivers, settings.command),
         not_compared={name: count for name, count in left_out.items() if count},
         failure="; ".join(filter(None, shortfalls)),
-        figures={"share of documents": affected / tally.documents} if tally.documents else {},
-        note=f"{affected:,} of your {tally.documents:,} documents differ" if tally.documents else "",
+        figures={"share of documents": tally.affected / tally.documents} if tally.documents else {},
+        note=f"{tally.affected:,} of your {tally.documents:,} documents differ" if tally.documents else "",
     )

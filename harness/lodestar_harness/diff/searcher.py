@@ -1,8 +1,8 @@
 """Feeds inputs to both sides, and hands what differs to the explainer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
-from typing import cast
+from typing import NamedTuple, cast
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.coverage import Coverage
@@ -11,6 +11,7 @@ from lodestar_harness.diff.causes import UNSTABLE, Cause, Effect, Topic
 from lodestar_harness.diff.explaining import Explainer
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
+from lodestar_harness.diff.waivers import Waiver
 from lodestar_harness.inputs.sweeps import in_context, is_scalar
 from lodestar_harness.protocol import Request, decoding_of, failed, keyed, text_of, with_key
 
@@ -25,11 +26,22 @@ _PATIENCE = 24
 _HANG_COST = 8
 
 
+class Verdict(NamedTuple):
+    """What came of one request."""
+
+    request: Request
+    """The very object that was given. The trial's own lacks any text that is known to be fatal."""
+    trial: Trial
+    cause: Cause | None
+
+
 class Searcher:
-    def __init__(self, comparison: Comparison, subject: Subject, *, shrinks: int = 3000) -> None:
+    def __init__(
+        self, comparison: Comparison, subject: Subject, *, shrinks: int = 3000, waivers: Sequence[Waiver] = ()
+    ) -> None:
         self.tally = Tally()
         self._comparison = comparison
-        self._explainer = Explainer(comparison, subject, self.tally, shrinks)
+        self._explainer = Explainer(comparison, subject, self.tally, shrinks, waivers)
         self._coverages = Coverage(comparison.candidate.tokenizer), Coverage(comparison.oracle.tokenizer)
         self.tally.not_offered, self.tally.oracle_lacks = (each.not_compared for each in self._coverages)
         self._patience = _PATIENCE
@@ -50,13 +62,23 @@ class Searcher:
     def check(self, requests: Iterable[Request], *, round_trip: bool = False) -> list[Cause]:
         """Compares, and gives the cause of each difference. A round trip also decodes the oracle's ids."""
         causes, decodes = [], []
-        for trial in self._trials(requests):
-            if trial.field:
-                self._explained += 1
-                causes.append(self._explainer.explain(trial))
+        for _, trial, cause in self.examine(requests):
+            if cause:
+                causes.append(cause)
             if round_trip and not failed(trial.expected) and "ids" in trial.expected:
                 decodes.append(decoding_of(trial.expected["ids"]))
         return causes + (self.check(decodes) if decodes else [])
+
+    def examine(self, requests: Iterable[Request]) -> Iterator[Verdict]:
+        """Compares and explains. A request that could not be compared gives nothing."""
+        for verdict in self._trials(requests):
+            if verdict.trial.field:
+                cause = self._explainer.explain(verdict.trial)
+                # A search that may yet pass is never cut short.
+                self._explained += not cause.waivers
+                yield verdict._replace(cause=cause)
+            else:
+                yield verdict
 
     def sample(self, requests: list[Request], *, round_trip: bool = False) -> None:
         """Checks generated inputs; fewer once the candidate has proved wrong all over, or too slow."""
@@ -71,7 +93,7 @@ class Searcher:
         packs = [code_points[start : start + _PACK] for start in range(0, len(code_points), _PACK)]
         self._swept += code_points
         differing: dict[str, Trial] = {}
-        for trial in self._trials(self.bulk(in_context(pack)) for pack in packs):
+        for _, trial, _ in self._trials(self.bulk(in_context(pack)) for pack in packs):
             if trial.fatal:
                 self._explainer.explain(trial)
             elif trial.field:
@@ -101,7 +123,7 @@ class Searcher:
             if not (cause == UNSTABLE or example.fatal or self._comparison.run_one(example.request).field):
                 self.tally.absorb(Tally(groups={UNSTABLE: self.tally.groups.pop(cause)}))
 
-    def _trials(self, requests: Iterable[Request]) -> Iterable[Trial]:
+    def _trials(self, requests: Iterable[Request]) -> Iterable[Verdict]:
         """The trials with a verdict. A fatal one is explained before the rest go on without its cause."""
         pending = [request for request in requests if self._admits(request)]
         while pending:
@@ -119,7 +141,7 @@ class Searcher:
             pending = [request for (request, _, _), trial in zip(batch, trials, strict=True) if trial.untried]
             if pending and len(pending) == len(trials):
                 self._patience = 0
-            for (_, _, cause), trial in zip(batch, trials, strict=True):
+            for (request, _, cause), trial in zip(batch, trials, strict=True):
                 if trial.fatal:
                     self._patience -= _HANG_COST if trial.actual["failure"] == "hang" else 1
                 if has_verdict(trial):
@@ -128,16 +150,18 @@ class Searcher:
                         self.tally.group(cause).count += 1
                     elif not trial.field:
                         self.tally.evidence.agreed(trial.request)
-                    yield trial
+                    yield Verdict(request, trial, cause)
                 elif not trial.untried:
                     self.tally.no_verdict += 1
 
     def _admits(self, request: Request) -> bool:
+        if not self._comparison.concerns(request):
+            return False
         if not all(coverage.admits(request) for coverage in self._coverages):
             return False
         if request["op"] == "encode":
             sides = (self._comparison.oracle, self._comparison.candidate)
-            wanted = request.get("fields", sides[0].offer.fields + sides[1].offer.fields)
+            wanted = self._comparison.wanted(request)
             for coverage, other in zip(self._coverages, sides, strict=True):
                 coverage.saw([field for field in other.offer.fields if field in wanted])
         return True

@@ -7,11 +7,11 @@ from typing import Any
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
+from lodestar_harness.diff.characters import FILLER
 from lodestar_harness.diff.diagnosis import setting_of
 from lodestar_harness.protocol import Request, keyed, size_of, with_key, without
 
 _SEQUENCES = ("text", "pair", "ids")
-_PLAIN = "a 1."  # what a character may be replaced by, plainest first
 _SHORT = 200  # Past this, cutting out of the middle would take quadratic time.
 _LONG = 4096
 _BATCH = 16
@@ -158,8 +158,8 @@ def _plainer(request: Request) -> Iterator[Request]:
     for key in ("text", "pair"):
         text = request.get(key)
         if isinstance(text, str) and len(text) <= _SHORT:
-            for plain in _PLAIN:
-                better = _PLAIN[: _PLAIN.index(plain) + 1]
+            for plain in FILLER:
+                better = FILLER[: FILLER.index(plain) + 1]
                 for index, character in enumerate(text):
                     if character not in better:
                         yield with_key(request, key, text[:index] + plain + text[index + 1 :])

@@ -30,6 +30,7 @@ class Sides:
     oracle: SideName
     candidate: SideName
     timeout: float = TIMEOUT
+    ids_only: bool = False
     folder: Path = field(default_factory=Path.cwd)
     """Where the user ran the command. A machine that has no such folder uses its own working one."""
 
@@ -45,7 +46,7 @@ class Sides:
             _started(self.candidate, self.timeout, self.folder) as candidate,
             _started(self.oracle, max(self.timeout, Candidate.timeout), self.folder) as oracle,
         ):
-            yield load_both(oracle, candidate)
+            yield load_both(oracle, candidate, ids_only=self.ids_only)
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def _started(name: SideName, timeout: float, folder: Path) -> Iterator[Side]:
         yield Side(loader, name.model)
 
 
-def load_both(oracle: Side, candidate: Side) -> tuple[Comparison, Outcome]:
+def load_both(oracle: Side, candidate: Side, *, ids_only: bool = False) -> tuple[Comparison, Outcome]:
     """The comparison, and what the candidate made of loading its model. The oracle must load its own."""
     for side in (oracle, candidate):
         if (model := side.model)["format"] not in side.offer.formats:
@@ -70,4 +71,4 @@ def load_both(oracle: Side, candidate: Side) -> tuple[Comparison, Outcome]:
             "Run `lodestar inspect` on the file, or choose another --oracle."
         )
     loaded = candidate.load()
-    return Comparison(oracle, candidate), loaded
+    return Comparison(oracle, candidate, ids_only=ids_only), loaded

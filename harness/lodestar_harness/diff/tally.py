@@ -9,7 +9,7 @@ from lodestar_harness.diff.causes import Cause
 from lodestar_harness.diff.diagnosis import shape
 from lodestar_harness.diff.repair.evidence import Evidence, Repair
 from lodestar_harness.diff.replaying import replay_argument
-from lodestar_harness.protocol import size_of
+from lodestar_harness.protocol import Request, size_of
 
 _MOST_SHAPES = 5
 
@@ -30,6 +30,14 @@ class Group:
     count: int = 0
     documents: int = 0
     code_points: set[int] = field(default_factory=set)
+    characters: set[int] = field(default_factory=set)
+    """Those that waivers go by. Unlike `code_points`, they are kept whatever the topic."""
+    blank: Request | None = None
+    """A minimal input that needs no character."""
+    natural: set[int] = field(default_factory=set)
+    """The numbers of the built-in natural texts that have it."""
+    words: set[str] = field(default_factory=set)
+    """Words of those texts that have it on their own."""
     examples: list[Trial] = field(default_factory=list)
     """The plainest of each shape, plainest first."""
     repair: Repair | None = None
@@ -43,11 +51,27 @@ class Group:
             by_shape.setdefault(shape(example.request), example)
         self.examples = list(by_shape.values())[:_MOST_SHAPES]
 
+    def absorb(self, other: "Group") -> None:
+        """Adds the differences of `other`."""
+        self.count += other.count
+        self.documents += other.documents
+        self.code_points |= other.code_points
+        self.characters |= other.characters
+        self.blank = self.blank or other.blank
+        self.natural |= other.natural
+        self.words |= other.words
+        for example in other.examples:
+            self.add_example(example)
+
 
 @dataclass
 class Tally:
     compared: int = 0
     documents: int = 0
+    affected: int = 0
+    """The documents that differ."""
+    natural: int = 0
+    """The built-in natural texts that were compared."""
     not_offered: Counter[str] = field(default_factory=Counter)
     oracle_lacks: Counter[str] = field(default_factory=Counter)
     no_verdict: int = 0
@@ -71,15 +95,12 @@ class Tally:
         self.evidence.absorb(other.evidence)
         self.compared += other.compared
         self.documents += other.documents
+        self.affected += other.affected
+        self.natural += other.natural
         self.not_offered += other.not_offered
         self.oracle_lacks += other.oracle_lacks
         self.no_verdict += other.no_verdict
         self.spared += other.spared
         self.abandoned += other.abandoned
         for cause, theirs in other.groups.items():
-            ours = self.group(cause)
-            ours.count += theirs.count
-            ours.documents += theirs.documents
-            ours.code_points |= theirs.code_points
-            for example in theirs.examples:
-                ours.add_example(example)
+            self.group(cause).absorb(theirs)

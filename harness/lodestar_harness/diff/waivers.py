@@ -1,13 +1,15 @@
 """Known differences that a team has accepted. Each stores an input, and must still differ on it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from lodestar_harness.diff.causes import Cause
+from lodestar_harness.diff.causes import Cause, Topic
+from lodestar_harness.diff.characters import FILLER, category_and_script
 from lodestar_harness.inputs.cases import Case, Strict, check_distinct
 from lodestar_harness.inputs.generators import generate
 from lodestar_harness.inputs.strict_yaml import read_yaml
@@ -15,6 +17,8 @@ from lodestar_harness.models.contents import Lexicon
 from lodestar_harness.protocol import Request
 
 _RANGE = re.compile(r"U\+([0-9A-F]{4,6})(?:\.\.U\+([0-9A-F]{4,6}))?", re.IGNORECASE)
+# No input asks for these, so any input at all shrinks to one of them once it is there.
+_UNASKED = (Topic.ADD_SPECIAL_TOKENS, Topic.STORED_PADDING, Topic.EMPTY_INPUT)
 
 
 class _Entry(Case, frozen=True):
@@ -56,25 +60,55 @@ class _File(Strict, frozen=True):
         check_distinct((entry.id for entry in self.waivers), "waivers")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Waiver:
+    """An entry of the file. It accepts nothing until `replayed` has told it why its input differs."""
+
     id: str
     reason: str
     requests: list[Request]
     ranges: list[range] | None
     """The code points to which it is confined."""
     causes: frozenset[Cause] = frozenset()
-    """Why its inputs differ, once they have been replayed."""
+    classes: frozenset[tuple[int, str]] = frozenset()
+    """The category and script of each character of its input. They confine it if `ranges` do not."""
+    blank: bool = False
+    """Whether its input has no character of its own."""
+
+    def replayed(self, causes: Collection[Cause], text: str) -> "Waiver":
+        """With the causes for which its input differs, and the text that this holds or decodes to."""
+        classes = frozenset(category_and_script(ord(character)) for character in set(text))
+        return replace(self, causes=frozenset(causes), classes=classes, blank=not text.strip(FILLER))
+
+    def covers(self, code_point: int) -> bool:
+        """Whether a difference with its cause is accepted on that character."""
+        if self.ranges is None:
+            return category_and_script(code_point) in self.classes
+        return any(code_point in span for span in self.ranges)
+
+    def covers_any_text(self, cause: Cause) -> bool:
+        """Whether a difference with its cause is accepted if it needs no character."""
+        return self.ranges is None and (self.blank or cause.topic not in _UNASKED)
 
 
 def read_waivers(path: Path, lexicon: Lexicon) -> list[Waiver]:
+    """The file's entries, not yet replayed."""
     entries = read_yaml(path, _File).waivers
     return [Waiver(entry.id, entry.reason, entry.requests(lexicon), entry.ranges()) for entry in entries]
 
 
-def reason_for(cause: Cause, code_points: set[int], waivers: list[Waiver]) -> str:
-    """Why a finding is accepted, or nothing."""
-    matching = [waiver for waiver in waivers if cause.waivable and cause in waiver.causes]
-    spans = [span for waiver in matching for span in waiver.ranges or [range(0x110000)]]
-    covered = all(any(point in span for span in spans) for point in code_points)
-    return "; ".join(dict.fromkeys(waiver.reason for waiver in matching)) if covered else ""
+def with_cause(cause: Cause, waivers: Sequence[Waiver]) -> list[Waiver]:
+    """Those that accept some differences with this cause."""
+    return [waiver for waiver in waivers if cause.waivable and cause in waiver.causes]
+
+
+def judged(cause: Cause, characters: Collection[int], waivers: Sequence[Waiver]) -> Cause:
+    """`cause`, with the waivers that together accept one difference on those characters."""
+    matching = with_cause(cause, waivers)
+    if not characters:
+        accepting = [waiver for waiver in matching if waiver.covers_any_text(cause)]
+    elif all(any(waiver.covers(point) for waiver in matching) for point in characters):
+        accepting = [waiver for waiver in matching if any(map(waiver.covers, characters))]
+    else:
+        accepting = []
+    return replace(cause, waivers=tuple(waiver.id for waiver in accepting))

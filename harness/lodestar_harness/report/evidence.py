@@ -147,13 +147,13 @@ def describe(request: Request, focus: int = 0) -> str:
     return " ".join(parts)
 
 
-def code_point_ranges(code_points: Sequence[int]) -> str:
+def code_point_ranges(code_points: Sequence[int], most: int | None = _MOST_RANGES) -> str:
     runs = [
         [point for _, point in run]
         for _, run in groupby(enumerate(sorted(code_points)), key=lambda pair: pair[1] - pair[0])
     ]
-    shown = [f"U+{run[0]:04X}" + f"..U+{run[-1]:04X}" * (len(run) > 1) for run in runs[:_MOST_RANGES]]
-    return " ".join(shown) + f" … ({len(code_points):,} in all)" * (len(runs) > _MOST_RANGES)
+    shown = [f"U+{run[0]:04X}" + f"..U+{run[-1]:04X}" * (len(run) > 1) for run in runs[:most]]
+    return " ".join(shown) + f" … ({len(code_points):,} in all)" * (len(runs) > len(shown))
 
 
 def command(arguments: Sequence[str]) -> str:

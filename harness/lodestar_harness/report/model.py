@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from lodestar_harness.protocol import Outcome, Request
+
+Harm = Literal["ids on natural text", "ids", "decoded text", "other fields"]
+HARMS: tuple[Harm, ...] = get_args(Harm)  # the worst first
 
 
 class Finding(Struct, kw_only=True):
@@ -27,6 +31,11 @@ class Finding(Struct, kw_only=True):
     similar: list[Request] = []  # other minimal inputs with this cause
     pieces: dict[int, str] = {}  # the tokens of ids, for a side that gives none
     waived: str = ""
+    harm: Harm | None = None
+    includes: dict[str, int] = {}  # the causes that it joins, each with its count
+    scripts: list[str] = []  # those affected, first the ones seen in natural text
+    words: list[str] = []  # of the built-in natural text, which differ on their own
+    natural_share: float = 0  # the part of the built-in natural texts that have it
 
 
 class Check(Struct, kw_only=True):
@@ -42,6 +51,7 @@ class Check(Struct, kw_only=True):
     figures: dict[str, float] = {}
     note: str = ""
     replay: list[str] = []  # for a failure that has no finding
+    accepted: int | None = None  # for a waiver, the differing inputs that it accepted
 
     @property
     def status(self) -> str:
@@ -73,6 +83,7 @@ class Report(Struct, kw_only=True):
     candidate: str
     oracle: str
     sections: list[Section] = []
+    scope: str = ""  # what the verdict is confined to
 
     def checks(self) -> Iterator[Check]:
         return (check for section in self.sections for check in section.checks)

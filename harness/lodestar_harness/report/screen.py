@@ -28,7 +28,7 @@ def _section_lines(section: Section) -> list[Line]:
     folded: dict[tuple[str, str], list[Check]] = defaultdict(list)
     notable: list[Check] = []
     for check in section.checks:
-        if check.findings or check.status not in ("passed", "skipped"):
+        if check.findings or check.accepted is not None or check.status not in ("passed", "skipped"):
             notable.append(check)
         else:
             folded[check.status, check.model if check.status == "passed" else check.skipped].append(check)

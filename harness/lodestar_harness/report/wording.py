@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from lodestar_harness.protocol import Request, without
 from lodestar_harness.report.evidence import Row, code_point_ranges, command, describe, evidence
 from lodestar_harness.report.model import Check, Finding, Report, Section
-from lodestar_harness.terminal import escape
+from lodestar_harness.terminal import escape, quote
+
+_MOST_SCRIPTS = 12
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,6 +23,10 @@ def title(finding: Finding) -> str:
 def particulars(finding: Finding) -> list[tuple[str, str]]:
     """What is known of a finding besides its input and its two outputs."""
     rows = {
+        "harm": finding.harm or "",
+        "natural text": _natural_text(finding),
+        "scripts": _scripts(finding.scripts),
+        "includes": escape(";  ".join(f"{cause} ({count:,})" for cause, count in finding.includes.items())),
         "stage": escape(finding.stage) if finding.repair else "",
         "evidence": escape(finding.repair),
         "likely stage": f"{escape(finding.stage)} (a guess)" if finding.stage and not finding.repair else "",
@@ -33,6 +39,18 @@ def particulars(finding: Finding) -> list[tuple[str, str]]:
         "replay": command(finding.replay),
     }
     return [(label, value) for label, value in rows.items() if value]
+
+
+def _natural_text(finding: Finding) -> str:
+    if not finding.natural_share:
+        return ""
+    words = ", ".join(map(quote, finding.words))
+    return f"{finding.natural_share:.0%} of the built-in texts" + f", as in {words}" * bool(words)
+
+
+def _scripts(names: list[str]) -> str:
+    more = len(names) - _MOST_SCRIPTS
+    return escape(", ".join(names[:_MOST_SCRIPTS])) + f" and {more} more" * (more > 0)
 
 
 def _variant(request: Request, main: Request) -> str:
@@ -62,6 +80,7 @@ def check_summary(check: Check) -> str:
     parts = [
         f"{check.compared:,} compared" if check.compared else "",
         f"{check.differing:,} different" if check.differing else "",
+        "" if check.accepted is None else f"accepted {counted(check.accepted, 'difference')}",
         *(f"{name} {value:.3g}" for name, value in check.figures.items()),
         check.failure,
         f"expected: {check.expected_failure}" if check.status == "expected failure" else "",
@@ -85,7 +104,8 @@ def not_compared(counts: Mapping[str, int]) -> str:
 def verdict(report: Report) -> str:
     waived = sum(bool(finding.waived) for check in report.checks() for finding in check.findings)
     skipped = sum(check.status == "skipped" for check in report.checks())
-    caveats = [f"{counted(waived, 'finding')} waived"] * bool(waived)
+    caveats = [report.scope] * bool(report.scope)
+    caveats += [f"{counted(waived, 'finding')} waived"] * bool(waived)
     caveats += [f"{counted(skipped, 'check')} skipped"] * bool(skipped)
     sentence = f"{report.verdict.upper()}: {report.candidate} against {report.oracle}"
     return escape(f"{sentence} ({', '.join(caveats)})" if caveats else sentence)

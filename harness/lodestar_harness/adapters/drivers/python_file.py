@@ -72,11 +72,11 @@ class PythonFile(EncodingDriver):
         return {"text": self.tokenizer.decode(request["ids"])}
 
     def scores(self, request: Request) -> Outcome:
-        return {"scores": [float(self.tokenizer.score(token)) for token in request["ids"]]}
+        return {"scores": [_number(self.tokenizer.score(token)) for token in request["ids"]]}
 
     def nbest(self, request: Request) -> Outcome:
         best = self.tokenizer.nbest(request["text"], request["n"])
-        return {"paths": [_ids(ids) for ids, _ in best], "scores": [float(score) for _, score in best]}
+        return {"paths": [_ids(ids) for ids, _ in best], "scores": [_number(score) for _, score in best]}
 
     def sample(self, request: Request) -> Outcome:
         keys = ("dropout", "process", "alpha", "nbest", *(["seed"] if self.offer.seeded else []))
@@ -85,7 +85,12 @@ class PythonFile(EncodingDriver):
 
 
 def _ids(result: Any) -> list[int]:
-    return [int(token) for token in plain_list(getattr(result, "ids", result))]
+    return [_number(token) for token in plain_list(getattr(result, "ids", result))]
+
+
+def _number(value: Any) -> Any:
+    """An array's scalar as Python's. Nothing is converted: "7", 7.0 and True must not pass for an id."""
+    return value.item() if hasattr(value, "item") else value
 
 
 def _has(tokenizer: Any, *names: str) -> bool:

@@ -1,0 +1,51 @@
+"""Replays each waiver before a search, and accounts for it afterwards."""
+
+from collections.abc import Sequence
+
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.diff.diagnosis import text_in
+from lodestar_harness.diff.replaying import replay_argument
+from lodestar_harness.diff.searcher import Searcher
+from lodestar_harness.diff.subject import Subject
+from lodestar_harness.diff.tally import Tally
+from lodestar_harness.diff.waivers import Waiver
+from lodestar_harness.report import Check
+from lodestar_harness.report.evidence import code_point_ranges, describe
+from lodestar_harness.report.wording import counted
+
+
+def replay_waiver(waiver: Waiver, comparison: Comparison, subject: Subject) -> tuple[Waiver, int]:
+    """The waiver with its causes, and how many of its inputs could be compared."""
+    verdicts = list(Searcher(comparison, subject).examine(waiver.requests))
+    causes = [verdict.cause for verdict in verdicts if verdict.cause]
+    return waiver.replayed(causes, "".join(text_in(verdict.trial) for verdict in verdicts)), len(verdicts)
+
+
+def waiver_check(waiver: Waiver, compared: int, tally: Tally, model: str, command: Sequence[str]) -> Check:
+    """How much it accepted, and what it would take to accept the rest of its cause."""
+    accepted = sum(group.count for cause, group in tally.groups.items() if waiver.id in cause.waivers)
+    check = Check(model=model, name=f"waiver {waiver.id}", compared=compared, accepted=accepted)
+    if not compared:
+        check.failure = "its input cannot be compared with this candidate. Remove the waiver"
+    elif not waiver.causes:
+        check.failure = "its input no longer differs. Remove the waiver"
+        check.replay = [*command, "--replay", replay_argument(waiver.requests[0])]
+    else:
+        check.note = _advice(waiver, tally)
+    return check
+
+
+def _advice(waiver: Waiver, tally: Tally) -> str:
+    left = [group for cause, group in tally.groups.items() if cause.waivable and cause in waiver.causes]
+    if not left:
+        return ""
+    steps = []
+    if characters := set().union(*(group.characters for group in left)):
+        if waiver.ranges is None:  # A list takes the place of its category and script.
+            taken = (group for cause, group in tally.groups.items() if waiver.id in cause.waivers)
+            characters = characters.union(*(group.characters for group in taken))
+        steps.append(f"add to its `code_points`: {code_point_ranges(sorted(characters), most=None)}")
+    if blank := next((group.blank for group in left if group.blank), None):
+        steps.append(f"add a waiver without `code_points` for {describe(blank)}")
+    more = counted(sum(group.count for group in left), "difference")
+    return f"not {more} with its cause. To accept those too, {', and '.join(steps)}"
