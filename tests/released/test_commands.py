@@ -56,6 +56,10 @@ def test_suites_and_waivers_give_reports_that_hold_all_that_they_held(name):
     commands.report(name)
     written = Path(f"{name}.json").read_text().replace(succeed("--version").strip(), "lodestar 0.1.0")
     now, then = json.loads(written), json.loads((STORED / f"{name}.json").read_bytes())
+    if name.startswith("diff"):
+        # A search may try each document in more ways than it did.
+        for check, earlier in zip(now["sections"][0]["checks"], then["sections"][0]["checks"], strict=True):
+            assert check.pop("compared") >= earlier.pop("compared")
     assert narrowed(now, then) == then
     assert outcomes(f"{name}.xml") == outcomes(STORED / f"{name}.xml")
     assert "</html>" in Path(f"{name}.html").read_text("utf-8")
