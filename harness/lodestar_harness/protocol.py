@@ -12,13 +12,18 @@ from typing import Any, Literal, Required, TypedDict, TypeVar, cast
 
 VERSION = 1
 
-Operation = Literal["load", "encode", "decode", "scores", "nbest", "sample"]
+Operation = Literal[
+    "load", "encode", "decode", "scores", "nbest", "sample", "encode_batch", "decode_stream", "threads"
+]
 # A tokenizer can give the first five itself. The others are what the harness saw it do.
 FailureKind = Literal["error", "panic", "crash", "inconsistent", "setup", "hang", "noise", "flood", "untried"]
 
 # Each operation that a tokenizer may offer, with the key that its outcome must have.
 ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
+ANSWERS |= {"encode_batch": "rows", "decode_stream": "chunks", "threads": "rows"}
 OPERATIONS = tuple(ANSWERS)
+ENCODING = ("encode", "encode_batch")
+DECODING = ("decode", "decode_stream")
 PROCESSES = ("tokenizers", "paper", "sentencepiece", "unigram")
 FIELDS = (
     "ids",
@@ -41,6 +46,9 @@ OPTIONS = (
     "stride",
     "padding",
 )
+STREAM_OPTIONS = ("prompt",)
+# What only servers need. `--require all` leaves these out, so that it means what it always has.
+REQUIRED_BY_NAME = ("encode_batch", "decode_stream", "threads", *STREAM_OPTIONS)
 
 
 class ModelSettings(TypedDict, total=False):
@@ -76,16 +84,27 @@ class Request(ModelSettings, total=False):
     truncation: dict[str, Any] | None
     padding: dict[str, Any] | None
     fields: list[str]
-    # decode; `ids` also for scores
+    # encode_batch, with the settings of encode
+    texts: list[str]
+    # decode and decode_stream; `ids` also for scores
     ids: list[int]
     skip_special_tokens: bool
-    # sample; `n` also for nbest
+    # decode_stream
+    prompt: list[int]
+    beside: list[int]
+    # threads, with `truncation` and `padding` for all of them
+    calls: list["Request"]
+    # sample; `n` also for nbest and threads
     n: int
     seed: int
     dropout: float
     process: str
     alpha: float
     nbest: int
+    # The harness acts on the rest itself, and never sends them.
+    fresh: bool  # the tokenizer is started anew first
+    after: list["Request"]  # calls to make first, whose answers are not compared
+    invalid_at: int  # in such a call, where a lone surrogate goes into `text`
 
 
 class Outcome(TypedDict, total=False):
@@ -106,6 +125,9 @@ class Outcome(TypedDict, total=False):
     scores: list[float]
     paths: list[list[int]]
     counts: list[Any]  # pairs of ids and how often they came
+    # encode_batch and threads; decode_stream
+    rows: list["Outcome"]
+    chunks: list[str]
     # load
     offer: dict[str, Any]
     # any operation
@@ -157,7 +179,21 @@ def text_of(request: Request) -> str:
 
 def size_of(request: Request) -> int:
     """The number of characters, words or ids that a request holds."""
-    return len(request.get("text") or "") + len(request.get("pair") or "") + len(request.get("ids") or "")
+    size = len(request.get("text") or "") + len(request.get("pair") or "") + len(request.get("ids") or "")
+    size += len(request.get("prompt", ())) + len(request.get("beside", ()))
+    size += sum(len(text) + 1 for text in request.get("texts", ()))
+    return size + sum(size_of(call) + 1 for call in (*request.get("calls", ()), *request.get("after", ())))
+
+
+def settings_of(request: Request) -> Request:
+    """What a batch or a set of threads shares, as a request to encode that still needs its text."""
+    return {**without(request, "texts", "calls", "n", "after", "fresh"), "op": "encode"}
+
+
+def calls_of(request: Request) -> list[Request]:
+    """The calls of a `threads` request, each with the settings that they share."""
+    settings = settings_of(request)
+    return [{**settings, **call} if call["op"] in ENCODING else call for call in request["calls"]]
 
 
 @dataclass(frozen=True)
@@ -181,19 +217,29 @@ class Offer:
         if operation == "sample":
             process = request.get("process", "tokenizers") if "dropout" in request else "unigram"
             return None if process in self.processes else f"process {process}"
+        if "after" in request and (lack := self.lacks_for(request["after"])):
+            return lack
+        if operation == "threads":
+            return self.lacks_for(calls_of(request))
         return next((option for option in options_used(request) if option not in self.options), None)
+
+    def lacks_for(self, requests: list[Request]) -> str | None:
+        """The same, for any of several."""
+        return next(filter(None, map(self.lacks, requests)), None)
 
 
 def options_used(request: Request) -> list[str]:
     if request["op"] == "decode":
         return ["skip_special_tokens"] if request.get("skip_special_tokens", True) else []
-    if request["op"] != "encode":
+    if request["op"] == "decode_stream":
+        return ["prompt"] if "prompt" in request else []
+    if request["op"] not in ENCODING:
         return []
     used = {
         "add_special_tokens": request.get("add_special_tokens", True),
         "encode_special_tokens": request.get("encode_special_tokens"),
         "pair": request.get("pair") is not None,
-        "pretokenized": isinstance(request["text"], list),
+        "pretokenized": isinstance(request.get("text"), list),
         "truncation": "truncation" in request,
         "stride": (request.get("truncation") or {}).get("stride"),
         "padding": "padding" in request,

@@ -115,7 +115,7 @@ class Remote(Candidate):
     def _seconds_for(self, request: Request) -> float:
         if request["op"] == "load":
             return max(self.timeout, _START_SECONDS)
-        repeats: int = request["n"] if request["op"] == "sample" else 1
+        repeats: int = request["n"] if request["op"] in ("sample", "threads") else 1
         return self.timeout * (1 + size_of(request) * repeats / 1e5)
 
     def _await(self, process: Process, number: int, request: Request, seconds: float) -> Outcome:

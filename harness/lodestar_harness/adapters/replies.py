@@ -12,6 +12,7 @@ from lodestar_harness.protocol import (
     OPERATIONS,
     OPTIONS,
     PROCESSES,
+    STREAM_OPTIONS,
     Offer,
     Outcome,
     Request,
@@ -22,7 +23,7 @@ _KNOWN = {
     "formats": tuple(FORMATS),
     "operations": OPERATIONS,
     "fields": FIELDS,
-    "options": OPTIONS,
+    "options": (*OPTIONS, *STREAM_OPTIONS),
     "processes": PROCESSES,
 }
 
@@ -37,6 +38,8 @@ class _Reply(msgspec.Struct):
     special_tokens_mask: list[int] = []
     sequence_ids: list[int | None] = []
     overflowing: list["_Reply"] = []
+    rows: list["_Reply"] = []
+    chunks: list[str] = []
     text: str = ""
     scores: list[float] = []
     paths: list[list[int]] = []

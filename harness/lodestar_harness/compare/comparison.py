@@ -1,19 +1,20 @@
 """Two live sides, compared in what both of them offer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lodestar_harness.compare.loop import Trial, compare
 from lodestar_harness.compare.outcomes import differing_field
-from lodestar_harness.compare.side import Side
+from lodestar_harness.compare.side import Side, alone
 from lodestar_harness.inputs.probes import Probe
-from lodestar_harness.protocol import FIELDS, Outcome, Request
+from lodestar_harness.protocol import ENCODING, FIELDS, Outcome, Request
 
 
 class Comparison:
     """Each side has its model loaded."""
 
     def __init__(self, oracle: Side, candidate: Side, *, ids_only: bool = False) -> None:
-        self.oracle, self.candidate, self.ids_only = oracle, candidate, ids_only
+        self.oracle, self.candidate, self.ids_only = replace(oracle, reference=True), candidate, ids_only
         self._shared = [field for field in oracle.offer.fields if field in candidate.offer.fields]
 
     def concerns(self, request: Request) -> bool:
@@ -28,19 +29,23 @@ class Comparison:
         return option in self.oracle.offer.options and option in self.candidate.offer.options
 
     def admits(self, request: Request) -> bool:
-        return not (self.oracle.offer.lacks(request) or self.candidate.offer.lacks(request))
+        return not (self.oracle.lacks(request) or self.candidate.lacks(request))
 
     def run(self, requests: Sequence[Request]) -> list[Trial]:
         """After a fatal trial, the rest are untried."""
         probes = [Probe("", "", self._with_shared_fields(request)) for request in requests]
-        trials = compare(self.oracle, self.candidate, probes, self._judge, patient=False)
-        return [trial._replace(request=request) for request, trial in zip(requests, trials, strict=True)]
+        trials = list(compare(self.oracle, self.candidate, probes, self._judge, patient=False))
+        pasts = iter(self.candidate.pasts)
+        return [
+            trial._replace(request=request, past=None if "unasked" in trial.actual else next(pasts, None))
+            for request, trial in zip(requests, trials, strict=True)
+        ]
 
     def run_one(self, request: Request) -> Trial:
         return self.run([request])[0]
 
     def _with_shared_fields(self, request: Request) -> Request:
-        if request["op"] != "encode":
+        if request["op"] not in (*ENCODING, "threads"):
             return request
         wanted = self.wanted(request)
         return {**request, "fields": [field for field in self._shared if field in wanted]}
@@ -57,6 +62,6 @@ class Comparison:
         return any(
             "skip_special_tokens" in one.offer.options
             and "skip_special_tokens" not in other.offer.options
-            and one.tokenizer.run([{**request, "skip_special_tokens": True}]) == [outcome]
+            and one.loader.ask([{**alone(request), "skip_special_tokens": True}])[0][0] == outcome
             for one, other, outcome in sides
         )

@@ -1,24 +1,34 @@
 """Counts what could not be compared, and holds that against `--require`."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.models.formats import FORMATS
-from lodestar_harness.protocol import FIELDS, OPERATIONS, OPTIONS, Offer, Request
+from lodestar_harness.protocol import (
+    FIELDS,
+    OPERATIONS,
+    OPTIONS,
+    REQUIRED_BY_NAME,
+    STREAM_OPTIONS,
+    Offer,
+    Request,
+)
 
-REQUIRABLE = ("all", *FORMATS, *OPERATIONS, *FIELDS, *OPTIONS)
+REQUIRABLE = ("all", *FORMATS, *OPERATIONS, *FIELDS, *OPTIONS, *STREAM_OPTIONS)
 
 
 class Coverage:
-    def __init__(self, candidate: Candidate) -> None:
+    def __init__(self, candidate: Candidate, lacks: Callable[[Request], str | None] | None = None) -> None:
+        """`lacks` says what a request needs in vain, where that is not simply what the offer lacks."""
         self._candidate = candidate
+        self._lacks = lacks or (lambda request: candidate.offer.lacks(request))
         self.not_compared: Counter[str] = Counter()
 
     def admits(self, request: Request) -> bool:
         """Whether the candidate can be asked this. If not, the reason is counted."""
-        missing = self._candidate.offer.lacks(request)
+        missing = self._lacks(request)
         if missing:
             self.not_compared[missing] += 1
         return missing is None
@@ -48,10 +58,12 @@ def lacking(require: Iterable[str], offer: Offer) -> dict[str, int]:
 def unmet(not_compared: Mapping[str, int], require: Iterable[str], candidate: Candidate) -> str:
     """Why the check fails for what was not compared, or nothing. Of `lodestar`, everything is required."""
     names = required_names(require)
-    everything = "all" in names or candidate.name == "lodestar"
     missing = [
         name
         for name in sorted(not_compared)
-        if everything or name in names or (name.startswith("process ") and "sample" in names)
+        if candidate.name == "lodestar"
+        or name in names
+        or ("all" in names and name not in REQUIRED_BY_NAME)
+        or (name.startswith("process ") and "sample" in names)
     ]
     return f"required, but not offered by {candidate.label}: {', '.join(missing)}" if missing else ""

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lodestar_harness.compare.outcomes import differing_field
-from lodestar_harness.compare.side import Respondent
+from lodestar_harness.compare.side import FATAL, Past, Respondent
 from lodestar_harness.inputs.generators import chunks
 from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.protocol import Outcome, Request, broke_down, failed
@@ -24,6 +24,8 @@ class Trial(NamedTuple):
     actual: Outcome
     field: str | None
     """The first that differs."""
+    past: Past | None = None
+    """What the candidate had been asked until then."""
 
     @property
     def symptom(self) -> tuple[str | None, str | None]:
@@ -36,7 +38,7 @@ class Trial(NamedTuple):
     @property
     def fatal(self) -> bool:
         """Whether the candidate had to be restarted, which makes each repeat of this input slow."""
-        return self.actual.get("failure") in ("crash", "hang", "flood")
+        return self.actual.get("failure") in FATAL
 
 
 def every_field(_: Probe, expected: Outcome, actual: Outcome) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 from lodestar_harness.protocol import FIELDS, Outcome, broke_down, failed, keyed
 
 TOLERANCE = 1e-9
-_ORDER = (*FIELDS, "text", "paths", "scores")
+_ORDER = (*FIELDS, "text", "paths", "scores", "rows", "chunks")
 
 
 def differing_field(expected: Outcome, actual: Outcome, fields: Collection[str] = FIELDS) -> str | None:
@@ -33,7 +33,7 @@ def differing_field(expected: Outcome, actual: Outcome, fields: Collection[str] 
 
 
 def _same(field: str, expected: Any, actual: Any, fields: Collection[str]) -> bool:
-    if field not in ("overflowing", "scores"):
+    if field not in ("overflowing", "rows", "scores"):
         return bool(expected == actual)
     if len(expected) != len(actual):
         return False

@@ -36,9 +36,6 @@ def read_replay(argument: str) -> Request:
             packed = base64.urlsafe_b64decode(argument.removeprefix(_PACKED))
             data = zlib.decompressobj().decompress(packed, _LONGEST_UNPACKED)
         request = cast(Request, {"op": "encode", **msgspec.json.decode(data, type=dict)})
-        needed = {"encode": {"text"}, "decode": {"ids"}, "scores": {"ids"}, "nbest": {"text", "n"}}
-        if not needed.get(str(request["op"]), {"op?"}) <= request.keys():
-            raise ValueError("`op` must be encode or nbest with `text`, or decode or scores with `ids`")
         Case.of(request, id="replay", catches="")
     except (ValueError, zlib.error, msgspec.DecodeError, RecursionError) as error:
         raise CannotRunError(

@@ -36,7 +36,7 @@ class _FixtureJudge:
             return None
         if self._offer is not self._side.offer:
             self._offer = offer = self._side.offer
-            self._fields = {*offer.fields, *["text"] * ("decode" in offer.operations)}
+            self._fields = {*offer.fields, "chunks", *["text"] * ("decode" in offer.operations)}
             self._missing = [field for field in CHECKED if field not in self._fields]
         if self._missing and not failed(actual):
             present = fields_in(record)
@@ -102,7 +102,7 @@ class Replayer:
             replay.append("--explain")
         if self._explain:
             with Loader(open_library(oracle)) as reference:
-                [expected] = Side(reference, job.model, decodes=True).answer([probe])
+                [expected] = Side(reference, job.model, decodes=True, reference=True).answer([probe])
         if field == "text" and "undecodable" in actual:
             actual = actual["undecodable"]
         return Finding(

@@ -16,7 +16,7 @@ from lodestar_harness.files import write_atomically
 from lodestar_harness.inputs.generators import FINITE, GENERATORS
 from lodestar_harness.inputs.strict_yaml import read_yaml
 from lodestar_harness.inputs.texts import read_documents
-from lodestar_harness.protocol import FIELDS, Request
+from lodestar_harness.protocol import FIELDS, Request, without
 
 MAX_COUNT = 1_000_000
 MAX_LENGTH = 1 << 20
@@ -72,6 +72,50 @@ class Padding(Strict, frozen=True):
     pad_token: str = "[PAD]"
 
 
+class Call(Strict, frozen=True):
+    """One of the calls in `threads`. All threads share one tokenizer, so it has no setting of its own."""
+
+    op: Literal["encode", "encode_batch", "decode", "decode_stream"]
+    text: str | UnsetType = UNSET
+    texts: list[str] | UnsetType = UNSET
+    ids: list[Id] | UnsetType = UNSET
+    add_special_tokens: bool | UnsetType = UNSET
+    skip_special_tokens: bool | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        _check_call(self.op, {key for key in self.__struct_fields__ if getattr(self, key) is not UNSET})
+
+
+# What each kind of call must have.
+_NEEDED = {
+    "encode": {"text"},
+    "encode_batch": {"texts"},
+    "decode": {"ids"},
+    "decode_stream": {"ids"},
+    "scores": {"ids"},
+    "nbest": {"text", "n"},
+    "threads": {"calls", "n"},
+}
+
+
+def _check_call(operation: object, keys: Iterable[str]) -> None:
+    if str(operation) not in _NEEDED:
+        raise ValueError(f"`op` must be one of {', '.join(_NEEDED)}")
+    if missing := _NEEDED[str(operation)] - set(keys):
+        raise ValueError(f"`{operation}` needs `{min(missing)}`")
+
+
+def _check_earlier(call: dict[str, Any]) -> None:
+    """As any request, but it may hold what a tokenizer must refuse: any id, or `invalid_at`."""
+    if call.keys() & {"after", "fresh"}:
+        raise ValueError("a call in `after` has no `after` or `fresh` of its own")
+    if "invalid_at" in call and not (type(call["invalid_at"]) is int and isinstance(call.get("text"), str)):
+        raise ValueError("`invalid_at` is a position in `text`")
+    msgspec.convert(call.get("ids", []), list[int])
+    checked = cast(Request, {**call, "ids": []} if "ids" in call else call)
+    Case.of(without(checked, "invalid_at"), id="after", catches="")
+
+
 class Case(Strict, frozen=True):
     id: str
     catches: str = ""
@@ -79,6 +123,9 @@ class Case(Strict, frozen=True):
     text: str | list[str] | None = None
     texts: list[str | list[str]] | None = None
     ids: list[Id] | None = None
+    batch: list[str] | None = None
+    stream: list[Id] | None = None
+    threads: Annotated[list[Call], Meta(min_length=1, max_length=64)] | None = None
     generate: str | None = None
     count: Annotated[int, Meta(ge=1, le=MAX_COUNT)] | None = None
     seed: int = 0
@@ -91,6 +138,12 @@ class Case(Strict, frozen=True):
     fields: list[str] | UnsetType = UNSET
     skip_special_tokens: bool | UnsetType = UNSET
     nbest: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    prompt: list[Id] | UnsetType = UNSET
+    beside: list[Id] | UnsetType = UNSET
+    repeats: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+
+    fresh: bool | UnsetType = UNSET
+    after: list[dict[str, Any]] | UnsetType = UNSET
 
     pipeline: str | None = None
     patch: dict[str, Any] = {}
@@ -98,8 +151,13 @@ class Case(Strict, frozen=True):
 
     def __post_init__(self) -> None:
         check_name(self.id)
-        if sum(source is not None for source in (self.text, self.texts, self.ids, self.generate)) != 1:
-            raise ValueError("a case needs exactly one of `text`, `texts`, `ids` and `generate`")
+        sources = (self.text, self.texts, self.ids, self.batch, self.stream, self.threads, self.generate)
+        if sum(source is not None for source in sources) != 1:
+            raise ValueError(
+                "a case needs exactly one of `text`, `texts`, `ids` and `generate`, "
+                "or of `batch`, `stream` and `threads`"
+            )
+        self._check_server_keys()
         if self.texts == []:
             raise ValueError("`texts` is empty")
         if self.generate is None:
@@ -116,6 +174,32 @@ class Case(Strict, frozen=True):
         if (self.text is not None or self.texts) and self.options("decode"):
             raise ValueError("`skip_special_tokens` goes with `ids`")
 
+    def _check_server_keys(self) -> None:
+        for call in self.after or ():
+            _check_earlier(call)
+        sources = {"batch": "encode_batch", "stream": "decode_stream", "threads": "threads"}
+        source = next((source for source in sources if getattr(self, source) is not None), "")
+        given = {key for keys in _OPTIONS.values() for key in keys if getattr(self, key) is not UNSET}
+        given |= {key for key in ("nbest", "repeats") if getattr(self, key)}
+        for key in sorted(given):
+            if _ONLY_WITH.get(key, source) != source:
+                raise ValueError(f"`{key}` goes with `{_ONLY_WITH[key]}`")
+            if source and key not in (*_OPTIONS[sources[source]], *_ONLY_WITH):
+                raise ValueError(f"`{key}` does not go with `{source}`")
+
+    def spelt_out(self) -> list[Request]:
+        """The requests that the case holds, without its options. A generator has none."""
+        if self.ids is not None:
+            return [{"op": "decode", "ids": self.ids}]
+        if self.batch is not None:
+            return [{"op": "encode_batch", "texts": self.batch}]
+        if self.stream is not None:
+            return [{"op": "decode_stream", "ids": self.stream}]
+        if self.threads:
+            return [{"op": "threads", "calls": msgspec.to_builtins(self.threads), "n": self.repeats or 1}]
+        texts = [self.text] if self.text is not None else self.texts or []
+        return [{"op": "nbest" if self.nbest else "encode", "text": text} for text in texts]
+
     def options(self, operation: str) -> dict[str, Any]:
         """What this case sets on each of its requests of that kind."""
         if operation == "nbest":
@@ -125,18 +209,32 @@ class Case(Strict, frozen=True):
 
     def applied_to(self, request: Request) -> Request:
         """`request` with this case's options."""
-        return cast(Request, {**request, **self.options(request["op"])})
+        before = {key: value for key in ("fresh", "after") if (value := getattr(self, key)) is not UNSET}
+        return cast(Request, {**request, **self.options(request["op"]), **before})
 
     @classmethod
     def of(cls, request: Request, *, id: str, catches: str) -> Self:
-        """The case that makes this encode, decode or n-best request."""
-        keys = {"nbest" if key == "n" else key: value for key, value in request.items() if key != "op"}
+        """The case that makes this request."""
+        _check_call(request.get("op"), request)
+        names = _CASE_KEYS.get(request["op"], {})
+        keys = {names.get(key, key): value for key, value in request.items() if key != "op"}
         return msgspec.convert({"id": id, "catches": catches, **keys}, cls)
 
 
 _OPTIONS = {
     "encode": ("pair", "add_special_tokens", "encode_special_tokens", "truncation", "padding", "fields"),
+    "encode_batch": ("add_special_tokens", "encode_special_tokens", "truncation", "padding", "fields"),
     "decode": ("skip_special_tokens",),
+    "decode_stream": ("skip_special_tokens", "prompt", "beside"),
+    "threads": ("truncation", "padding", "fields"),
+}
+_ONLY_WITH = {"prompt": "stream", "beside": "stream", "repeats": "threads"}
+# Where a case has another name for a key of its request.
+_CASE_KEYS = {
+    "nbest": {"n": "nbest"},
+    "encode_batch": {"texts": "batch"},
+    "decode_stream": {"ids": "stream"},
+    "threads": {"calls": "threads", "n": "repeats"},
 }
 
 

@@ -40,9 +40,14 @@ def _size(request: Request) -> int:
     size = CHARACTERS_PER_INPUT + len(request.get("ids", ()))
     for text in (request.get("text", ""), request.get("pair", "")):
         size += len(text) if isinstance(text, str) else sum(map(len, text))
+    size += sum(map(len, request.get("texts", ()))) + sum(map(_size, request.get("after", ())))
+    size += request.get("n", 1) * sum(map(_size, request.get("calls", ())))
     if padding := request.get("padding"):
-        size += _CHARACTERS_PER_PAD * (
-            (padding.get("length") or 0) + (padding.get("pad_to_multiple_of") or 0)
+        rows = len(request.get("texts", ())) or request.get("n", 1) * len(request.get("calls", ())) or 1
+        size += (
+            rows
+            * _CHARACTERS_PER_PAD
+            * ((padding.get("length") or 0) + (padding.get("pad_to_multiple_of") or 0))
         )
     return size
 
@@ -106,11 +111,8 @@ class _Prober:
         if case.generate:
             lexicon = read_lexicon(self._model, variant) if variant else self._lexicon
             yield from generate(case.generate, lexicon, seed=case.seed, count=case.count)
-        elif case.ids is not None:
-            yield {"op": "decode", "ids": case.ids}
         else:
-            for text in [case.text] if case.text is not None else case.texts or []:
-                yield {"op": "nbest" if case.nbest else "encode", "text": text}
+            yield from case.spelt_out()
 
     def _patched(self, case: Case, place: str) -> str:
         path = "the file"

@@ -20,6 +20,8 @@ class Lexicon:
     scored: bool = False
     has_paths: bool = False
     """Whether the reference gives n-best paths."""
+    byte_ids: dict[int, int] = field(default_factory=dict)
+    """The id of each byte that has a token of its own, where the reference can stream."""
 
     @property
     def tied(self) -> list[str]:

@@ -7,7 +7,7 @@ import json
 import shlex
 from collections.abc import Sequence
 from itertools import count, groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from lodestar_harness.compare.outcomes import differing_field, same_float
 from lodestar_harness.protocol import FIELDS, Outcome, Request, failed, keyed
@@ -18,6 +18,7 @@ _BEFORE, _AFTER = 3, 6  # tokens shown around the first difference
 _TEXT_WINDOW = 160
 _LONG_RUN = 24
 _MOST_RANGES = 12
+_NESTED = ("overflowing", "rows")
 
 
 class Cell(NamedTuple):
@@ -44,22 +45,24 @@ class Evidence(NamedTuple):
 def evidence(finding: Finding) -> Evidence:
     field, expected, actual = finding.field, finding.expected, finding.actual
     place = ""
-    while (
-        field == "overflowing"
-        and len(expected.get("overflowing", ())) == len(actual.get("overflowing", ())) > 0
-    ):
-        for index, windows in enumerate(zip(expected["overflowing"], actual["overflowing"], strict=True)):
+    while field in _NESTED and len(keyed(expected).get(field, ())) == len(keyed(actual).get(field, ())) > 0:
+        for index, windows in enumerate(zip(keyed(expected)[field], keyed(actual)[field], strict=True)):
             if inner := differing_field(*windows, fields=windows[1]):
-                place, field, (expected, actual) = f"{place}overflowing[{index}].", inner, windows
+                place, field, (expected, actual) = f"{place}{field}[{index}].", inner, windows
                 break
         else:
             break
     if failed(expected) or failed(actual) or field not in expected:
         fields = [] if field == "failure" else [field]
         shown = next(
-            (key for key in (*fields, "ids", "text", "paths", "scores") if key in expected | actual), field
+            (
+                key
+                for key in (*fields, "ids", "text", "paths", "scores", "rows", "chunks")
+                if key in expected | actual
+            ),
+            field,
         )
-        first, last, place = 0, (0, 0), escape(field)
+        first, last, place = 0, (0, 0), place + escape(field)
     else:
         shown, (first, last) = (
             field,
@@ -107,7 +110,7 @@ def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: di
     cells = []
     for index in range(start, end):
         token = tokens[index] if field not in ("tokens", "overflowing") and index < len(tokens) else None
-        value = values[index].get("ids") if field == "overflowing" else values[index]
+        value = values[index].get("ids") if field in _NESTED else values[index]
         cells.append(Cell(_value(value), "" if token is None else _text(token), index in differing))
     cells = [_GAP] * (start > 0) + cells + [_GAP] * (end < len(values))
     return Row(label, cells, "" if cells else "(none)")
@@ -116,6 +119,8 @@ def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: di
 def _value(value: Any) -> str:
     if isinstance(value, str):
         return _text(value)
+    if isinstance(value, dict) and "op" in value:  # An earlier call, or one in another thread.
+        return describe(cast(Request, value))
     if isinstance(value, list) and len(value) > _LONG_RUN:
         return f"[{', '.join(map(_value, value[:_LONG_RUN]))}, … {len(value):,} in all]"
     return f"[{', '.join(map(_value, value))}]" if isinstance(value, list) else json.dumps(value)

@@ -1,10 +1,16 @@
 """Turns requests into calls, and whatever the calls do into outcomes."""
 
+import sys
+import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
-from ...protocol import FIELDS, FailureKind, Model, Offer, Outcome, Request, failure
+from ...protocol import FIELDS, FailureKind, Model, Offer, Outcome, Request, calls_of, failure
+
+Step = Callable[[int], str | None]
+_SWITCH_SECONDS = 1e-5  # Python's own 5 ms would let each thread finish before the next one starts.
 
 
 class Driver:
@@ -35,6 +41,45 @@ class Driver:
     def failure_kind(self, error: BaseException) -> FailureKind:
         return "error" if isinstance(error, Exception) else "panic"
 
+    def configure(self, request: Request) -> None:
+        """Applies the settings that the library keeps in its tokenizer, and not in the call."""
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        """The `step` of a new stream, where `decode_stream` is offered."""
+        raise NotImplementedError
+
+    def decode_stream(self, request: Request) -> Outcome:
+        skip, beside = request.get("skip_special_tokens", True), request.get("beside", [])
+        step = self.stream(skip, request.get("prompt"))
+        other = self.stream(skip, None) if beside else step
+        chunks = []
+        for position, token in enumerate(request["ids"]):
+            chunk = step(token)
+            chunks.append("" if chunk is None else chunk)
+            if position < len(beside):
+                other(beside[position])
+        return {"chunks": chunks}
+
+    def threads(self, request: Request) -> Outcome:
+        calls = calls_of(request)
+        self.configure(request)  # Once, so that no thread changes a setting under another.
+        start = threading.Barrier(len(calls))
+
+        def repeat(call: Request) -> list[Outcome]:
+            start.wait()
+            return [self.answer(call) for _ in range(request["n"])]
+
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        try:
+            with ThreadPoolExecutor(len(calls)) as pool:
+                return {"rows": [row for rows in pool.map(repeat, calls) for row in rows]}
+        finally:
+            sys.setswitchinterval(usual)
+
+    def rows_of(self, encodings: Iterable[Any], request: Request) -> Outcome:
+        return {"rows": [self.fields_of(encoding, request) for encoding in encodings]}
+
     def fields_of(self, encoding: Any, request: Request) -> Outcome:
         wanted = request.get("fields", FIELDS)
         return _plain(encoding, [field for field in self.offer.fields if field in wanted])
@@ -56,6 +101,11 @@ def _plain(encoding: Any, fields: Sequence[str]) -> Outcome:
 def plain_list(values: Any) -> list[Any]:
     """A list of Python values, from any sequence or array."""
     return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def id_rows(rows: Iterable[Any]) -> Outcome:
+    """The reply to `encode_batch`, from a library that gives ids alone."""
+    return {"rows": [{"ids": plain_list(ids)} for ids in rows]}
 
 
 def counted(samples: Iterable[Iterable[int]]) -> Outcome:
@@ -108,6 +158,14 @@ class EncodingDriver(Driver):
     def encode(self, request: Request) -> Outcome:
         self.configure(request)
         return self.fields_of(self.encoding(request), request)
+
+    def encodings(self, request: Request) -> Any:
+        special = request.get("add_special_tokens", True)
+        return self.tokenizer.encode_batch(list(request["texts"]), add_special_tokens=special)
+
+    def encode_batch(self, request: Request) -> Outcome:
+        self.configure(request)
+        return self.rows_of(self.encodings(request), request)
 
     def decode(self, request: Request) -> Outcome:
         skip = request.get("skip_special_tokens", True)

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
 
 import lodestar
+from lodestar.decoders import DecodeStream
 from lodestar_harness.models.formats import FORMATS, format_for
 from lodestar_harness.models.loading import load_tokenizer
 
@@ -15,6 +17,7 @@ from ...protocol import (
     OPERATIONS,
     OPTIONS,
     PROCESSES,
+    STREAM_OPTIONS,
     FailureKind,
     Model,
     Offer,
@@ -24,7 +27,7 @@ from ...protocol import (
     keyed,
     text_of,
 )
-from .base import WHOLE, EncodingDriver
+from .base import WHOLE, EncodingDriver, Step
 
 # A text of more characters may be cut and shared among threads.
 _SHARED_LENGTH = 100_000
@@ -34,7 +37,7 @@ _EVERYTHING = Offer(
     tuple(FORMATS),
     OPERATIONS,
     FIELDS,
-    OPTIONS,
+    (*OPTIONS, *STREAM_OPTIONS),
     PROCESSES,
     seeded=True,
 )
@@ -52,21 +55,30 @@ class Lodestar(EncodingDriver):
         # Lodestar promises typed errors, so any other is a defect even where the oracle fails too.
         return "error" if isinstance(error, lodestar.LodestarError) else "crash"
 
-    def encoding(self, request: Request) -> Any:
-        self._last = super().encoding(request)
-        return self._last
-
     def encode(self, request: Request) -> Outcome:
-        outcome = super().encode(request)
-        text = request["text"]
+        self.configure(request)
+        encoding, text = self.encoding(request), request["text"]
         if isinstance(text, str) and request.get("pair") is None:
             # The bulk path takes another route through the kernels: the one without offsets.
             special = request.get("add_special_tokens", True)
             for threads in (1, 2, 5) if len(text) > _SHARED_LENGTH else (1,):
                 bulk = self.tokenizer.encode_ids([text], special, threads).ids.tolist()
-                if bulk != (ids := self._last.ids):
+                if bulk != (ids := encoding.ids):
                     return failure("inconsistent", f"encode gives {ids}, and encode_ids gives {bulk}")
-        return outcome
+        return self.fields_of(encoding, request)
+
+    def encode_batch(self, request: Request) -> Outcome:
+        self.configure(request)
+        encodings, special = self.encodings(request), request.get("add_special_tokens", True)
+        rows = [encoding.ids for encoding in encodings]
+        bulk = [row.tolist() for row in self.tokenizer.encode_ids(request["texts"], special)]
+        if bulk != rows:
+            return failure("inconsistent", f"encode_batch gives {rows}, and encode_ids gives {bulk}")
+        return self.rows_of(encodings, request)
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        skip = skip_special_tokens and self._format.special_tokens != "always decoded"
+        return partial(DecodeStream(prompt, skip).step, self.tokenizer)
 
     def decode(self, request: Request) -> Outcome:
         if self._format.special_tokens == "always decoded":

@@ -3,16 +3,19 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from ...protocol import FIELDS, Model, Offer, Outcome, Request
-from .base import Driver, EncodingDriver
+from .base import Driver, EncodingDriver, Step, id_rows
 
 
-def _offer(name: str, **abilities: Any) -> Offer:
-    return Offer(name, version(name), operations=("encode", "decode"), **abilities)
+def _offer(name: str, *operations: str, **abilities: Any) -> Offer:
+    return Offer(
+        name, version(name), operations=("encode", "decode", "encode_batch", *operations), **abilities
+    )
 
 
 class Gigatoken(Driver):
@@ -30,6 +33,10 @@ class Gigatoken(Driver):
         special = request.get("add_special_tokens", True)
         return {"ids": self.tokenizer.encode(request["text"], add_special_tokens=special)}
 
+    def encode_batch(self, request: Request) -> Outcome:
+        special = request.get("add_special_tokens", True)
+        return id_rows(self.tokenizer(request["texts"], add_special_tokens=special)["input_ids"])
+
     def decode(self, request: Request) -> Outcome:
         return {"text": self.tokenizer.decode(request["ids"], request.get("skip_special_tokens", True))}
 
@@ -38,6 +45,7 @@ class Fastokens(EncodingDriver):
     def __init__(self) -> None:
         self.offer = _offer(
             "fastokens",
+            "decode_stream",
             fields=("ids", "attention_mask"),
             options=(
                 "add_special_tokens",
@@ -45,6 +53,7 @@ class Fastokens(EncodingDriver):
                 "skip_special_tokens",
                 "truncation",
                 "padding",
+                "prompt",
             ),
         )
 
@@ -61,6 +70,16 @@ class Fastokens(EncodingDriver):
         return self.tokenizer.encode(
             request["text"], add_special_tokens=special, split_special_tokens=self._split
         )
+
+    def encodings(self, request: Request) -> Any:
+        return self.tokenizer.encode_batch(
+            request["texts"], request.get("add_special_tokens", True), self._split
+        )
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        from fastokens._native import DecodeStream  # The one that `patch_transformers` gives to servers.
+
+        return partial(DecodeStream(prompt, skip_special_tokens).step, self.tokenizer)
 
 
 class Tokie(EncodingDriver):
@@ -108,6 +127,9 @@ class Kitoken(Driver):
     def encode(self, request: Request) -> Outcome:
         return {"ids": self.tokenizer.encode(request["text"], self._specials)}
 
+    def encode_batch(self, request: Request) -> Outcome:
+        return id_rows(self.tokenizer.encode_all(request["texts"], self._specials))
+
     def decode(self, request: Request) -> Outcome:
         return {"text": self.tokenizer.decode(request["ids"], self._specials).decode(errors="replace")}
 
@@ -118,8 +140,9 @@ class Transformers(Driver):
     def __init__(self) -> None:
         self.offer = _offer(
             "transformers",
+            "decode_stream",
             fields=tuple(field for field in FIELDS if field != "overflowing"),
-            options=("add_special_tokens", "encode_special_tokens", "skip_special_tokens", "pair"),
+            options=("add_special_tokens", "encode_special_tokens", "skip_special_tokens", "pair", "prompt"),
         )
 
     def open(self, model: Model) -> Any:
@@ -137,17 +160,28 @@ class Transformers(Driver):
         self.offer = replace(self.offer, version=f"{version('transformers')} ({type(tokenizer).__name__})")
         return tokenizer
 
-    def encode(self, request: Request) -> Outcome:
-        # As a batch of one, since a single call takes an empty second text for none.
-        pair = request.get("pair")
-        batch = self.tokenizer(
-            [request["text"]],
-            None if pair is None else [pair],
+    def _encodings(self, texts: list[Any], pairs: list[Any] | None, request: Request) -> Any:
+        return self.tokenizer(
+            texts,
+            pairs,
             add_special_tokens=request.get("add_special_tokens", True),
             split_special_tokens=request.get("encode_special_tokens", False),
             verbose=False,
-        )
-        return self.fields_of(batch.encodings[0], request)
+        ).encodings
+
+    def encode(self, request: Request) -> Outcome:
+        # As a batch of one, since a single call takes an empty second text for none.
+        pair = request.get("pair")
+        [encoding] = self._encodings([request["text"]], None if pair is None else [pair], request)
+        return self.fields_of(encoding, request)
+
+    def encode_batch(self, request: Request) -> Outcome:
+        return self.rows_of(self._encodings(request["texts"], None, request), request)
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        from tokenizers.decoders import DecodeStream  # As `transformers serve` streams.
+
+        return partial(DecodeStream(prompt, skip_special_tokens).step, self.tokenizer.backend_tokenizer)
 
     def decode(self, request: Request) -> Outcome:
         skip = request.get("skip_special_tokens", True)

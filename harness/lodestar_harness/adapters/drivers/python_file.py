@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...protocol import FIELDS, OPERATIONS, OPTIONS, Model, Offer, Outcome, Request, keyed
-from .base import EncodingDriver, counted, plain_list
+from ...protocol import FIELDS, OPERATIONS, OPTIONS, STREAM_OPTIONS, Model, Offer, Outcome, Request, keyed
+from .base import EncodingDriver, Step, counted, plain_list
 
 _METHODS = {"encode": "encode", "decode": "decode", "scores": "score", "nbest": "nbest", "sample": "sample"}
 
@@ -21,13 +21,14 @@ class PythonFile(EncodingDriver):
         if not callable(names.get("load")):
             sys.exit(f"{path.name} defines no function load(path)")
         self._load = names["load"]
+        self._threadsafe = names.get("THREADSAFE") is True
         self.offer = Offer(
             path.name,
             str(names.get("VERSION", "")),
             formats=tuple(names.get("FORMATS", ["tokenizer.json"])),
             operations=OPERATIONS,
             fields=FIELDS,
-            options=OPTIONS,
+            options=(*OPTIONS, *STREAM_OPTIONS),
             processes=tuple(names.get("PROCESSES", ())),
             seeded=bool(names.get("SEEDED")),
         )
@@ -52,10 +53,16 @@ class PythonFile(EncodingDriver):
             "truncation": truncates,
             "stride": truncates and "overflowing" in fields,
             "padding": _has(tokenizer, "enable_padding", "no_padding"),
+            "prompt": _takes(tokenizer, "decode_stream", "ids"),
+        }
+        operations = {name: _has(tokenizer, method) for name, method in _METHODS.items()} | {
+            "encode_batch": _accepts(tokenizer, "encode_batch", [], add_special_tokens=True),
+            "decode_stream": _streams(tokenizer),
+            "threads": self._threadsafe or getattr(tokenizer, "THREADSAFE", False) is True,
         }
         self.offer = replace(
             self.offer,
-            operations=tuple(name for name, method in _METHODS.items() if _has(tokenizer, method)),
+            operations=tuple(name for name, offered in operations.items() if offered),
             fields=fields,
             options=tuple(option for option, offered in options.items() if offered),
         )
@@ -70,6 +77,11 @@ class PythonFile(EncodingDriver):
         if "skip_special_tokens" in self.offer.options:
             return super().decode(request)
         return {"text": self.tokenizer.decode(request["ids"])}
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        context = {} if prompt is None else {"ids": list(prompt)}
+        step: Step = self.tokenizer.decode_stream(skip_special_tokens=skip_special_tokens, **context).step
+        return step
 
     def scores(self, request: Request) -> Outcome:
         return {"scores": [_number(self.tokenizer.score(token)) for token in request["ids"]]}
@@ -102,6 +114,26 @@ def _takes(tokenizer: Any, method: str, parameter: str) -> bool:
         return parameter in inspect.signature(getattr(tokenizer, method)).parameters
     except (AttributeError, ValueError):
         return False
+
+
+def _accepts(owner: Any, method: str, *arguments: object, **keywords: object) -> bool:
+    """Whether the method can be called so. One of that name may have been written for another purpose."""
+    try:
+        inspect.signature(getattr(owner, method)).bind(*arguments, **keywords)
+    except (AttributeError, TypeError, ValueError):
+        return False
+    return True
+
+
+def _streams(tokenizer: Any) -> bool:
+    if not _accepts(tokenizer, "decode_stream", skip_special_tokens=False):
+        return False
+    try:
+        return _accepts(tokenizer.decode_stream(skip_special_tokens=False), "step", 0)
+    except NotImplementedError:
+        return False
+    except Exception:  # It is offered, and the comparison will show the error.
+        return True
 
 
 def _fields(tokenizer: Any) -> tuple[str, ...]:

@@ -9,10 +9,14 @@ from sentencepiece import SentencePieceProcessor
 
 from ...protobuf import message_fields
 from ...protocol import Model, Offer, Outcome, Request
-from .base import Driver, counted
+from .base import Driver, counted, id_rows
 
 _HAS_OFFSETS = hasattr(SentencePieceProcessor, "encode_as_offset_mapping")
 _SCORE_FIELD = 3  # of the SentencePieceText message
+
+
+def _encoding(found: dict[str, Any]) -> SimpleNamespace:
+    return SimpleNamespace(tokens=found["pieces"], **found)
 
 
 class SentencePiece(Driver):
@@ -20,7 +24,7 @@ class SentencePiece(Driver):
         "sentencepiece",
         version("sentencepiece"),
         formats=("sentencepiece",),
-        operations=("encode", "decode", "scores", "nbest", "sample"),
+        operations=("encode", "decode", "scores", "nbest", "sample", "encode_batch", "threads"),
         fields=("ids", "tokens", "offsets") if _HAS_OFFSETS else ("ids", "tokens"),
         options=("add_special_tokens", "skip_special_tokens"),
         processes=("sentencepiece", "unigram"),
@@ -37,7 +41,18 @@ class SentencePiece(Driver):
             found = encode(text, out_type="offset_mapping")
         else:
             found = {"ids": encode(text), "pieces": encode(text, out_type=str)}
-        return self.fields_of(SimpleNamespace(tokens=found["pieces"], **found), request)
+        return self.fields_of(_encoding(found), request)
+
+    def encode_batch(self, request: Request) -> Outcome:
+        encode, texts = self.tokenizer.encode, request["texts"]
+        if request.get("fields") == ["ids"] or not texts:
+            return id_rows(encode(texts))
+        if _HAS_OFFSETS:
+            found = encode(texts, out_type="offset_mapping")
+        else:
+            rows = zip(encode(texts), encode(texts, out_type=str), strict=True)
+            found = [{"ids": ids, "pieces": pieces} for ids, pieces in rows]
+        return self.rows_of(map(_encoding, found), request)
 
     def decode(self, request: Request) -> Outcome:
         return {"text": self.tokenizer.decode(request["ids"]) if request["ids"] else ""}

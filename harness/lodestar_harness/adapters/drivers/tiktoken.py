@@ -8,7 +8,7 @@ from tiktoken import Encoding
 from tiktoken.load import load_tiktoken_bpe
 
 from ...protocol import Model, Offer, Outcome, Request
-from .base import Driver
+from .base import Driver, id_rows
 
 
 class Tiktoken(Driver):
@@ -16,7 +16,7 @@ class Tiktoken(Driver):
         "tiktoken",
         version("tiktoken"),
         formats=("tiktoken",),
-        operations=("encode", "decode"),
+        operations=("encode", "decode", "encode_batch", "threads"),
         options=("add_special_tokens", "encode_special_tokens", "skip_special_tokens"),
     )
 
@@ -33,6 +33,11 @@ class Tiktoken(Driver):
         if request.get("encode_special_tokens"):
             return {"ids": self.tokenizer.encode_ordinary(request["text"])}
         return {"ids": self.tokenizer.encode(request["text"], allowed_special="all")}
+
+    def encode_batch(self, request: Request) -> Outcome:
+        if request.get("encode_special_tokens"):
+            return id_rows(self.tokenizer.encode_ordinary_batch(request["texts"]))
+        return id_rows(self.tokenizer.encode_batch(request["texts"], allowed_special="all"))
 
     def decode(self, request: Request) -> Outcome:
         return {"text": self.tokenizer.decode(request["ids"])}

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
-from ...protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request, keyed
-from .base import WHOLE, Driver, EncodingDriver, counted
+from ...protocol import FIELDS, OPTIONS, STREAM_OPTIONS, Model, Offer, Outcome, Request, keyed
+from .base import WHOLE, Driver, EncodingDriver, Step, counted
 
 _OPENERS: dict[str, Callable[[Model], Any]] = {
     "tokenizer.json": lambda model: tokenizers.Tokenizer.from_file(model["path"]),
@@ -29,6 +30,20 @@ _OPENERS: dict[str, Callable[[Model], Any]] = {
 }
 
 
+_STREAM: Any = getattr(tokenizers.decoders, "DecodeStream", None)
+_RELEASE = tuple(map(int, version("tokenizers").split(".")[:2]))
+# What older releases of 0.x lack.
+_ABSENT = {
+    "encode_special_tokens": not hasattr(tokenizers.Tokenizer, "encode_special_tokens"),
+    "decode_stream": _STREAM is None,
+    "prompt": _RELEASE < (0, 22),
+}
+
+
+def _present(*names: str) -> tuple[str, ...]:
+    return tuple(name for name in names if not _ABSENT.get(name))
+
+
 def driver() -> Driver:
     return Compiled() if hasattr(tokenizers.Tokenizer, "compile") else Classic()
 
@@ -38,13 +53,11 @@ class Classic(EncodingDriver):
         "tokenizers",
         version("tokenizers"),
         formats=tuple(_OPENERS),
-        operations=("encode", "decode", "scores", "sample"),
-        fields=FIELDS,
-        options=tuple(
-            option
-            for option in OPTIONS
-            if option != "encode_special_tokens" or hasattr(tokenizers.Tokenizer, option)
+        operations=_present(
+            "encode", "decode", "scores", "sample", "encode_batch", "decode_stream", "threads"
         ),
+        fields=FIELDS,
+        options=_present(*OPTIONS, *STREAM_OPTIONS),
         processes=("tokenizers", "unigram")
         if hasattr(tokenizers.models.Unigram, "alpha")
         else ("tokenizers",),
@@ -53,6 +66,10 @@ class Classic(EncodingDriver):
     def open(self, model: Model) -> Any:
         self._entries: list[tuple[str, float]] = []
         return _OPENERS[model["format"]](model)
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        context = {} if prompt is None else {"ids": prompt}
+        return partial(_STREAM(skip_special_tokens=skip_special_tokens, **context).step, self.tokenizer)
 
     def scores(self, request: Request) -> Outcome:
         # Saving is the only way to see the scores as the library parsed them.
@@ -82,15 +99,17 @@ class Compiled(Driver):
     offer = Offer(
         "tokenizers",
         version("tokenizers"),
-        operations=("encode", "decode"),
+        operations=("encode", "decode", "encode_batch", "decode_stream", "threads"),
         fields=("ids", "type_ids", "attention_mask"),
-        options=tuple(option for option in OPTIONS if option not in ("pretokenized", "stride")),
+        options=tuple(
+            option for option in (*OPTIONS, *STREAM_OPTIONS) if option not in ("pretokenized", "stride")
+        ),
     )
 
     def open(self, model: Model) -> Any:
         return tokenizers.Tokenizer.from_file(model["path"]).compile()
 
-    def encode(self, request: Request) -> Outcome:
+    def _options(self, request: Request) -> dict[str, Any]:
         options: dict[str, Any] = {
             key: keyed(request)[key]
             for key in ("add_special_tokens", "encode_special_tokens")
@@ -104,10 +123,20 @@ class Compiled(Driver):
                     if wanted is None
                     else make(**{key: wanted[key] for key in wanted.keys() - {"stride"}})
                 )
-        text, pair = request["text"], request.get("pair")
+        return options
+
+    def encode(self, request: Request) -> Outcome:
+        text, pair, options = request["text"], request.get("pair"), self._options(request)
         return self.fields_of(
             self.tokenizer.encode(text if pair is None else (text, pair), **options), request
         )
+
+    def encode_batch(self, request: Request) -> Outcome:
+        return self.rows_of(self.tokenizer.encode_batch(request["texts"], **self._options(request)), request)
+
+    def stream(self, skip_special_tokens: bool, prompt: list[int] | None) -> Step:
+        step: Step = self.tokenizer.decode_stream(prompt, skip_special_tokens).step
+        return step
 
     def decode(self, request: Request) -> Outcome:
         return {"text": self.tokenizer.decode(request["ids"], request.get("skip_special_tokens", True))}

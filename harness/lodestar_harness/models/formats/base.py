@@ -83,6 +83,12 @@ def from_byte_level(token: str) -> str:
     return spelt.encode("latin-1", "ignore").decode(errors="ignore")
 
 
+def byte_ids(ids: dict[str, int], *, byte_level: bool) -> dict[int, int]:
+    """For `Lexicon.byte_ids`, from the id of each token."""
+    spellings = BYTE_CHARACTERS if byte_level else [f"<0x{byte:02X}>" for byte in range(256)]
+    return {byte: ids[token] for byte, token in enumerate(spellings) if token in ids}
+
+
 def by_id(vocabulary: dict[str, int]) -> list[str]:
     """The tokens in the order of their ids."""
     return sorted(vocabulary, key=vocabulary.__getitem__)

@@ -6,6 +6,7 @@ from lodestar_harness.models.contents import Lexicon, MergeList, Outline, Rules,
 from lodestar_harness.models.formats.base import (
     Format,
     by_id,
+    byte_ids,
     from_byte_level,
     merge_pairs,
     read_json,
@@ -31,7 +32,9 @@ class TokenizerJson(Format):
         spell = from_byte_level if "ByteLevel" in str(document.get("pre_tokenizer")) else spaced
         added = _added(document)
         entries = [spell(token.removeprefix(prefix)) for token in tokens]
-        return Lexicon(self, entries, len({*tokens, *added}), added, scored)
+        ids = {token: number for number, token in enumerate(tokens)} if scored else vocabulary
+        of_bytes = byte_ids(ids, byte_level=spell is from_byte_level)
+        return Lexicon(self, entries, len({*tokens, *added}), added, scored, byte_ids=of_bytes)
 
     def outline(self, model: Model, lexicon: Lexicon) -> Outline:
         document = read_json(model["path"])

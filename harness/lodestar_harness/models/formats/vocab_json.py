@@ -6,6 +6,7 @@ from lodestar_harness.models.contents import Lexicon, MergeList
 from lodestar_harness.models.formats.base import (
     Format,
     by_id,
+    byte_ids,
     from_byte_level,
     merge_pairs,
     read_json,
@@ -21,8 +22,9 @@ class VocabJson(Format):
     companions = (_MERGES,)
 
     def lexicon(self, model: Model) -> Lexicon:
-        entries = [from_byte_level(token) for token in by_id(read_json(model["path"]))]
-        return Lexicon(self, entries, len(entries))
+        ids = read_json(model["path"])
+        entries = [from_byte_level(token) for token in by_id(ids)]
+        return Lexicon(self, entries, len(entries), byte_ids=byte_ids(ids, byte_level=True))
 
     def rules(self, model: Model) -> MergeList:
         lines = read_text(Path(model["path"]).with_name(_MERGES)).split("\n")
