@@ -5,14 +5,17 @@ python tools/compare_peers.py --models FOLDER
 """
 
 import argparse
+import hashlib
 import json
+import os
 import platform
 import re
-import time
+import sys
 from pathlib import Path
 
 import msgspec
 
+import lodestar_harness
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.diff.plan import DEFAULT_CASES
 from lodestar_harness.diff.run import Settings, run_diff
@@ -20,10 +23,12 @@ from lodestar_harness.diff.sides import SideName, Sides
 from lodestar_harness.files import write_atomically
 from lodestar_harness.fixtures.resolving import resolve
 from lodestar_harness.fixtures.suites import read_suite
+from lodestar_harness.processes import process_pool
 from lodestar_harness.protocol import Model
 from lodestar_harness.report import Finding, Report
 from lodestar_harness.report.evidence import describe
 from lodestar_harness.report.formats import as_json
+from lodestar_harness.report.model import HARMS
 
 PEERS = {
     "tokenizers 1.0": "tokenizers==1.0.0",
@@ -34,14 +39,16 @@ INTRODUCTION = """\
 # Peers against the reference
 
 Each cell is one `lodestar diff MODEL --candidate PEER` against {oracle}, with seed 0 and the
-default budget of {cases:,} random inputs. It counts the findings that change the ids of plain text, plus all
-others: settings, other fields and decoding. A finding is a cause, so the count does not measure how often
-users meet it. What a peer does not offer is not compared. The "rebuilt" models are not their makers'
-published files. `transformers` runs as `AutoTokenizer` on hub models, and as `PreTrainedTokenizerFast` on
-bare files. Whether a slow input counts as a hang depends on the machine and its load.
+default budget of {cases:,} random inputs. It counts the findings that change ids on natural text, plus all
+others: ids elsewhere, decoded text and other fields. The count does not measure how often users meet a
+finding; the share of the built-in natural texts, in the tables below, comes nearer. What a peer does not
+offer is not compared. The "rebuilt" models are not their makers' published files.
+`transformers` runs as `AutoTokenizer` on hub models, and as `PreTrainedTokenizerFast` on bare files.
+Whether a slow input counts as a hang depends on the machine and its load.
 
 Written by `python tools/compare_peers.py --models FOLDER{selection}` on {system}.
 """
+MOST_FINDINGS = 8  # in a cell: more than that, and one defect is being shown as several
 
 Results = dict[tuple[str, str], Report]
 
@@ -50,21 +57,14 @@ def findings(report: Report) -> list[Finding]:
     return [finding for check in report.checks() for finding in check.findings]
 
 
-def changes_plain_ids(finding: Finding) -> bool:
-    request = finding.request
-    settings = any(value for key, value in request.items() if key not in ("op", "text")) or "pair" in request
-    plain = (
-        isinstance(request.get("text"), str) and request.get("add_special_tokens") is False and not settings
-    )
-    return plain and finding.field in ("ids", "failure")
-
-
 def cell(report: Report) -> str:
     found = findings(report)
     if any(finding.field == "load" for finding in found):
         return "refuses"
-    plain = sum(map(changes_plain_ids, found))
-    return f"{plain} + {len(found) - plain}" if found else "**same**"
+    if not found and report.verdict != "equivalent":
+        return "no verdict"
+    natural = sum(finding.harm == HARMS[0] for finding in found)
+    return f"{natural} + {len(found) - natural}" if found else "**same**"
 
 
 def code(text: str) -> str:
@@ -78,40 +78,64 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def causes(peer: str, models: list[str], results: Results) -> str:
-    by_cause: dict[str, dict[str, Finding]] = {}
+    """The most harmful first."""
+    by_cause: dict[tuple[int, str], dict[str, Finding]] = {}
     for model in models:
         for finding in findings(results[model, peer]):
-            if finding.field != "load":
-                by_cause.setdefault(finding.cause, {}).setdefault(model, finding)
+            if finding.harm:
+                by_cause.setdefault((HARMS.index(finding.harm), finding.cause), {}).setdefault(model, finding)
     rows = []
-    for cause, found in sorted(by_cause.items()):
+    for (harm, cause), found in sorted(by_cause.items()):
         shown = {
             model: describe({key: value for key, value in each.request.items() if value is not False})
             for model, each in found.items()
         }
-        first = min(shown, key=lambda model: len(shown[model]))
-        rows.append(
-            [cause, code(shown[first]), ", ".join([f"**{first}**", *(m for m in found if m != first)])]
-        )
-    return (
-        table(["Cause", "Minimal input", "Models (the input is for the first)"], rows) if rows else "None.\n"
-    )
+        first = min(shown, key=lambda model: (-found[model].natural_share, len(shown[model])))
+        share = f" ({found[first].natural_share:.0%})" if found[first].natural_share else ""
+        named = ", ".join([f"**{first}**", *(model for model in found if model != first)])
+        rows.append([HARMS[harm] + share, cause.replace("|", "\\|"), code(shown[first]), named])
+    header = [
+        "Harm (share of natural text)",
+        "Cause",
+        "Minimal input",
+        "Models (the figures are for the first)",
+    ]
+    return table(header, rows) if rows else "None.\n"
 
 
-def page(models: dict[str, Model], results: Results, selection: list[str]) -> str:
-    names = list(models)
+def page(names: list[str], peers: list[str], results: Results, selection: str) -> str:
     introduction = INTRODUCTION.format(
-        oracle=results[names[0], next(iter(PEERS))].oracle,
+        oracle=results[names[0], peers[0]].oracle,
         cases=DEFAULT_CASES,
-        selection="".join(f" --model {name}" for name in selection),
+        selection=selection,
         system=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
     )
-    rows = [[model, *(cell(results[model, peer]) for peer in PEERS)] for model in names]
-    parts = [introduction, table(["Model", *PEERS], rows)]
-    for peer in PEERS:
+    rows = [[model, *(cell(results[model, peer]) for peer in peers)] for model in names]
+    parts = [introduction, table(["Model", *peers], rows)]
+    for peer in peers:
         label = results[names[0], peer].candidate.partition(" (")[0]
         parts += [f"## {label}\n", causes(peer, names, results)]
     return "\n".join(parts)
+
+
+def code_digest() -> str:
+    """Of the harness, so that a table never mixes the cells of two versions."""
+    sources = sorted(Path(lodestar_harness.__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+def compare(name: str, model: Model, peer: str, details: Path | None) -> str:
+    """One cell's report, as JSON."""
+    kept = details and details / name / f"{peer}.json"
+    if kept and kept.exists():
+        return kept.read_text()
+    before = sum(os.times()[:4])
+    settings = Settings(name, ["lodestar", "diff", name, "--candidate", PEERS[peer]])
+    report = run_diff(Sides(SideName(oracle_for(model), model), SideName(PEERS[peer], model)), settings)
+    print(f"{name}, {peer}: {cell(report)} in {sum(os.times()[:4]) - before:.0f} s of CPU", flush=True)
+    if kept:
+        write_atomically(kept, as_json(report))
+    return as_json(report)
 
 
 def main() -> None:
@@ -119,30 +143,40 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="the folder of the models that are not on the hub")
     parser.add_argument("--out", type=Path, default=Path("reports/peers.md"))
     parser.add_argument(
-        "--details", type=Path, help="a folder for each cell's report; a rerun resumes from it"
+        "--details",
+        type=Path,
+        help="a folder for each cell's report; a rerun of the same code resumes from it",
     )
     parser.add_argument("--model", action="append", help="only this model of the suite; repeatable")
+    parser.add_argument("--peer", action="append", choices=PEERS, help="only this peer; repeatable")
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="cells at a time; a busy machine finds false hangs"
+    )
     arguments = parser.parse_args()
     suite = read_suite("real")
+    if unknown := set(arguments.model or ()) - {entry.name for entry in suite.models}:
+        parser.error(f"the suite has no model {min(unknown)!r}")
     chosen = [entry for entry in suite.models if not arguments.model or entry.name in arguments.model]
     resolved = {entry.name: resolve(entry, suite, arguments.models) for entry in chosen}
     models = {name: model for name, model in resolved.items() if model["format"] == "tokenizer.json"}
-    results: Results = {}
-    for name, model in models.items():
-        for peer, candidate in PEERS.items():
-            kept = arguments.details and arguments.details / name / f"{peer}.json"
-            if kept and kept.exists():
-                results[name, peer] = msgspec.convert(json.loads(kept.read_bytes()), Report, str_keys=True)
-                continue
-            start = time.monotonic()
-            settings = Settings(name, ["lodestar", "diff", name, "--candidate", candidate])
-            results[name, peer] = report = run_diff(
-                Sides(SideName(oracle_for(model), model), SideName(candidate, model)), settings
-            )
-            print(f"{name}, {peer}: {cell(report)} in {time.monotonic() - start:.0f} s", flush=True)
-            if kept:
-                write_atomically(kept, as_json(report))
-    write_atomically(arguments.out, page(models, results, arguments.model or []))
+    peers, details = arguments.peer or list(PEERS), arguments.details and arguments.details / code_digest()
+    with process_pool(arguments.jobs) as pool:
+        running = {
+            (name, peer): pool.submit(compare, name, model, peer, details)
+            for name, model in models.items()
+            for peer in peers
+        }
+        results = {
+            key: msgspec.convert(json.loads(each.result()), Report, str_keys=True)
+            for key, each in running.items()
+        }
+    selection = "".join(f" --model {name}" for name in arguments.model or ())
+    selection += "".join(f" --peer '{name}'" for name in arguments.peer or ())
+    write_atomically(arguments.out, page(list(models), peers, results, selection))
+    if crowded := [
+        ", ".join(key) for key, report in results.items() if len(findings(report)) > MOST_FINDINGS
+    ]:
+        sys.exit(f"More than {MOST_FINDINGS} findings in: {'; '.join(crowded)}")
 
 
 if __name__ == "__main__":
