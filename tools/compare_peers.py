@@ -77,6 +77,11 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
 
+def _urgency(row: tuple[tuple[int, str], dict[str, Finding]]) -> tuple[int, float, str]:
+    (harm, cause), found = row
+    return harm, -max(finding.natural_share for finding in found.values()), cause
+
+
 def causes(peer: str, models: list[str], results: Results) -> str:
     """The most harmful first."""
     by_cause: dict[tuple[int, str], dict[str, Finding]] = {}
@@ -85,7 +90,7 @@ def causes(peer: str, models: list[str], results: Results) -> str:
             if finding.harm:
                 by_cause.setdefault((HARMS.index(finding.harm), finding.cause), {}).setdefault(model, finding)
     rows = []
-    for (harm, cause), found in sorted(by_cause.items()):
+    for (harm, cause), found in sorted(by_cause.items(), key=_urgency):
         shown = {
             model: describe({key: value for key, value in each.request.items() if value is not False})
             for model, each in found.items()

@@ -1,7 +1,7 @@
 """Writes the pinned Unicode tables, or with --check exits 1 if any would change.
 
 The work is done by the probes, in an environment that uv makes for them. That holds the pinned `tokenizers`
-and `tiktoken` and three packages of Unicode data, so the running Python's own tables play no part.
+and `tiktoken` and four packages of Unicode data, so the running Python's own tables play no part.
 """
 
 import argparse
@@ -17,8 +17,8 @@ from lodestar_harness.files import write_atomically
 
 ROOT = Path(__file__).resolve().parent.parent
 # Unicode 17.0, which the oracle's grapheme clusters follow, and the newest version, which peers may follow.
-UNICODE_DATA = ["regex==2025.11.3", "unicodedata2==18.0.0", "unicode-age==17.0.0.0"]
-PROBES = ["unicode_probes", "pattern_probes", "age_probes"]
+UNICODE_DATA = ["regex==2025.11.3", "unicodedata2==18.0.0", "unicode-age==17.0.0.0", "fonttools==4.69.1"]
+PROBES = ["unicode_probes", "pattern_probes", "age_probes", "script_probes"]
 
 
 def probe(script: str) -> dict[str, list[list[object]]]:

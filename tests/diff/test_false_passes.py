@@ -21,7 +21,7 @@ class load:
 
     def encode(self, text, pair=None, add_special_tokens=True):
         whole = self.inner.encode(text, pair, add_special_tokens=add_special_tokens)
-        out = SimpleNamespace(ids=whole.ids, tokens=whole.tokens, offsets=whole.offsets, word_ids=whole.word_ids)
+        out = SimpleNamespace(**{{f: getattr(whole, f) for f in ("ids", "tokens", "offsets", "word_ids")}})
         {encode}
         return out
 

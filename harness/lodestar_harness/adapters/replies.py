@@ -52,8 +52,9 @@ def outcome_in(reply: dict[str, Any]) -> Outcome:
     """Only the keys of the protocol: a program must not speak with those that the harness adds itself."""
     known = ("failure", "message") if "failure" in reply else (*_Reply.__struct_fields__, "offer")
     outcome = {key: reply[key] for key in known if key in reply}
-    if isinstance(windows := outcome.get("overflowing"), list):
-        outcome["overflowing"] = [outcome_in(each) if isinstance(each, dict) else each for each in windows]
+    for key in ("overflowing", "rows"):
+        if isinstance(inner := outcome.get(key), list):
+            outcome[key] = [outcome_in(each) if isinstance(each, dict) else each for each in inner]
     return cast(Outcome, outcome)
 
 

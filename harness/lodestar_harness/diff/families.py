@@ -1,30 +1,51 @@
 """Which causes are shown as one finding, where no repair tells what they have in common."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Mapping
 
-from lodestar_harness.diff.causes import Cause, Effect
+from lodestar_harness.diff.causes import Cause, Effect, Topic
 from lodestar_harness.diff.characters import Kind
+from lodestar_harness.report.model import Harm
 
 _WRONG_RESULTS = (Effect.OTHER_FIELD, Effect.OTHER_SPACING)
 _MOST_NAMED = 3
-# The kinds that one wrong character class touches together. The rest change with the version of Unicode.
-_CLASSES = {
-    **dict.fromkeys((Kind.SPACE, Kind.WHITE_SPACE, Kind.OTHER_SPACE, Kind.CONTROL), Kind.SPACE),
-    **dict.fromkeys((Kind.LETTER, Kind.DIGIT, Kind.PUNCTUATION), Kind.LETTER),
+_VISIBLE, _BLANK, _UNICODE = _CLASSES = ("visible ASCII", "blank", "Unicode")
+_CLASS_OF: dict[Kind | Topic, str] = {
+    **dict.fromkeys(Kind, _UNICODE),
+    **dict.fromkeys((Kind.SPACE, Kind.WHITE_SPACE, Kind.OTHER_SPACE, Kind.CONTROL), _BLANK),
+    **dict.fromkeys((Kind.LETTER, Kind.DIGIT, Kind.PUNCTUATION), _VISIBLE),
+    Topic.PLAIN_WORDS: _VISIBLE,
 }
 
 
-def family_of(cause: Cause) -> object:
-    """Equal for causes that look like one defect.
+def families(harms: Mapping[Cause, Harm]) -> dict[Cause, object]:
+    """Each cause's family. Causes share one if they look like one defect and do the same harm.
 
-    One character class or table touches several kinds of character with the same effect. A decoder either
-    fails or gives other text, on whichever tokens. A setting is one piece of code, however it goes wrong.
+    An effect that shows on every class of character is no defect of a class: a whole stage is amiss, and
+    its harm is the worst that it does.
     """
+    classes: dict[tuple[Effect | None, str], set[str]] = defaultdict(set)
+    for cause in harms:
+        if cause.topic in _CLASS_OF:
+            classes[cause.effect, cause.field].add(_CLASS_OF[cause.topic])
+    wholesale = {effect for effect, seen in classes.items() if len(seen) == len(_CLASSES)}
+    return {
+        cause: (cause.effect, cause.field)
+        if cause.topic in _CLASS_OF and (cause.effect, cause.field) in wholesale
+        else (harm, _defect(cause))
+        for cause, harm in harms.items()
+    }
+
+
+def _defect(cause: Cause) -> object:
     if isinstance(cause.topic, Kind):
-        return replace(cause, topic=_CLASSES.get(cause.topic, Kind.UNASSIGNED), waivers=())
-    if cause.stage == "decoder":
+        # A split pattern has a class for white space, while one table rewrites blanks and the rest alike.
+        held = _CLASS_OF[cause.topic]
+        joined = _UNICODE if held == _BLANK and cause.effect in (Effect.REWRITTEN, Effect.SPACE) else held
+        return joined, cause.effect, cause.field, cause.stage
+    if cause.stage == "decoder":  # It fails or gives other text, on whichever tokens.
         return cause.stage, cause.effect in _WRONG_RESULTS
-    return cause.topic
+    return cause.topic  # A setting is one piece of code, however it goes wrong.
 
 
 def joint_sentence(causes: list[Cause]) -> str:
@@ -35,7 +56,13 @@ def joint_sentence(causes: list[Cause]) -> str:
         topic = topics[0]
     elif first.stage == "decoder":
         topic = "decoding " + ", ".join(each.removeprefix("decoding ") for each in topics)
+    elif all(_CLASS_OF.get(cause.topic) == _UNICODE for cause in causes):
+        topic = "Unicode " + _listed(sorted(each.removeprefix("non-ASCII ") for each in topics))
     else:
-        topic = ", ".join(topics) if len(topics) <= _MOST_NAMED else "characters of many kinds"
+        topic = _listed(topics)
     effects = dict.fromkeys(cause.sentence_about("").removeprefix(": ") for cause in causes)
     return ": ".join(filter(None, (topic, "; ".join(effects))))
+
+
+def _listed(kinds: list[str]) -> str:
+    return ", ".join(kinds) if len(kinds) <= _MOST_NAMED else "characters of many kinds"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lodestar_harness.diff.causes import Cause
 from lodestar_harness.diff.characters import Kind, scripts_of
-from lodestar_harness.diff.families import family_of, joint_sentence
+from lodestar_harness.diff.families import families, joint_sentence
 from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Group, Tally
@@ -22,11 +22,12 @@ def findings_in(
 ) -> list[Finding]:
     """One for each repair, and one for each family of other causes that do the same harm."""
     reasons = {waiver.id: waiver.reason for waiver in waivers}
+    family = families({cause: harm_of(group) for cause, group in tally.groups.items() if not group.repair})
     alike: dict[tuple[str, object], list[Cause]] = defaultdict(list)
     for cause in sorted(tally.groups, key=lambda each: _weight(each, tally.groups[each])):
         reason = "; ".join(dict.fromkeys(reasons[name] for name in cause.waivers))
         group = tally.groups[cause]
-        alike[reason, group.repair or (harm_of(group), family_of(cause))].append(cause)
+        alike[reason, group.repair or family[cause]].append(cause)
     findings = [_finding(causes, key[0], tally, subject, command) for key, causes in alike.items()]
     return sorted(findings, key=_urgency)
 

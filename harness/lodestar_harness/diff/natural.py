@@ -18,7 +18,8 @@ def causes_in(searcher: Searcher, texts: Sequence[str]) -> dict[int, set[Cause]]
     found: dict[int, set[Cause]] = {}
 
     def ask(requests: dict[int, Request]) -> dict[int, Verdict]:
-        verdicts = _examine(searcher, requests)
+        asked = {number: each for number, each in requests.items() if searcher.has_reference(each)}
+        verdicts = _examine(searcher, asked)
         for number, verdict in verdicts.items():
             found.setdefault(number, set()).update(filter(None, [verdict.cause]))
         return verdicts

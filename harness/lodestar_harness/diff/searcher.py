@@ -69,6 +69,10 @@ class Searcher:
                 decodes.append(decoding_of(trial.expected["ids"]))
         return causes + (self.check(decodes) if decodes else [])
 
+    def has_reference(self, request: Request) -> bool:
+        """Whether the oracle can be asked this."""
+        return not self._comparison.oracle.offer.lacks(request)
+
     def examine(self, requests: Iterable[Request]) -> Iterator[Verdict]:
         """Compares and explains. A request that could not be compared gives nothing."""
         for verdict in self._trials(requests):
