@@ -10,6 +10,8 @@ from lodestar_harness.bench.inputs import ONLY_LOADED, SLOW_SHARE, BenchModel, T
 WORKER = Path(__file__).with_name("worker.py")
 NEWEST_TOKENIZERS = "tokenizers==1.0.0"
 PEERS = ("tokenizers", "tokie", "gigatoken", "fastokens", "tiktoken", "sentencepiece")
+# A screening is one rough sample.
+SCREENING_REACH = 1.6
 # For the rows that differ by family rather than by model.
 ONE_OF_EACH_FAMILY = ("gpt2", "bert", "t5", "llama-2")
 
@@ -48,8 +50,8 @@ class Contest:
     target: float | None = None
     caption: str = ""
     """In place of the text's name."""
-    screened: bool = False
-    """Whether only those others are timed that come near the best in a screening."""
+    screening_reach: float | None = None
+    """If given, the others are screened, and only those within this factor of the best are timed."""
     most_runs: int | None = None
     draw_meets: bool = False
 
@@ -70,6 +72,11 @@ class Setup:
     def models(self) -> list[BenchModel]:
         """Those whose encoding is timed, and not only their loading."""
         return [m for m in self.every_model if m.family and (self.named or m.name not in ONLY_LOADED)]
+
+    @property
+    def end_texts(self) -> list[Text]:
+        """The first text and the last, for a row that would take too long on all."""
+        return list(dict.fromkeys([self.texts[0], self.texts[-1]]))
 
     def among(self, names: Collection[str]) -> list[BenchModel]:
         """The tokenizer.json models of a row that takes only these by default."""

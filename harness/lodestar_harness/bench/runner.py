@@ -13,8 +13,8 @@ from lodestar_harness.bench.referee import Referee
 from lodestar_harness.bench.results import Entry, Row
 from lodestar_harness.terminal import progress
 
-# A peer is run while its best figure is within this factor of the bar. A screening is rough, so it gets more.
-REACH, SCREENING_REACH = 1.25, 1.6
+# A peer is run while its best figure is within this factor of the bar.
+REACH = 1.25
 # A row this far from its target, or without one, takes its repeats some rounds after the others.
 CLEAR_MARGIN = 1.8
 ROUNDS_OF_DELAY = 2
@@ -24,18 +24,17 @@ def _margin(row: Row) -> float:
     """By what factor a row is above or below its target."""
     if not row.target or not (score := row.score) or score.median <= 0:
         return math.inf
-    # Of two builds, it takes a loss to make a close contest.
-    if row.draw_meets and not row.in_doubt:
-        return CLEAR_MARGIN
-    return max(score.median / row.target, row.target / score.median)
+    # A draw that meets the target is less urgent than a contest that could go either way.
+    least = REACH if row.draw_meets and not row.in_doubt else 1
+    return max(score.median / row.target, row.target / score.median, least)
 
 
-def _contends(row: Row, entry: Entry) -> bool:
+def _contends(row: Row, entry: Entry, screening_reach: float) -> bool:
     """Whether a rival might yet be the best."""
     if not entry.samples or not (bar := row.bar):
         return True
     behind = min(row.advantage(bar, Entry("", [sample])).median for sample in entry.samples)
-    return behind < (SCREENING_REACH if entry.screened or bar.screened else REACH)
+    return behind < (screening_reach if entry.screened or bar.screened else REACH)
 
 
 class Runner:
@@ -53,7 +52,8 @@ class Runner:
     def prepare(self) -> None:
         """Screens the peers, each in one process for a model, and has the references' outputs ready."""
         trials: dict[tuple[str, str], dict[Job, None]] = defaultdict(dict)
-        for _, job in (rival for c in self._contests if c.screened and c.others[1:] for rival in c.others):
+        crowded = [contest for contest in self._contests if contest.screening_reach and contest.others[1:]]
+        for _, job in (rival for contest in crowded for rival in contest.others):
             trials[job.library, job.model.digest][screening(job)] = None
         with progress("Screening", len(trials)) as advance:
             for jobs in map(list, trials.values()):
@@ -107,18 +107,18 @@ class Runner:
         for entry, job in zip([row.ours, *row.others], jobs, strict=True):
             if entry.problem or len(self._figures[job]) >= wanted:
                 continue
-            if job is contest.ours or _contends(row, entry):
+            if job is contest.ours or _contends(row, entry, contest.screening_reach or REACH):
                 yield job
 
     def _row(self, contest: Contest) -> Row:
         def entry(name: str, job: Job) -> Entry:
-            trial = screening(job)
-            screened = contest.screened and not self._figures[job] and trial in self._screened
+            trial = screening(job) if contest.screening_reach else job
+            screened = not self._figures[job] and trial in self._screened
             runs = [self._screened[trial]] if screened else self._figures[job]
             samples = [float(f"{run[contest.figure]:.4g}") for run in runs if contest.figure in run]
             # A load time holds even where a peer goes on to give other ids on some text.
             differences = self._referee.differences if job.checked else {}
-            difference = differences.get(job) or differences.get(trial, "") * contest.screened
+            difference = differences.get(job) or differences.get(trial, "")
             cut = self._launcher.share(job.text, job.limit).size < job.text.size
             partial = contest.unit == "MB/s" and cut and not screened
             problem = self._failures.get(job, difference)

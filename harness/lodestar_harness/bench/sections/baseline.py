@@ -7,7 +7,7 @@ from lodestar_harness.bench.contests import Contest, Setup
 from lodestar_harness.bench.inputs import CLASSIC_MODELS
 from lodestar_harness.bench.sections import calls, ids, resources, startup
 
-_ON_EVERY_TEXT = (ids.first_pass, calls.offsets, startup.load)
+_IN_FULL = (ids.first_pass, calls.offsets, startup.load)
 _ON_THE_FIRST_TEXT = (calls.short, calls.decode, calls.dropout, resources.memory)
 
 
@@ -18,7 +18,7 @@ def alternated(setup: Setup) -> Iterator[Contest]:
     models = [model for model in setup.every_model if setup.named or model.name in CLASSIC_MODELS]
     setup = replace(setup, every_model=models)
     contests = [
-        *(contest for section in _ON_EVERY_TEXT for contest in section(setup)),
+        *(contest for section in _IN_FULL for contest in section(setup)),
         *(
             contest
             for section in _ON_THE_FIRST_TEXT
@@ -34,7 +34,7 @@ def alternated(setup: Setup) -> Iterator[Contest]:
             others=(("baseline", replace(contest.ours, library="baseline")),),
             target=1,
             caption=f"{contest.kind}, {contest.caption or contest.ours.text.name}".removesuffix(", -"),
-            screened=False,
+            screening_reach=None,
             most_runs=None,
             draw_meets=True,
         )

@@ -1,7 +1,6 @@
 """The other calls: full encodings, one short text, decoding and sampling."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lodestar_harness.bench.contests import (
     NEWEST_TOKENIZERS,
@@ -18,7 +17,9 @@ DROPOUT = 0.1
 
 
 def _jobs(setup: Setup, task: str, limit: int | None = None) -> list[Job]:
-    return [replace(job, task=task, limit=limit) for job in setup.jobs(setup.among(ONE_OF_EACH_FAMILY))]
+    texts = setup.texts if setup.named else setup.end_texts
+    models = setup.among(ONE_OF_EACH_FAMILY)
+    return [Job("lodestar", model, text, task, limit=limit) for model in models for text in texts]
 
 
 def offsets(setup: Setup) -> Iterator[Contest]:

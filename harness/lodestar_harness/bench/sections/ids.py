@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lodestar_harness.bench.contests import Contest, Job, Setup, peer, peers, speed
+from lodestar_harness.bench.contests import SCREENING_REACH, Contest, Job, Setup, peer, peers, speed
 from lodestar_harness.bench.inputs import random_letters
 
 TARGETS = {"byte-level BPE": 1.5, "BPE": 1.5, "WordPiece": 2.0, "Unigram": 2.0}
 # A steady run takes seconds, and varies the less for it.
-STEADY_RUNS = 3
+STEADY_RUNS = 2
+# A screening starts cold, which can halve the speed of a peer that lives on its cache.
+STEADY_REACH = 2.5
 
 
 def _against_peers(kind: str, ours: Job, target: float) -> Contest:
-    return replace(speed(kind, ours, *peers(ours), target=target), screened=True)
+    return replace(speed(kind, ours, *peers(ours), target=target), screening_reach=SCREENING_REACH)
 
 
 def first_pass(setup: Setup) -> Iterator[Contest]:
@@ -28,7 +30,8 @@ def steady(setup: Setup) -> Iterator[Contest]:
     for model in setup.models:
         if setup.steady and (setup.named or model.family == "byte-level BPE"):
             ours = Job("lodestar", model, setup.steady, "steady")
-            yield replace(_against_peers("steady", ours, TARGETS.get(model.family, 1)), most_runs=STEADY_RUNS)
+            contest = _against_peers("steady", ours, TARGETS.get(model.family, 1))
+            yield replace(contest, screening_reach=STEADY_REACH, most_runs=STEADY_RUNS)
 
 
 def limits(setup: Setup) -> Iterator[Contest]:

@@ -34,6 +34,6 @@ def untuned(setup: Setup) -> Iterator[Contest]:
     for model in setup.among(_MODELS):
         if model.family == "byte-level BPE":
             variant = _with_pattern(model, setup.scratch)
-            for text in dict.fromkeys([setup.texts[0], setup.texts[-1]]):
+            for text in setup.end_texts:
                 own = Job("lodestar", model, text)
                 yield speed("pattern", replace(own, model=variant), ("its own pattern", own), target=0.8)

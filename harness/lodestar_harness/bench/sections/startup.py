@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lodestar_harness.bench.contests import NEWEST_TOKENIZERS, WORKER, Contest, Job, Setup, peer, readers
+from lodestar_harness.bench.contests import (
+    NEWEST_TOKENIZERS,
+    SCREENING_REACH,
+    WORKER,
+    Contest,
+    Job,
+    Setup,
+    peer,
+    readers,
+)
 
 
 def load(setup: Setup) -> Iterator[Contest]:
@@ -11,7 +20,7 @@ def load(setup: Setup) -> Iterator[Contest]:
     for model in setup.every_model:
         ours = Job("lodestar", model, setup.texts[0])
         others = readers(replace(ours, task="load", checked=False))
-        yield Contest("load", "load", "ms", ours, others, 1, caption="-", screened=True)
+        yield Contest("load", "load", "ms", ours, others, 1, caption="-", screening_reach=SCREENING_REACH)
 
 
 def imports(setup: Setup) -> Iterator[Contest]:
