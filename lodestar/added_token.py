@@ -2,10 +2,25 @@
 
 from lodestar import spec
 from lodestar.errors import InputTypeError, InputValueError
+from lodestar.records import is_text
 
 
 class AddedToken:
-    """`normalized` defaults to the opposite of `special`, also when `add_special_tokens` sets that."""
+    """A token that is found in the text before the model sees it.
+
+    Args:
+        content: Its text.
+        single_word: Whether it is passed over inside a word.
+        lstrip: Whether it takes in the white space before it.
+        rstrip: Whether it takes in the white space after it.
+        normalized: Whether it is sought in the normalized text. By default it is, unless it is special.
+        special: Whether `decode` skips it. `Tokenizer.add_special_tokens` sets this.
+
+    >>> AddedToken("<mask>", lstrip=True, special=True).normalized
+    False
+    """
+
+    __module__ = "lodestar"
 
     def __init__(
         self,
@@ -22,6 +37,7 @@ class AddedToken:
 
     @property
     def normalized(self) -> bool:
+        """Whether it is sought in the normalized text."""
         return not self.special if self._normalized is None else self._normalized
 
     def _spec(self) -> spec.AddedToken:
@@ -45,11 +61,12 @@ class AddedToken:
 
 
 def as_spec(token: "str | AddedToken", *, special: bool) -> spec.AddedToken:
+    """Checks a token that a caller gives. As in tokenizers, `special` also marks the caller's own object."""
     if isinstance(token, str):
         token = AddedToken(token)
     if not isinstance(token, AddedToken) or not isinstance(token.content, str):
         raise InputTypeError(f"A token to add must be a str or a lodestar.AddedToken, not {token!r}.")
-    if any("\ud800" <= char <= "\udfff" for char in token.content):
+    if not is_text(token.content):
         raise InputValueError(f"The token {token.content!r} holds a lone surrogate. Give Unicode text.")
     token.special |= special
     return token._spec()

@@ -2,26 +2,26 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, TypeVar
 
-from lodestar.errors import InputTypeError, InputValueError
+from lodestar.errors import InputRangeError, InputTypeError, InputValueError
 
 MAX_PADDED_LENGTH = 1 << 24
+DIRECTIONS = ("left", "right")
 
-Choice = TypeVar("Choice", bound=str)
 
-
-def whole_number(name: str, value: Any, most: int = 2**64 - 1, *, least: int = 0) -> int:
+def whole_number(name: str, value: object, most: int = 2**64 - 1, *, least: int = 0) -> int:
+    """The argument as an `int`, if it is one of any integer type and in range."""
     try:
-        number = operator.index(value)
+        number = operator.index(value)  # type: ignore[arg-type]
     except TypeError:
         raise InputTypeError(f"{name} must be a whole number, not {value!r}.") from None
     if not least <= number <= most:
-        raise InputValueError(f"{name} must be from {least} to {most:,}, not {number}.")
+        raise InputRangeError(f"{name} must be from {least} to {most:,}, not {number}.")
     return number
 
 
-def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
+def one_of(name: str, value: object, choices: Sequence[str]) -> str:
+    """The choice that the argument equals."""
     for choice in choices:
         if value == choice:
             return choice
@@ -29,4 +29,5 @@ def one_of(name: str, value: object, choices: Sequence[Choice]) -> Choice:
 
 
 def is_left(direction: object) -> bool:
-    return one_of("direction", direction, ("left", "right")) == "left"
+    """Reads the `direction` of truncation or padding."""
+    return one_of("direction", direction, DIRECTIONS) == "left"

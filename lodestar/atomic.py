@@ -9,8 +9,9 @@ from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Opens a draft beside `path`, which takes its place only if the block ends without an error."""
+    path = Path(path)
     if path.exists() and not path.is_file():
         # A pipe or a device, such as /dev/stdout, cannot be replaced. A folder fails here, by name.
         with path.open("wb") as stream:

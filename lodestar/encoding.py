@@ -1,50 +1,77 @@
 """What encoding returns."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from lodestar.arguments import whole_number
+from lodestar.forking import lazy, no_fork
 from lodestar.kernels.postprocess.encoding import Encoding
 from lodestar.kernels.runtime.batch import Stream
 from lodestar.kernels.runtime.engine import Engine
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     import numpy as np
     from numpy.typing import NDArray
 
 __all__ = ["Encoding", "IdBatch"]
 
 
-def _array(buffer: Any, kind: str) -> "NDArray[Any]":
+def _array(buffer: Any, kind: str) -> NDArray[Any]:
     # numpy takes longer to import than all the rest, and many callers never need it.
-    import numpy as np
+    with no_fork:
+        import numpy as np
 
     return np.frombuffer(buffer, kind)
 
 
 class IdBatch:
-    """The ids of many texts in one array. Row i is `ids[starts[i]:starts[i + 1]]`, and also `batch[i]`."""
+    """The ids of many texts in one array, as `Tokenizer.encode_ids` returns them.
+
+    Row i is `ids[starts[i]:starts[i + 1]]`, and also `batch[i]`.
+
+    Args:
+        ids: A buffer of 32-bit ids.
+        starts: A buffer of 64-bit positions in it, one more than there are rows.
+
+    >>> [row.tolist() for row in tokenizer.encode_ids(["north star", "star"])]
+    [[4, 5], [5]]
+    """
+
+    __module__ = "lodestar"
 
     def __init__(self, ids: Any, starts: Any) -> None:
         self._ids, self._starts = ids, starts
 
-    @cached_property
-    def ids(self) -> "NDArray[np.uint32]":
+    @lazy
+    def ids(self) -> NDArray[np.uint32]:
+        """All the ids, row after row.
+
+        >>> tokenizer.encode_ids(["north star", "star"]).ids.tolist()
+        [4, 5, 5]
+        """
         return _array(self._ids, "uint32")
 
-    @cached_property
-    def starts(self) -> "NDArray[np.int64]":
+    @lazy
+    def starts(self) -> NDArray[np.int64]:
+        """Where each row starts in `ids`, and where the last one ends.
+
+        >>> tokenizer.encode_ids(["north star", "star"]).starts.tolist()
+        [0, 2, 3]
+        """
         return _array(self._starts, "int64")
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, row: int) -> "NDArray[np.uint32]":
+    def __getitem__(self, row: int) -> NDArray[np.uint32]:
         row = range(len(self))[row]
         return self.ids[self.starts[row] : self.starts[row + 1]]
 
-    def __iter__(self) -> "Iterator[NDArray[np.uint32]]":
+    def __iter__(self) -> Iterator[NDArray[np.uint32]]:
         return map(self.__getitem__, range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -57,6 +84,7 @@ class IdBatch:
 def encode_ids(
     engine: Engine, texts: Iterable[str], add_special_tokens: bool, threads: int | None, stream: Stream | None
 ) -> IdBatch:
+    """The `encode_ids` of a tokenizer, or with a `stream` that of a sampler."""
     if threads is not None:
         threads = whole_number("threads", threads, 4096, least=1)
     return IdBatch(*engine.encode_ids(texts, add_special_tokens, threads, stream))

@@ -1,6 +1,6 @@
 """The best segmentations of a whole text under a Unigram model."""
 
-import heapq
+from operator import itemgetter
 
 from lodestar.compile.assembly import Matchers
 from lodestar.kernels.models.model import Passthrough
@@ -21,7 +21,7 @@ def best_paths(matchers: Matchers, model: Unigram, text: str, count: int) -> lis
             for rank, (total, path) in enumerate(best, 1)
             for ids, score in options[: count // rank]
         ]
-        best = joined if len(best) == 1 else heapq.nlargest(count, joined, key=lambda entry: entry[0])
+        best = joined if len(best) == 1 else sorted(joined, key=itemgetter(0), reverse=True)[:count]
     return [(_ids_of(path), total) for total, path in best]
 
 

@@ -1,20 +1,24 @@
 """Random segmentations for training: BPE-dropout and Unigram sampling, from a seed."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
-from numbers import Real
-from pathlib import Path
-from typing import Any, Self
 
 from lodestar import spec
 from lodestar.arguments import one_of, whole_number
 from lodestar.encoding import Encoding, IdBatch, encode_ids
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
-from lodestar.formats.load import parse, read_source
+from lodestar.formats.registry import read_spec
 from lodestar.kernels.models.bpe import Merging
 from lodestar.kernels.models.unigram import Unigram
 from lodestar.kernels.runtime.batch import Stream
-from lodestar.tokenizer import MAX_NBEST, Input, StrPath, Text, Tokenizer
+from lodestar.loading import StrPath
+from lodestar.tokenizer import MAX_NBEST, Input, Text, Tokenizer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
 
 _PROCESSES = ("tokenizers", "paper", "sentencepiece")
 
@@ -22,10 +26,22 @@ _PROCESSES = ("tokenizers", "paper", "sentencepiece")
 class Sampler:
     """Encodes as `tokenizer` does, with the model's choices drawn at random.
 
-    A BPE model takes `dropout` and `process`; a Unigram model takes `alpha`, and `nbest` to draw among the
-    best paths only. The n-th text that a sampler encodes depends only on the seed and on n, so batching and
-    threads change nothing.
+    The n-th text that a sampler encodes depends only on the seed and on n, so batching and threads change
+    nothing.
+
+    Args:
+        tokenizer: One with a BPE or a Unigram model.
+        seed: A whole number below 2**64.
+        dropout: For BPE, the probability that a merge is skipped.
+        process: For BPE, whose rule for skipping: "tokenizers", "paper" or "sentencepiece".
+        alpha: For Unigram, the power to which each path's probability is raised.
+        nbest: For Unigram, to draw among so many of the best paths only.
+
+    >>> Sampler(bpe, seed=0, dropout=1.0).encode("star").tokens
+    ['s', 't', 'a', 'r']
     """
+
+    __module__ = "lodestar"
 
     def __init__(
         self,
@@ -54,7 +70,8 @@ class Sampler:
             self._settings = ("unigram", 0.0, _number("alpha", alpha, math.inf, "of 0 or more"), count, seed)
         else:
             raise UnsupportedTokenizerError(
-                f"{tokenizer._source.name} has one segmentation for each text. Sampling needs BPE or Unigram."
+                f"{tokenizer.spec.origin.name} has one segmentation for each text. "
+                "Sampling needs BPE or Unigram."
             )
         self._stream = Stream(*self._settings)
 
@@ -69,12 +86,20 @@ class Sampler:
         alpha: float | None = None,
         nbest: int | None = None,
     ) -> Self:
-        """Also reads a file that declares dropout, whose rate then is the default."""
-        source = read_source(Path(path))
-        pipeline = parse(source)
+        """Loads a tokenizer and samples from it, even if its file declares dropout.
+
+        Args:
+            path: As for `Tokenizer.from_file`.
+            dropout: By default, the file's.
+            seed, process, alpha, nbest: As for `Sampler`.
+
+        >>> Sampler.from_file("bpe.json", seed=0, dropout=0.0).encode("star").tokens
+        ['star']
+        """
+        pipeline = read_spec(path)
         if dropout is None and isinstance(pipeline.model, spec.BPE):
             dropout = pipeline.model.dropout
-        tokenizer = Tokenizer._load(source, pipeline)
+        tokenizer = Tokenizer._of(pipeline)
         return cls(tokenizer, seed=seed, dropout=dropout, process=process, alpha=alpha, nbest=nbest)
 
     def encode(
@@ -84,6 +109,14 @@ class Sampler:
         is_pretokenized: bool = False,
         add_special_tokens: bool = True,
     ) -> Encoding:
+        """Draws one segmentation.
+
+        Args:
+            sequence, pair, is_pretokenized, add_special_tokens: As for `Tokenizer.encode`.
+
+        >>> Sampler(bpe, seed=0, dropout=1.0).encode("at").ids
+        [2, 1]
+        """
         return self.tokenizer._assembly.engine.encode(
             sequence, pair, is_pretokenized, add_special_tokens, self._stream
         )
@@ -91,6 +124,14 @@ class Sampler:
     def encode_batch(
         self, input: Iterable[Input], is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[Encoding]:
+        """Draws one segmentation for each input.
+
+        Args:
+            input, is_pretokenized, add_special_tokens: As for `Tokenizer.encode_batch`.
+
+        >>> [len(drawn) for drawn in Sampler(bpe, seed=0, dropout=1.0).encode_batch(["star", "at"])]
+        [4, 2]
+        """
         return self.tokenizer._assembly.engine.encode_batch(
             input, is_pretokenized, add_special_tokens, self._stream
         )
@@ -98,6 +139,14 @@ class Sampler:
     def encode_ids(
         self, texts: Iterable[str], add_special_tokens: bool = False, threads: int | None = None
     ) -> IdBatch:
+        """Draws one segmentation for each text, and gives only the ids.
+
+        Args:
+            texts, add_special_tokens, threads: As for `Tokenizer.encode_ids`.
+
+        >>> Sampler(bpe, seed=0, dropout=1.0).encode_ids(["at"]).ids.tolist()
+        [2, 1]
+        """
         return encode_ids(self.tokenizer._assembly.engine, texts, add_special_tokens, threads, self._stream)
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -109,8 +158,8 @@ class Sampler:
         self._stream.texts = texts
 
 
-def _number(name: str, value: object, most: float, wanted: str) -> float:
-    if not isinstance(value, Real):
+def _number(name: str, value: Any, most: float, wanted: str) -> float:
+    if isinstance(value, complex) or not hasattr(value, "__float__"):
         raise InputTypeError(f"{name} must be a number {wanted}, not {value!r}.")
     if not (0 <= float(value) <= most and math.isfinite(value)):
         raise InputValueError(f"{name} must be a finite number {wanted}, not {value!r}.")

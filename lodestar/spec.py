@@ -1,97 +1,113 @@
-"""A tokenizer as frozen, validated, typed data: what the formats produce and the build consumes.
+"""A tokenizer as frozen, validated, typed data: what the formats produce and `compile` consumes.
 
-Components carry the field names of tokenizer.json. Sequences are flattened into tuples.
+Components carry the field names of tokenizer.json, and sequences of them are flattened into tuples. Every
+class checks its fields when it is made, and has `replace(**changes)` and `fields()`.
+
+>>> from lodestar import Tokenizer, spec
+>>> pipeline = spec.Pipeline(spec.WordLevel({"?": 0, "a": 1}, "?"), pre_tokenizers=(spec.Whitespace(),))
+>>> Tokenizer.from_spec(pipeline.replace(normalizers=(spec.Lowercase(),))).encode("A b").ids
+[1, 0]
 """
 
-from enum import IntEnum
-from typing import Annotated, Literal
+import math
 
-from msgspec import Meta, Struct
-
-from lodestar.arguments import MAX_PADDED_LENGTH
-
-MAX_ID = 2**24 - 3
-
-Id = Annotated[int, Meta(ge=0, le=MAX_ID)]
-Word = Annotated[int, Meta(ge=0, le=2**32 - 2)]
-Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
-PaddedLength = Annotated[int, Meta(ge=0, le=MAX_PADDED_LENGTH)]
-Char = Annotated[str, Meta(min_length=1, max_length=1)]
-Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
-Direction = Literal["left", "right"]
-Strategy = Literal["longest_first", "only_first", "only_second"]
+from lodestar import field_types as types
+from lodestar.field_types import MAX_ID as MAX_ID
+from lodestar.records import Record as Record
+from lodestar.records import invalid
+from lodestar.tables import Pairs as Pairs
+from lodestar.tables import Texts as Texts
+from lodestar.tables import Vocab as Vocab
 
 
-class Data(Struct, frozen=True):
-    pass
+class Component(Record, kw_only=True):
+    """One step of a stage. `place` says where it stands in its file, for messages, and is not compared."""
+
+    _notes = ("place",)
+    place: types.Name = ""
 
 
-class Component(Struct, frozen=True, kw_only=True):
-    # Where it stands in its file, for messages.
-    place: str = ""
+class Pattern(Record):
+    """What to look for: `text` is "literal", or an expression in the `syntax` "oniguruma" or "tiktoken"."""
 
-
-class Pattern(Data, frozen=True):
     text: str
-    syntax: Literal["literal", "oniguruma", "tiktoken"]
+    syntax: types.Syntax
 
 
-class CharsMap(Data, frozen=True):
+class CharsMap(Record):
     """SentencePiece's precompiled rules: a double array, and the replacements that it points to."""
 
     units: bytes = b""
     replacements: bytes = b""
 
+    def _validate(self, place: str) -> None:
+        try:
+            self.replacements.decode()
+        except UnicodeDecodeError:
+            raise invalid(place, "the character map is damaged: its replacements are not UTF-8") from None
+
 
 # Normalizers
 
 
-class NormalForm(Component, frozen=True):
-    form: Literal["NFC", "NFD", "NFKC", "NFKD"]
+class NormalForm(Component):
+    """Unicode normalization: NFC, NFD, NFKC or NFKD."""
+
+    form: types.Form
 
 
-class Lowercase(Component, frozen=True):
-    pass
+class Lowercase(Component):
+    """Lowercases each character by itself."""
 
 
-class StripAccents(Component, frozen=True):
-    pass
+class StripAccents(Component):
+    """Removes combining marks."""
 
 
-class Nmt(Component, frozen=True):
-    pass
+class Nmt(Component):
+    """Removes control characters, and turns rare spaces into plain ones."""
 
 
-class ByteLevelNormalizer(Component, frozen=True):
-    pass
+class ByteLevelNormalizer(Component):
+    """Spells each byte in the byte-level alphabet."""
 
 
-class Strip(Component, frozen=True):
+class Strip(Component):
+    """Removes white space from the ends."""
+
     strip_left: bool
     strip_right: bool
 
 
-class Replace(Component, frozen=True):
+class Replace(Component):
+    """Puts `content` in the place of each match. Also a decoder."""
+
     pattern: Pattern
     content: str
 
 
-class Prepend(Component, frozen=True):
+class Prepend(Component):
+    """Starts every text that is not empty with `prepend`."""
+
     prepend: str
 
 
-class BertNormalizer(Component, frozen=True):
+class BertNormalizer(Component):
+    """BERT's cleaning. `strip_accents` follows `lowercase` where it is None."""
+
     clean_text: bool
     handle_chinese_chars: bool
     lowercase: bool
     strip_accents: bool | None = None
 
 
-class Precompiled(Component, frozen=True):
+class Precompiled(Component):
+    """SentencePiece's rules as tokenizers applies them, a grapheme at a time."""
+
     rules: CharsMap
 
 
-class PieceNormalizer(Component, frozen=True):
+class PieceNormalizer(Component):
     """The normalizer of a SentencePiece model."""
 
     rules: CharsMap
@@ -119,58 +135,71 @@ Normalizer = (
 # Pre-tokenizers
 
 
-class ByteLevel(Component, frozen=True):
-    """Also a post-processor and a decoder."""
+class ByteLevel(Component):
+    """Splits by GPT-2's pattern, and spells bytes in its alphabet. Also a post-processor and a decoder."""
 
     add_prefix_space: bool
     trim_offsets: bool
     use_regex: bool = True
 
 
-class Metaspace(Component, frozen=True):
-    """Also a decoder."""
+class Metaspace(Component):
+    """Turns spaces into `replacement`. `prepend_scheme` is "always", "first" or "never". Also a decoder."""
 
-    replacement: Char
-    prepend_scheme: Literal["always", "first", "never"] = "always"
+    replacement: types.Char
+    prepend_scheme: types.PrependScheme = "always"
     split: bool = True
 
 
-class Split(Component, frozen=True):
+class Split(Component):
+    """Splits at the matches, or with `invert` at the gaps between them.
+
+    `behavior` is "Removed", "Isolated", "MergedWithPrevious", "MergedWithNext" or "Contiguous".
+    """
+
     pattern: Pattern
-    behavior: Behavior
+    behavior: types.Behavior
     invert: bool
 
 
-class Whitespace(Component, frozen=True):
-    pass
+class Whitespace(Component):
+    """Keeps the runs of word characters, and the runs of others that are not white space."""
 
 
-class WhitespaceSplit(Component, frozen=True):
-    pass
+class WhitespaceSplit(Component):
+    """Splits at white space."""
 
 
-class BertPreTokenizer(Component, frozen=True):
-    pass
+class BertPreTokenizer(Component):
+    """Splits at white space, and isolates each punctuation mark."""
 
 
-class UnicodeScripts(Component, frozen=True):
-    pass
+class UnicodeScripts(Component):
+    """Splits where the script changes."""
 
 
-class Punctuation(Component, frozen=True):
-    behavior: Behavior = "Isolated"
+class Punctuation(Component):
+    """Splits at each punctuation mark, with a `behavior` as in `Split`."""
+
+    behavior: types.Behavior = "Isolated"
 
 
-class Digits(Component, frozen=True):
+class Digits(Component):
+    """Isolates each run of digits, or each digit."""
+
     individual_digits: bool
 
 
-class CharDelimiterSplit(Component, frozen=True):
-    delimiter: Char
+class CharDelimiterSplit(Component):
+    """Splits at one character, and removes it."""
+
+    delimiter: types.Char
 
 
-class FixedLength(Component, frozen=True):
-    length: Annotated[int, Meta(ge=1, le=2**63 - 1)] = 5
+class FixedLength(Component):
+    """Splits after every `length` characters."""
+
+    length: types.Positive = 5
 
 
 PreTokenizer = (
@@ -188,14 +217,15 @@ PreTokenizer = (
 )
 
 
-# Models
+# Models. Their tables may be given as dictionaries and lists, and are kept as `Vocab`, `Texts` and `Pairs`.
 
 
-class BPE(Component, frozen=True):
-    vocab: dict[str, Id]
-    # A string is two tokens with a space between them.
-    merges: list[str] | list[tuple[str, str]]
-    dropout: Annotated[float, Meta(ge=0, le=1)] | None = None
+class BPE(Component):
+    """Byte-pair encoding. The merges are all pairs, or all strings of two tokens with a space between."""
+
+    vocab: types.TokenIds
+    merges: types.MergeList
+    dropout: types.Rate | None = None
     unk_token: str | None = None
     continuing_subword_prefix: str | None = None
     end_of_word_suffix: str | None = None
@@ -204,32 +234,46 @@ class BPE(Component, frozen=True):
     ignore_merges: bool | None = None
 
 
-class WordPiece(Component, frozen=True):
-    vocab: dict[str, Id]
+class WordPiece(Component):
+    """Takes the longest token that fits, again and again."""
+
+    vocab: types.TokenIds
     unk_token: str
     continuing_subword_prefix: str
-    max_input_chars_per_word: Count
+    max_input_chars_per_word: types.Count
 
 
-class WordLevel(Component, frozen=True):
-    vocab: dict[str, Id]
+class WordLevel(Component):
+    """Looks each piece up whole."""
+
+    vocab: types.TokenIds
     unk_token: str
 
 
-class Unigram(Component, frozen=True):
-    tokens: list[str]
-    scores: list[float]
-    unk_id: int | None
-    byte_fallback: bool
+class Unigram(Component):
+    """Takes the tokens with the best sum of scores. A token's id is its place in the two lists."""
+
+    tokens: types.TokenList
+    scores: types.Scores
+    unk_id: types.Id | None = None
+    byte_fallback: bool = False
+
+    def _validate(self, place: str) -> None:
+        _check_columns(place, MAX_ID, len(self.tokens), len(self.scores))
+        _check_finite(self.scores, f"{place}.vocab")
+        if self.unk_id is not None and self.unk_id >= len(self.tokens):
+            raise invalid(f"{place}.unk_id", f"{self.unk_id} is not among the {len(self.tokens):,} entries")
 
 
-class Ranks(Component, frozen=True):
+class Ranks(Component):
     """tiktoken's BPE: tokens in the byte-level alphabet, whose ids are also their ranks."""
 
-    vocab: dict[str, Id]
+    vocab: types.TokenIds
 
 
-class PieceKind(IntEnum):
+class PieceKind:
+    """The numbers that SentencePiece gives to the kinds of its tokens."""
+
     NORMAL = 1
     UNKNOWN = 2
     CONTROL = 3
@@ -238,14 +282,41 @@ class PieceKind(IntEnum):
     BYTE = 6
 
 
-class Pieces(Component, frozen=True):
-    """A SentencePiece model. A piece's id is its place in the three lists."""
+class Pieces(Component):
+    """A SentencePiece model, whose `algorithm` is "unigram", "bpe", "word" or "char".
 
-    algorithm: Literal["unigram", "bpe", "word", "char"]
-    tokens: list[str]
-    scores: list[float]
-    kinds: list[PieceKind]
+    A token's id is its place in the three lists. `kinds` has one byte for each, from `PieceKind`.
+    """
+
+    algorithm: types.Algorithm
+    tokens: types.TokenList
+    scores: types.Scores
+    kinds: bytes
     byte_fallback: bool
+
+    def _validate(self, place: str) -> None:
+        _check_columns(place, MAX_ID // 2, len(self.tokens), len(self.scores), len(self.kinds))
+        if self.algorithm == "unigram":
+            _check_finite(self.scores, f"{place}: pieces")
+        if self.kinds.translate(None, bytes(range(PieceKind.NORMAL, PieceKind.BYTE + 1))):
+            raise invalid(place, "a piece has a kind that SentencePiece does not define")
+        unknowns = self.kinds.count(PieceKind.UNKNOWN)
+        if unknowns > 1 or not (unknowns or self.byte_fallback):
+            raise invalid(place, f"it has {unknowns} unknown pieces, not one")
+
+
+def _check_columns(place: str, most: int, *lengths: int) -> None:
+    if min(lengths) < max(lengths):
+        raise invalid(place, "its lists differ in length")
+    if lengths[0] > most:
+        raise invalid(place, f"it has more than {most:,} tokens")
+
+
+def _check_finite(scores: types.Scores, place: str) -> None:
+    if not math.isfinite(sum(scores)):
+        for id, score in enumerate(scores):
+            if math.isinf(score):
+                raise invalid(f"{place}[{id}]", "its score is not a finite number")
 
 
 Model = BPE | WordPiece | WordLevel | Unigram | Ranks | Pieces
@@ -254,38 +325,52 @@ Model = BPE | WordPiece | WordLevel | Unigram | Ranks | Pieces
 # Post-processors
 
 
-class BertProcessing(Component, frozen=True):
-    sep: tuple[str, Word]
-    cls: tuple[str, Word]
+class BertProcessing(Component):
+    """Gives cls A sep, and then B sep. Each of the two is a token and its id."""
+
+    sep: tuple[str, types.Uint32]
+    cls: tuple[str, types.Uint32]
 
 
-class RobertaProcessing(Component, frozen=True):
-    sep: tuple[str, Word]
-    cls: tuple[str, Word]
+class RobertaProcessing(Component):
+    """Gives cls A sep, and then sep B sep, and can trim spaces from offsets."""
+
+    sep: tuple[str, types.Uint32]
+    cls: tuple[str, types.Uint32]
     trim_offsets: bool
     add_prefix_space: bool
 
 
-class TemplateItem(Data, frozen=True):
+class TemplateItem(Record):
+    """A "Sequence", whose `id` is "A" or "B", or a "SpecialToken" of the template."""
+
+    kind: types.ItemKind
     id: str
-    type_id: Word
+    type_id: types.Uint32
+
+    def _validate(self, place: str) -> None:
+        if self.kind == "Sequence" and self.id not in ("A", "B"):
+            raise invalid(place, f"the sequence {self.id!r} must be A or B")
 
 
-class SpecialToken(Data, frozen=True):
+class SpecialToken(Record):
+    """The tokens that a template puts where it names `id`."""
+
     id: str
-    ids: list[Word]
-    tokens: list[str]
+    ids: tuple[types.Uint32, ...]
+    tokens: tuple[str, ...]
+
+    def _validate(self, place: str) -> None:
+        if len(self.ids) != len(self.tokens):
+            raise invalid(place, "`ids` and `tokens` differ in length")
 
 
-Template = list[
-    Annotated[dict[Literal["Sequence", "SpecialToken"], TemplateItem], Meta(min_length=1, max_length=1)]
-]
+class TemplateProcessing(Component):
+    """Lays out one text or a pair among special tokens."""
 
-
-class TemplateProcessing(Component, frozen=True):
-    single: Template
-    pair: Template
-    special_tokens: dict[str, SpecialToken]
+    single: tuple[TemplateItem, ...]
+    pair: tuple[TemplateItem, ...]
+    special_tokens: tuple[SpecialToken, ...]
 
 
 PostProcessor = BertProcessing | RobertaProcessing | ByteLevel | TemplateProcessing
@@ -294,36 +379,44 @@ PostProcessor = BertProcessing | RobertaProcessing | ByteLevel | TemplateProcess
 # Decoders
 
 
-class WordPieceDecoder(Component, frozen=True):
+class WordPieceDecoder(Component):
+    """Joins with spaces, except before a token that has the `prefix`."""
+
     prefix: str
     cleanup: bool
 
 
-class BPEDecoder(Component, frozen=True):
+class BPEDecoder(Component):
+    """Turns the `suffix` into a space."""
+
     suffix: str
 
 
-class CTC(Component, frozen=True):
+class CTC(Component):
+    """Drops repeats and padding, as speech models need."""
+
     pad_token: str
     word_delimiter_token: str
     cleanup: bool
 
 
-class ByteFallback(Component, frozen=True):
-    pass
+class ByteFallback(Component):
+    """Reads tokens such as <0xAB> as bytes."""
 
 
-class Fuse(Component, frozen=True):
-    pass
+class Fuse(Component):
+    """Joins all tokens into one."""
 
 
-class StripDecoder(Component, frozen=True):
-    content: Char
-    start: Count
-    stop: Count
+class StripDecoder(Component):
+    """Takes up to `start` copies of `content` off the start of each token, and `stop` off its end."""
+
+    content: types.Char
+    start: types.Count
+    stop: types.Count
 
 
-class PieceDecoder(Component, frozen=True):
+class PieceDecoder(Component):
     """The decoder of a SentencePiece model, which stands alone."""
 
     unk_surface: bytes
@@ -349,7 +442,9 @@ Decoder = (
 # The whole
 
 
-class AddedToken(Data, frozen=True):
+class AddedToken(Record):
+    """A token that is found in the text before the model sees it. `lodestar.AddedToken` has the flags."""
+
     content: str
     single_word: bool
     lstrip: bool
@@ -358,31 +453,58 @@ class AddedToken(Data, frozen=True):
     special: bool
 
 
-class Truncation(Data, frozen=True):
-    max_length: int
-    stride: int
-    strategy: Strategy
-    direction: Direction
+class Truncation(Record):
+    """The arguments of `Tokenizer.enable_truncation`."""
+
+    max_length: types.Count
+    stride: types.Count
+    strategy: types.Strategy
+    direction: types.Direction
 
 
-class Padding(Data, frozen=True):
-    # None pads to the longest of the batch.
-    length: int | None
-    pad_to_multiple_of: int | None
-    pad_id: int
+class Padding(Record):
+    """The arguments of `Tokenizer.enable_padding`."""
+
+    length: types.PaddedLength | None
+    pad_to_multiple_of: types.PaddedLength | None
+    pad_id: types.Uint32
     pad_token: str
-    pad_type_id: int
-    direction: Direction
+    pad_type_id: types.Uint32
+    direction: types.Direction
 
 
-class Pipeline(Data, frozen=True):
+class Origin(Record):
+    """The `name` of the file that a pipeline came from, and how the file spelt what is still unchanged.
+
+    `spelling` belongs to the file's format, and only saving reads it.
+    """
+
+    _notes = ("spelling",)
+    name: types.Name = "the given spec"
+    spelling: object = None
+
+
+class Pipeline(Record):
+    """A whole tokenizer. Only `model` is required.
+
+    For the post-processors and decoders, None means that there is no such stage, which behaves otherwise
+    than an empty one. Added tokens stand in the order of their adding, each with its id, or with None where
+    it gets the model's id or else the next that is free. `origin` is not compared.
+    """
+
+    _notes = ("origin",)
     model: Model
     normalizers: tuple[Normalizer, ...] = ()
     pre_tokenizers: tuple[PreTokenizer, ...] = ()
-    # None, for no such stage, behaves otherwise than an empty sequence.
     post_processors: tuple[PostProcessor, ...] | None = None
     decoders: tuple[Decoder, ...] | None = None
-    # Each with its id, or None where the id follows from its place in the list.
-    added_tokens: tuple[tuple[AddedToken, int | None], ...] = ()
+    added_tokens: tuple[tuple[AddedToken, types.Id | None], ...] = ()
     truncation: Truncation | None = None
     padding: Padding | None = None
+    origin: Origin = Origin()
+
+    def _validate(self, place: str) -> None:
+        decoders = self.decoders or ()
+        stands_alone = len(decoders) == 1 and isinstance(self.model, Pieces) and not self.added_tokens
+        if not stands_alone and any(isinstance(decoder, PieceDecoder) for decoder in decoders):
+            raise invalid(place, "a PieceDecoder needs a Pieces model, no other decoder and no added tokens")

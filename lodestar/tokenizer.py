@@ -1,107 +1,50 @@
 """The tokenizer: the inference interface of tokenizers 0.23, and a bulk path for ids."""
 
-import os
-import threading
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self, get_args
+from __future__ import annotations
 
-from msgspec.structs import asdict
+from collections.abc import Iterable, Sequence
 
 from lodestar import spec
 from lodestar.added_token import AddedToken, as_spec
-from lodestar.arguments import MAX_PADDED_LENGTH, one_of, whole_number
-from lodestar.atomic import replacing
-from lodestar.compile.assembly import Assembly, assemble
+from lodestar.arguments import DIRECTIONS, MAX_PADDED_LENGTH, one_of, whole_number
+from lodestar.compile.assembly import Assembly, Matchers
 from lodestar.encoding import Encoding, IdBatch, encode_ids
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
-from lodestar.formats import tokenizer_json
-from lodestar.formats.load import parse, read_source
-from lodestar.formats.locate import download
-from lodestar.formats.source import Source, checked, read_bytes
+from lodestar.field_types import STRATEGIES
+from lodestar.forking import no_fork
 from lodestar.kernels.models.unigram import Unigram
+from lodestar.loading import Loadable
 from lodestar.nbest import best_paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_NBEST = 512
 
-StrPath = str | os.PathLike[str]
 # One text, or with is_pretokenized its words.
 Text = str | Sequence[str]
 Input = Text | tuple[Text, Text] | list[Text]
 
-# Only changes take this lock. It is held across a fork, so that no child inherits it taken.
-_changing = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_changing.acquire,
-        after_in_parent=_changing.release,
-        after_in_child=_changing._at_fork_reinit,  # type: ignore[attr-defined]
-    )
 
+class Tokenizer(Loadable):
+    """Turns text into ids and back, exactly as the reference of its file does.
 
-class Tokenizer:
-    """Load one with `from_file`, `from_pretrained`, `from_str`, `from_buffer` or `from_tiktoken`.
-
+    Get one from `from_file`, `from_pretrained`, `from_str`, `from_buffer`, `from_tiktoken` or `from_spec`.
     Threads may share it, also while one of them changes its settings.
+
+    >>> tokenizer = Tokenizer.from_file("tokenizer.json")
+    >>> tokenizer.decode(tokenizer.encode("The North Star").ids)
+    'the north star'
     """
 
-    _source: Source
-    _assembly: Assembly
+    __module__ = "lodestar"
 
     def __init__(self, *components: object) -> None:
         raise UnsupportedTokenizerError(
-            "Lodestar loads tokenizers but does not build them from components. Build and save one with "
-            "tokenizers, then use Tokenizer.from_file."
+            "Lodestar loads tokenizers but does not build them from components. Use Tokenizer.from_spec, or "
+            "build and save one with tokenizers, then use Tokenizer.from_file."
         )
-
-    @classmethod
-    def _load(cls, source: Source, pipeline: spec.Pipeline | None = None) -> Self:
-        """A caller that passes the parsed pipeline has dealt with its dropout."""
-        if pipeline is None:
-            pipeline = parse(source)
-            _refuse_dropout(pipeline.model)
-        self = cls.__new__(cls)
-        self._source, self._assembly = source, assemble(pipeline, source.name)
-        return self
-
-    @classmethod
-    def from_file(cls, path: StrPath, *, lowercase: bool | None = None) -> Self:
-        """Reads tokenizer.json, a SentencePiece model, vocab.json with merges.txt, vocab.txt, or a folder.
-
-        `lowercase` is for vocab.txt, which does not say.
-        """
-        return cls._load(read_source(Path(path), lowercase=lowercase))
-
-    @classmethod
-    def from_pretrained(cls, identifier: str, revision: str = "main", token: str | None = None) -> Self:
-        """Reads a model from the Hugging Face hub, or from a folder of that name."""
-        return cls.from_file(
-            identifier if Path(identifier).is_dir() else download(str(identifier), revision, token)
-        )
-
-    @classmethod
-    def from_str(cls, json: str) -> Self:
-        if not isinstance(json, str):
-            raise InputTypeError(
-                f"from_str takes JSON as a str, not {type(json).__name__}. Bytes go to from_buffer."
-            )
-        return cls.from_buffer(json.encode(errors="surrogatepass"))
-
-    @classmethod
-    def from_buffer(cls, buffer: bytes) -> Self:
-        return cls._load(Source("tokenizer.json", checked(bytes(buffer), "the given JSON"), "the given JSON"))
-
-    @classmethod
-    def from_tiktoken(
-        cls, path: StrPath, *, pattern: str, special_tokens: Mapping[str, int] | None = None
-    ) -> Self:
-        """Reads a tiktoken rank file, with the `pat_str` and `special_tokens` of its encoding."""
-        specials = {
-            as_spec(text, special=True).content: whole_number(f"The id of {text!r}", id, spec.MAX_ID)
-            for text, id in (special_tokens or {}).items()
-        }
-        return cls._load(Source("tiktoken", read_bytes(Path(path)), str(path), pattern, specials))
 
     def encode(
         self,
@@ -110,11 +53,31 @@ class Tokenizer:
         is_pretokenized: bool = False,
         add_special_tokens: bool = True,
     ) -> Encoding:
+        """Encodes a text or a pair, with offsets.
+
+        Args:
+            sequence: The text.
+            pair: A second text, such as the passage of a question.
+            is_pretokenized: Whether each text is given as a list of words.
+            add_special_tokens: Whether the post-processor adds its tokens.
+
+        >>> tokenizer.encode("north star").tokens
+        ['[CLS]', 'north', 'star', '[SEP]']
+        """
         return self._assembly.engine.encode(sequence, pair, is_pretokenized, add_special_tokens, None)
 
     def encode_batch(
         self, input: Iterable[Input], is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[Encoding]:
+        """Encodes many inputs on all cores, and pads them together.
+
+        Args:
+            input: Texts and pairs of texts.
+            is_pretokenized, add_special_tokens: As for `encode`.
+
+        >>> [encoding.ids for encoding in tokenizer.encode_batch(["star", ("north", "star")])]
+        [[1, 5, 2], [1, 4, 2, 5, 2]]
+        """
         return self._assembly.engine.encode_batch(input, is_pretokenized, add_special_tokens, None)
 
     # In tokenizers this leaves offsets and tokens blank. Here `encode_ids` is the way to skip that work.
@@ -123,130 +86,255 @@ class Tokenizer:
     def encode_ids(
         self, texts: Iterable[str], add_special_tokens: bool = False, threads: int | None = None
     ) -> IdBatch:
-        """The ids that `encode_batch` gives, in one flat array. `threads` defaults to every core."""
+        """The ids that `encode_batch` gives, in one flat array. This is the fastest call.
+
+        Args:
+            texts: Single texts.
+            add_special_tokens: As for `encode`, but off by default.
+            threads: The most that may work at once. By default, one for each core.
+
+        >>> tokenizer.encode_ids(["north star", "star"])[0].tolist()
+        [4, 5]
+        """
         return encode_ids(self._assembly.engine, texts, add_special_tokens, threads, None)
 
     def post_process(
         self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True
     ) -> Encoding:
+        """Truncates, adds special tokens and pads, into a new encoding.
+
+        Args:
+            encoding, pair: Encodings that have no special tokens yet.
+            add_special_tokens: As for `encode`.
+
+        >>> tokenizer.post_process(tokenizer.encode("star", add_special_tokens=False)).ids
+        [1, 5, 2]
+        """
         return self._assembly.finisher.finish_copies(encoding, pair, add_special_tokens)
 
     def decode(self, ids: Iterable[int], skip_special_tokens: bool = True) -> str:
+        """The text of some ids.
+
+        Args:
+            ids: A list or an array.
+            skip_special_tokens: Whether to leave those out.
+
+        >>> tokenizer.decode([1, 4, 5, 2])
+        'north star'
+        """
         return self._assembly.matchers.decoder.decode(ids, skip_special_tokens)
 
     def decode_batch(self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True) -> list[str]:
+        """The text of each list of ids.
+
+        Args:
+            sequences: The lists.
+            skip_special_tokens: As for `decode`.
+
+        >>> tokenizer.decode_batch([[4], [5]])
+        ['north', 'star']
+        """
         decode = self._assembly.matchers.decoder.decode
         return [decode(ids, skip_special_tokens) for ids in sequences]
 
     def score(self, id: int) -> float:
-        """The score of a piece in a Unigram or SentencePiece model, as the kernel holds it."""
-        stages = self._assembly.matchers.stages
-        id = whole_number("id", id, stages.vocabulary.count - 1)
-        if stages.spare_scores is not None and not isinstance(stages.model, Unigram):
-            return stages.spare_scores[id]
-        return self._unigram("score").score(id)
+        """The score of a token in a Unigram or SentencePiece model, as its reference holds it.
+
+        Args:
+            id: The token's.
+
+        >>> unigram.score(1)
+        -1.0
+        """
+        model = self.spec.model
+        if not isinstance(model, spec.Unigram | spec.Pieces):
+            raise self._not_unigram("score")
+        return model.scores[whole_number("id", id, len(model.scores) - 1)]
 
     def nbest(self, text: str, n: int) -> list[tuple[list[int], float]]:
-        """The ids and scores of up to `n` segmentations under a Unigram model, the best first."""
-        model, matchers = self._unigram("nbest"), self._assembly.matchers
-        if whole_number("n", n, MAX_NBEST, least=1) == 1 and self._source.format == "sentencepiece":
+        """The ids and scores of the best segmentations under a Unigram model, the best first.
+
+        Args:
+            text: The text.
+            n: The most that are wanted, up to 512.
+
+        >>> unigram.nbest("aa", 2)
+        [([2], -1.5), ([1, 1], -2.0)]
+        """
+        matchers = self._assembly.matchers
+        model = matchers.stages.model
+        if not isinstance(model, Unigram):
+            raise self._not_unigram("nbest")
+        if whole_number("n", n, MAX_NBEST, least=1) == 1 and isinstance(self.spec.model, spec.Pieces):
             # Asked for one path, sentencepiece encodes as usual and reports no score.
             return [(matchers.bare().encode(text, None, False, False, None).ids, 0.0)]
         return best_paths(matchers, model, text, n)
 
-    def _unigram(self, method: str) -> Unigram:
-        model = self._assembly.matchers.stages.model
-        if not isinstance(model, Unigram):
-            raise UnsupportedTokenizerError(
-                f"{method} needs a Unigram model, which {self._source.name} is not."
-            )
-        return model
+    def _not_unigram(self, method: str) -> UnsupportedTokenizerError:
+        return UnsupportedTokenizerError(
+            f"{method} needs a Unigram model, which {self.spec.origin.name} is not."
+        )
 
     def token_to_id(self, token: str) -> int | None:
+        """The id of a token, or None.
+
+        Args:
+            token: As the vocabulary spells it.
+
+        >>> tokenizer.token_to_id("star")
+        5
+        """
         matchers = self._assembly.matchers
         return matchers.added.ids.get(token, matchers.stages.vocabulary.token_to_id(token))
 
     def id_to_token(self, id: int) -> str | None:
+        """The token of an id, or None.
+
+        Args:
+            id: The id.
+
+        >>> tokenizer.id_to_token(5)
+        'star'
+        """
         matchers, id = self._assembly.matchers, whole_number("id", id)
-        return (
-            matchers.added.spelling(id)
-            if id in matchers.added.tokens
-            else matchers.stages.vocabulary.id_to_token(id)
-        )
+        added = matchers.added.tokens.get(id)
+        return matchers.added.spelling(added) if added else matchers.stages.vocabulary.id_to_token(id)
 
     def get_vocab(self, with_added_tokens: bool = True) -> dict[str, int]:
+        """Every token with its id, in a new `dict`.
+
+        Args:
+            with_added_tokens: Whether those count.
+
+        >>> tokenizer.get_vocab()["north"]
+        4
+        """
         matchers = self._assembly.matchers
         return matchers.stages.vocabulary.to_dict() | (matchers.added.ids if with_added_tokens else {})
 
     def get_vocab_size(self, with_added_tokens: bool = True) -> int:
+        """How many entries `get_vocab` has.
+
+        Args:
+            with_added_tokens: Whether those count.
+
+        >>> tokenizer.get_vocab_size()
+        6
+        """
         matchers = self._assembly.matchers
-        vocabulary, added = matchers.stages.vocabulary, matchers.added.ids if with_added_tokens else ()
-        return vocabulary.count + sum(vocabulary.token_to_id(token) is None for token in added)
+        return matchers.vocab_size if with_added_tokens else matchers.stages.vocabulary.count
 
     def get_added_tokens_decoder(self) -> dict[int, AddedToken]:
-        return {
-            id: AddedToken(**asdict(token))
-            for id, token in sorted(self._assembly.matchers.added.tokens.items())
-        }
+        """The added tokens by their ids, as new objects.
+
+        >>> tokenizer.get_added_tokens_decoder()[1].content
+        '[CLS]'
+        """
+        tokens = self._assembly.matchers.added.tokens
+        return {id: AddedToken(**tokens[id].fields()) for id in sorted(tokens)}
 
     def num_special_tokens_to_add(self, is_pair: bool) -> int:
+        """How many tokens the post-processor adds.
+
+        Args:
+            is_pair: Whether to a pair, or to one text.
+
+        >>> tokenizer.num_special_tokens_to_add(is_pair=True)
+        3
+        """
         return self._assembly.matchers.stages.added_counts[bool(is_pair)]
 
     def add_tokens(self, tokens: Iterable[str | AddedToken]) -> int:
-        """Returns how many were new or changed."""
+        """Adds tokens to the vocabulary, and returns how many were new or changed.
+
+        Args:
+            tokens: Strings, or `AddedToken`s for other flags than the default.
+
+        >>> tokenizer.add_tokens(["lodestar"]), tokenizer.token_to_id("lodestar")
+        (1, 6)
+        """
         return self._add(tokens, special=False)
 
     def add_special_tokens(self, tokens: Iterable[str | AddedToken]) -> int:
+        """Adds tokens that `decode` skips, and returns how many were new or changed.
+
+        Args:
+            tokens: As for `add_tokens`.
+
+        >>> tokenizer.add_special_tokens(["<end>"]), tokenizer.decode([5, 6])
+        (1, 'star')
+        """
         return self._add(tokens, special=True)
 
     def _add(self, tokens: Iterable[str | AddedToken], *, special: bool) -> int:
-        if self._source.format == "sentencepiece":
+        if isinstance(self.spec.model, spec.Pieces):
             raise UnsupportedTokenizerError(
-                f"{self._source.name} is held to sentencepiece, which has no added tokens. "
+                f"{self.spec.origin.name} is held to sentencepiece, which has no added tokens. "
                 "Load the model's tokenizer.json to add some."
             )
         if isinstance(tokens, str):
             raise InputTypeError("Tokens to add come in a list, even when there is one.")
         additions = [(as_spec(token, special=special), None) for token in tokens]
-        with _changing:
-            matchers = self._assembly.matchers
-            added, count = matchers.added.extended(
-                additions, matchers.stages.vocabulary, matchers.stages.normalizers
-            )
-            self._change(matchers=replace(matchers, added=added))
-        return count
+        with no_fork:
+            now, stages = self._assembly, self._assembly.matchers.stages
+            added, changed = now.matchers.added.extended(additions, stages.vocabulary, stages.normalizers)
+            if changed:
+                pipeline = now.spec.replace(added_tokens=(*now.spec.added_tokens, *changed))
+                self._assembly = Assembly(pipeline, Matchers(stages, added, self.encode_special_tokens))
+        return len(changed)
 
-    def _change(self, **changes: Any) -> None:
-        with _changing:
-            now = self._assembly
-            self._assembly = Assembly(
-                **{"matchers": now.matchers, "truncation": now.truncation, "padding": now.padding, **changes}
-            )
+    def _set(self, **settings: spec.Truncation | spec.Padding | None) -> None:
+        with no_fork:
+            self._assembly = Assembly(self.spec.replace(**settings), self._assembly.matchers)
 
     @property
     def encode_special_tokens(self) -> bool:
-        """Whether special tokens in a text are encoded as ordinary text."""
+        """Whether special tokens in a text are encoded as ordinary text. Set it for text from strangers.
+
+        >>> tokenizer.encode_special_tokens = True
+        >>> tokenizer.encode("[SEP]", add_special_tokens=False).tokens
+        ['[UNK]']
+        """
         return self._assembly.matchers.encode_special_tokens
 
     @encode_special_tokens.setter
     def encode_special_tokens(self, value: bool) -> None:
-        with _changing:
-            if bool(value) != self.encode_special_tokens:
-                self._change(matchers=replace(self._assembly.matchers, encode_special_tokens=bool(value)))
+        with no_fork:
+            matchers = self._assembly.matchers
+            if bool(value) != matchers.encode_special_tokens:
+                self._assembly = Assembly(self.spec, Matchers(matchers.stages, matchers.added, bool(value)))
 
     @property
     def truncation(self) -> dict[str, Any] | None:
-        truncation = self._assembly.truncation
-        return None if truncation is None else asdict(truncation)
+        """The arguments of `enable_truncation` that are in force, or None.
+
+        >>> tokenizer.enable_truncation(8)
+        >>> tokenizer.truncation["max_length"]
+        8
+        """
+        truncation = self.spec.truncation
+        return None if truncation is None else truncation.fields()
 
     def enable_truncation(
         self, max_length: int, stride: int = 0, strategy: str = "longest_first", direction: str = "right"
     ) -> None:
+        """From now on, moves the tokens that do not fit into an encoding's `overflowing`.
+
+        Args:
+            max_length: The most tokens, special ones included.
+            stride: How many tokens each overflowing window repeats from the one before.
+            strategy: Which text of a pair is cut: "longest_first", "only_first" or "only_second".
+            direction: Which end is cut off: "right" or "left".
+
+        >>> tokenizer.enable_truncation(3)
+        >>> tokenizer.encode("north star").tokens
+        ['[CLS]', 'north', '[SEP]']
+        """
         truncation = spec.Truncation(
             whole_number("max_length", max_length),
             whole_number("stride", stride),
-            one_of("strategy", strategy, get_args(spec.Strategy)),
-            one_of("direction", direction, get_args(spec.Direction)),
+            one_of("strategy", strategy, STRATEGIES),
+            one_of("direction", direction, DIRECTIONS),
         )
         room = max_length - self.num_special_tokens_to_add(False)
         if 0 <= room < stride:
@@ -254,15 +342,25 @@ class Tokenizer:
                 f"The stride of {stride} exceeds the {room} tokens that max_length leaves beside the special "
                 "tokens. Lower the stride or raise max_length."
             )
-        self._change(truncation=truncation)
+        self._set(truncation=truncation)
 
     def no_truncation(self) -> None:
-        self._change(truncation=None)
+        """Turns truncation off, also where the file had it on.
+
+        >>> tokenizer.no_truncation()
+        """
+        self._set(truncation=None)
 
     @property
     def padding(self) -> dict[str, Any] | None:
-        padding = self._assembly.padding
-        return None if padding is None else asdict(padding)
+        """The arguments of `enable_padding` that are in force, or None.
+
+        >>> tokenizer.enable_padding(length=8)
+        >>> tokenizer.padding["length"]
+        8
+        """
+        padding = self.spec.padding
+        return None if padding is None else padding.fields()
 
     def enable_padding(
         self,
@@ -272,68 +370,44 @@ class Tokenizer:
         pad_token: str = "[PAD]",
         length: int | None = None,
         pad_to_multiple_of: int | None = None,
+        *,
+        max_length: int | None = None,
     ) -> None:
+        """From now on, fills short encodings up.
+
+        Args:
+            direction: Which end is filled: "right" or "left".
+            pad_id, pad_type_id, pad_token: What it is filled with.
+            length: The length to reach. By default, that of the batch's longest.
+            pad_to_multiple_of: Rounds that length up.
+            max_length: An older name for `length`.
+
+        >>> tokenizer.enable_padding(length=5)
+        >>> tokenizer.encode("star").attention_mask
+        [1, 1, 1, 0, 0]
+        """
+
         def size(name: str, value: int | None) -> int | None:
             return None if value is None else whole_number(name, value, MAX_PADDED_LENGTH)
 
+        if length is not None and max_length not in (None, length):
+            raise InputValueError("max_length is an older name for length. Give only one of them.")
         padding = spec.Padding(
-            size("length", length),
+            size("max_length", max_length) if length is None else size("length", length),
             size("pad_to_multiple_of", pad_to_multiple_of),
             whole_number("pad_id", pad_id, 2**32 - 1),
             as_spec(pad_token, special=False).content,
             whole_number("pad_type_id", pad_type_id, 2**32 - 1),
-            one_of("direction", direction, get_args(spec.Direction)),
+            one_of("direction", direction, DIRECTIONS),
         )
-        self._change(padding=padding)
+        self._set(padding=padding)
 
     def no_padding(self) -> None:
-        self._change(padding=None)
+        """Turns padding off, also where the file had it on.
 
-    def to_str(self, pretty: bool = False) -> str:
-        if self._source.format != "tokenizer.json":
-            raise UnsupportedTokenizerError(
-                f"{self._source.name} is held to {self._source.format}, and as tokenizer.json it could give "
-                "other ids. Keep the original file, or pickle the tokenizer."
-            )
-        now = self._assembly
-        return tokenizer_json.write(
-            self._source, now.matchers.added.tokens, now.truncation, now.padding, pretty=pretty
-        )
-
-    def save(self, path: StrPath, pretty: bool = True) -> None:
-        text = self.to_str(pretty)
-        with replacing(Path(path)) as stream:
-            stream.write(text.encode())
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        now = self._assembly
-        return (
-            self._source,
-            now.matchers.added,
-            now.matchers.encode_special_tokens,
-            now.truncation,
-            now.padding,
-        )
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._source, added, encode_special_tokens, truncation, padding = state
-        matchers = assemble(parse(self._source), self._source.name).matchers
-        matchers = replace(matchers, added=added, encode_special_tokens=encode_special_tokens)
-        self._assembly = Assembly(matchers, truncation, padding)
-
-    @property
-    def spec(self) -> spec.Pipeline:
-        """The pipeline as plain data."""
-        return parse(self._source)
+        >>> tokenizer.no_padding()
+        """
+        self._set(padding=None)
 
     def __repr__(self) -> str:
-        return f"<Tokenizer from {self._source.name!r}, {self.get_vocab_size():,} tokens>"
-
-
-def _refuse_dropout(model: spec.Model) -> None:
-    if isinstance(model, spec.BPE) and model.dropout:
-        raise UnsupportedTokenizerError(
-            f"{model.place}.dropout is {model.dropout}. Dropout is a training-time setting that makes ids "
-            "random, which inference does not want. Set it to null, which changes nothing about what the "
-            "model was trained to produce, or ask for sampling with Sampler.from_file(path, seed=...)."
-        )
+        return f"<Tokenizer from {self.spec.origin.name!r}, {self.get_vocab_size():,} tokens>"

@@ -1,6 +1,6 @@
 """What a tool that is built on Lodestar needs beside the `Tokenizer`. The harness uses nothing else."""
 
-import time
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,11 @@ from lodestar import spec
 from lodestar.atomic import replacing
 from lodestar.encoding import Encoding
 from lodestar.errors import InvalidTokenizerError
-from lodestar.formats import load
-from lodestar.formats.locate import locate
+from lodestar.forking import no_fork
+from lodestar.formats import registry
+from lodestar.formats.files import ModelFile
+from lodestar.formats.locate import in_folder, is_versioned_model
+from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
 from lodestar.kernels.runtime.batch import available_cores
 from lodestar.tokenizer import Tokenizer
@@ -33,39 +36,35 @@ __all__ = [
     "unicode_valued_ranges",
 ]
 
-_PAUSES = (1, 4)
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken")
+
+
+def locate(model: str | Path) -> Path:
+    """The file for a file, a folder, or else a hub name."""
+    path = Path(model)
+    is_file_name = path.suffix.lower() in _FILE_SUFFIXES or is_versioned_model(path.name.lower())
+    if not isinstance(model, str) or not _HUB_NAME.fullmatch(model) or is_file_name or path.exists():
+        return Path(in_folder(path))
+    with no_fork:
+        from lodestar.formats.hub import Repository
+    return Path(Repository(model).tokenizer_file())
 
 
 def download(repository: str, file: str, revision: str | None = None) -> Path:
     """One file of a repository on the Hugging Face hub. Raises `InvalidTokenizerError` without it."""
-    from huggingface_hub import constants, errors, hf_hub_download
-
-    pauses = [] if constants.HF_HUB_OFFLINE else list(_PAUSES)
-    while True:
-        try:
-            return Path(hf_hub_download(repository, file, revision=revision))
-        except Exception as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            if not pauses or status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
-                reason = str(error).strip().partition("\n")[0]
-                raise InvalidTokenizerError(
-                    f"{file} of {repository} cannot be downloaded: {reason}\nCheck the name and the network."
-                ) from error
-        time.sleep(pauses.pop(0))
+    with no_fork:
+        from lodestar.formats.hub import Repository
+    if path := Repository(repository, revision).fetch(file):
+        return Path(path)
+    raise InvalidTokenizerError(
+        f"{file} of {repository} cannot be downloaded: it is not there. Check the name."
+    )
 
 
 def format_of(path: Path) -> str:
     """The name of a file's format: tokenizer.json, sentencepiece, vocab.json, vocab.txt or tiktoken."""
-    name = path.name.lower()
-    if name.endswith(("vocab.json", "merges.txt")):
-        return "vocab.json"
-    by_suffix = {".txt": "vocab.txt", ".tiktoken": "tiktoken", ".model": "sentencepiece"}
-    return by_suffix.get(path.suffix.lower(), "tokenizer.json")
-
-
-def read_spec(path: Path, *, lowercase: bool | None = None) -> spec.Pipeline:
-    """A file's pipeline, even one that `Tokenizer` would go on to refuse."""
-    return load.parse(load.read_source(path, lowercase=lowercase))
+    return registry.format_of(ModelFile(path)).name
 
 
 class TraceStep(NamedTuple):

@@ -20,11 +20,10 @@ with atheris.instrument_imports(include=["lodestar"]):
     from lodestar import LodestarError, Sampler, Tokenizer
     from lodestar.compile.oniguruma import Expression
     from lodestar.compile.patterns import CL100K, O200K
-    from lodestar.formats import wire
-    from lodestar.formats.load import read_spec
-    from lodestar.formats.source import Source
+    from lodestar.formats import protobuf, sentencepiece, tokenizer_json
     from lodestar.regex import NotCompiled, Split, automaton_of, difference, scanner_tables
     from lodestar.regex.translation import translate
+    from lodestar.tooling import read_spec
 
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs.generators import join
@@ -89,9 +88,9 @@ def exercise(tokenizer, text):
     tokenizer.decode(encoding.ids, skip_special_tokens=False)
 
 
-def exercise_file(source):
+def exercise_file(format, data):
     with contextlib.suppress(LodestarError):
-        tokenizer = Tokenizer._load(source)
+        tokenizer = Tokenizer.from_spec(format.parse(data, "input"))
         exercise(tokenizer, PROBE)
         tokenizer.decode(range(min(tokenizer.get_vocab_size(), 40)))
         tokenizer.encode("a b", "ab")
@@ -99,15 +98,15 @@ def exercise_file(source):
 
 
 def fuzz_json(data):
-    exercise_file(Source("tokenizer.json", data, "input"))
+    exercise_file(tokenizer_json, data)
 
 
 def fuzz_model(data):
-    exercise_file(Source("sentencepiece", data, "input"))
+    exercise_file(sentencepiece, data)
 
 
 def field(number, content):
-    size, prefix = len(content), bytearray([number << 3 | wire.SIZED])
+    size, prefix = len(content), bytearray([number << 3 | protobuf.SIZED])
     while size >= 0x80:
         prefix.append(size & 0x7F | 0x80)
         size >>= 7

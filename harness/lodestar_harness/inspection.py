@@ -1,10 +1,8 @@
 """Shows a model's pipeline, and what each stage of it does to a text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from lodestar import Encoding, Tokenizer, spec
 from lodestar.tooling import read_spec, trace
@@ -14,27 +12,27 @@ from lodestar_harness.protocol import Model
 from lodestar_harness.terminal import escape, quote
 
 _FEW = 8
+_SHOWN_WHOLE = ("cls", "sep", "unk_surface")
 
 
-def _setting(value: Any) -> str:
+def _setting(name: str, value: Any) -> str:
     if isinstance(value, spec.Pattern):
         return quote(value.text) if value.syntax == "literal" else f"/{value.text}/"
     if isinstance(value, spec.CharsMap):
         return f"<{len(value.units) + len(value.replacements):,} bytes>"
-    if isinstance(value, msgspec.Struct):
+    if isinstance(value, spec.Record):
         return _described(value)
-    if isinstance(value, list | dict):
+    if isinstance(value, Sized) and not isinstance(value, str) and name not in _SHOWN_WHOLE:
         return f"<{len(value):,} entries>"
     return quote(value) if isinstance(value, str) else repr(value)
 
 
-def _described(component: msgspec.Struct) -> str:
-    settings = msgspec.structs.asdict(component)
-    shown = {key: _setting(value) for key, value in settings.items() if key != "place" and value is not None}
+def _described(component: spec.Record) -> str:
+    settings = component.fields()
+    shown = {key: _setting(key, value) for key, value in settings.items() if value is not None}
     if isinstance(component, spec.TemplateProcessing):
         for key in ("single", "pair"):
-            items = (item for entry in settings[key] for item in entry.values())
-            shown[key] = quote(" ".join(f"{item.id}:{item.type_id}" for item in items))
+            shown[key] = quote(" ".join(f"{item.id}:{item.type_id}" for item in settings[key]))
     return f"{type(component).__name__}({', '.join(f'{key}={value}' for key, value in shown.items())})"
 
 
@@ -42,7 +40,7 @@ def _pipeline_rows(pipeline: spec.Pipeline) -> Iterator[tuple[str, str]]:
     added = [quote(token.content) for token, _ in pipeline.added_tokens]
     if added:
         yield "added tokens", " ".join(added[:_FEW]) + (f" … {len(added):,} in all" if added[_FEW:] else "")
-    stages: dict[str, Sequence[msgspec.Struct | None] | None] = {
+    stages: dict[str, Sequence[spec.Record | None] | None] = {
         "normalizer": pipeline.normalizers,
         "pre-tokenizer": pipeline.pre_tokenizers,
         "model": [pipeline.model],

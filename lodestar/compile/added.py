@@ -1,7 +1,8 @@
 """Added tokens: the ids that they get, and the two matchers that find them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from lodestar import spec
 from lodestar.compile import tables
@@ -10,59 +11,71 @@ from lodestar.kernels.core.vocabulary import Vocabulary
 from lodestar.kernels.normalize.normalizers import Normalizer, normalize_all
 from lodestar.kernels.pretokenize.added import AddedTokens
 
+Addition = tuple[spec.AddedToken, int | None]
 
-@dataclass(frozen=True)
+
 class AddedVocabulary:
-    ids: dict[str, int] = field(default_factory=dict)
-    tokens: dict[int, spec.AddedToken] = field(default_factory=dict)
-    # A token stays special once it has been added as such.
-    special: frozenset[str] = frozenset()
-    # Where normalizing changes a token, this is what is sought in the text, and what decodes.
-    normal_forms: dict[int, str] = field(default_factory=dict)
+    """It does not change once `extended` has returned it."""
 
-    def spelling(self, id: int) -> str:
-        return self.normal_forms.get(id, self.tokens[id].content)
+    def __init__(self) -> None:
+        self.ids: dict[str, int] = {}
+        self.tokens: dict[int, spec.AddedToken] = {}
+        # Tokens that were given an id which is taken. They encode to it, and it decodes as before.
+        self.aliases: dict[str, spec.AddedToken] = {}
+        # A token stays special once it has been added as such.
+        self.special: set[str] = set()
+        # Where normalizing changes a token, this is what is sought in the text, and what decodes.
+        self.normal_forms: dict[str, str] = {}
+
+    def spelling(self, token: spec.AddedToken) -> str:
+        """What a token's id decodes as."""
+        return self.normal_forms.get(token.content, token.content)
 
     def extended(
-        self,
-        additions: Iterable[tuple[spec.AddedToken, int | None]],
-        vocabulary: Vocabulary,
-        normalizers: tuple[Normalizer, ...],
-    ) -> tuple["AddedVocabulary", int]:
-        """Also returns how many were new or changed. A token that the model has keeps the model's id."""
-        ids, tokens = dict(self.ids), dict(self.tokens)
-        next_id = max(vocabulary.count, max(tokens, default=-1) + 1)
-        changed: list[tuple[int, spec.AddedToken]] = []
-        for token, id in additions:
-            if not token.content or tokens.get(ids.get(token.content, -1)) == token:
+        self, additions: Iterable[Addition], vocabulary: Vocabulary, normalizers: tuple[Normalizer, ...]
+    ) -> tuple[AddedVocabulary, list[Addition]]:
+        """Also returns those that were new or changed. A token that the model has keeps the model's id."""
+        new = AddedVocabulary()
+        vars(new).update({name: table.copy() for name, table in vars(self).items()})
+        next_id = max(vocabulary.count, max(new.tokens, default=-1) + 1)
+        changed: list[Addition] = []
+        for token, chosen_id in additions:
+            content = token.content
+            if not content or new.aliases.get(content, new.tokens.get(new.ids.get(content, -1))) == token:
                 continue
-            if id is None:
-                id = ids.get(token.content, vocabulary.token_to_id(token.content))
+            id = new.ids.get(content, vocabulary.token_to_id(content)) if chosen_id is None else chosen_id
             if id is None:
                 id, next_id = next_id, next_id + 1
             if id > spec.MAX_ID:
                 raise InvalidTokenizerError(
-                    f"{token.content!r} would get an id over {spec.MAX_ID:,}. Add fewer tokens."
+                    f"{content!r} would get an id over {spec.MAX_ID:,}. Add fewer tokens."
                 )
-            ids[token.content], tokens[id] = id, token
-            changed.append((id, token))
+            holder = new.tokens[id].content if id in new.tokens else vocabulary.id_to_token(id)
+            if content in new.aliases or (chosen_id is not None and holder not in (None, content)):
+                new.aliases[content] = token
+            else:
+                new.tokens[id] = token
+            new.ids[content] = id
+            if chosen_id is not None:
+                next_id = max(next_id, id + 1)
+            changed.append((token, chosen_id))
 
-        normalized = [(id, token.content) for id, token in changed if token.normalized]
-        forms = normalize_all(normalizers, [content for _, content in normalized])
-        normal_forms = {
-            id: form for (id, content), form in zip(normalized, forms, strict=True) if form != content
-        }
-        special = self.special.union(token.content for _, token in changed if token.special)
-        return AddedVocabulary(ids, tokens, special, self.normal_forms | normal_forms), len(changed)
+        normalized = [token.content for token, _ in changed if token.normalized]
+        forms = zip(normalized, normalize_all(normalizers, normalized), strict=True)
+        new.normal_forms |= {content: form for content, form in forms if form != content}
+        new.special.update(token.content for token, _ in changed if token.special)
+        return new, changed
 
     def matcher(self, *, normalized: bool, ignore_special: bool, name: str) -> AddedTokens:
+        """Finds the tokens that are sought before normalizing, or those that are sought after it."""
         sought: dict[str, tuple[int, bool, bool, bool, bool]] = {}
-        for id, token in self.tokens.items():
+        aliases = ((self.ids[content], token) for content, token in self.aliases.items())
+        for id, token in (*self.tokens.items(), *aliases):
             if token.normalized != normalized:
                 continue
-            text = self.spelling(id) if normalized else token.content
+            text = self.spelling(token) if normalized else token.content
             if not text or text in sought:
-                other = repr(self.tokens[sought[text][0]].content) if text else "the empty text"
+                other = f"the one with id {sought[text][0]}" if text else "the empty text"
                 raise InvalidTokenizerError(
                     f"{name}: once normalized, the added token {token.content!r} is the same as {other}. "
                     "Remove it, or set its `normalized` to false."

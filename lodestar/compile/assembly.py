@@ -1,107 +1,94 @@
-"""Puts the stages together."""
-
-from array import array
-from dataclasses import dataclass
-from functools import cached_property
+"""Puts the stages together. Each layer is remade only when what it depends on changes."""
 
 from lodestar import spec
 from lodestar.alphabet import spell
 from lodestar.compile import decoders
 from lodestar.compile.added import AddedVocabulary
-from lodestar.compile.models import build_model, takes_bytes
+from lodestar.compile.models import compile_model, takes_bytes
 from lodestar.compile.normalizers import build_normalizer
-from lodestar.compile.pieces import build_pieces
 from lodestar.compile.processors import build_processor, count_added
 from lodestar.compile.splitters import build_splitter, leaves_text_whole, needs_spans
+from lodestar.forking import lazy
 from lodestar.kernels.decode.decoders import ChainDecoder, Decoder
 from lodestar.kernels.models.bpe import BPE
 from lodestar.kernels.models.model import Passthrough
 from lodestar.kernels.postprocess.finishing import Finisher
-from lodestar.kernels.pretokenize.added import AddedTokens
 from lodestar.kernels.runtime.engine import Engine
-from lodestar.kernels.runtime.pipeline import Pipeline, Workspace
+from lodestar.kernels.runtime.pipeline import Pipeline
 
 
 class Stages:
-    """The kernels that never change after loading. It lets go of the spec's vocabulary and merges."""
+    """The kernels of the components, which added tokens, truncation and padding do not affect."""
 
-    def __init__(self, pipeline: spec.Pipeline, name: str) -> None:
-        model, self.name = pipeline.model, name
-        self.is_tiktoken = isinstance(model, spec.Ranks)
-        self.takes_bytes = takes_bytes(model, pipeline.pre_tokenizers)
-        self.piece_decoder: Decoder | None = None
-        # Every SentencePiece model has scores, but only a Unigram kernel has a use for them.
-        self.spare_scores = array("d", model.scores) if isinstance(model, spec.Pieces) else None
-        protected = None
-        if isinstance(model, spec.Pieces):
-            self.model, protected = build_pieces(model)
-            for decoder in pipeline.decoders or ():
-                if isinstance(decoder, spec.PieceDecoder):
-                    self.piece_decoder = decoders.build_piece_decoder(decoder, model, self.model.vocabulary)
-        else:
-            self.model = build_model(model, self.takes_bytes)
-        if isinstance(self.model, BPE) and leaves_text_whole(pipeline.pre_tokenizers):
-            self.model.allow_cuts()
+    def __init__(self, pipeline: spec.Pipeline) -> None:
+        self.spec = pipeline
+        self.takes_bytes = takes_bytes(pipeline.model, pipeline.pre_tokenizers)
+        compiled = compile_model(pipeline.model, self.takes_bytes)
+        self.model, self.workspaces = compiled.kernel, compiled.workspaces
         self.vocabulary = self.model.vocabulary
+        self.cuts_pieces = leaves_text_whole(pipeline.pre_tokenizers)
+        if isinstance(self.model, BPE) and self.cuts_pieces:
+            self.model.allow_cuts()
 
         # One list of steps for each component, so that a trace can stop after any of them.
-        self.normalizer_steps = [build_normalizer(each, protected) for each in pipeline.normalizers]
+        self.normalizer_steps = [build_normalizer(each, compiled.protected) for each in pipeline.normalizers]
         self.splitter_steps = [build_splitter(each) for each in pipeline.pre_tokenizers]
         self.normalizers = tuple(step for steps in self.normalizer_steps for step in steps)
         self.always_tracked = needs_spans(pipeline.normalizers, pipeline.pre_tokenizers)
         processors = pipeline.post_processors
         steps = tuple(step for each in processors or () for step in build_processor(each))
         self.processors = None if processors is None else steps
-        self.added_counts = [
+        self.added_counts = tuple(
             sum(count_added(each, is_pair) for each in processors or ()) for is_pair in (False, True)
-        ]
+        )
         self.decode_steps = decoders.build_steps(pipeline.decoders)
-        self.workspaces: list[Workspace] = []
+        self.denormalizers = decoders.build_denormalizers(pipeline.decoders)
 
 
-@dataclass(frozen=True)
 class Matchers:
     """The added tokens of one moment, with the kernels that depend on them."""
 
-    stages: Stages
-    added: AddedVocabulary
-    encode_special_tokens: bool = False
-
-    @cached_property
-    def _tokens(self) -> list[AddedTokens]:
-        return [
-            self.added.matcher(
-                normalized=normalized, ignore_special=self.encode_special_tokens, name=self.stages.name
+    def __init__(self, stages: Stages, added: AddedVocabulary, encode_special_tokens: bool) -> None:
+        self.stages, self.added, self.encode_special_tokens = stages, added, encode_special_tokens
+        self.raw_tokens, self.normalized_tokens = (
+            added.matcher(
+                normalized=normalized, ignore_special=encode_special_tokens, name=stages.spec.origin.name
             )
             for normalized in (False, True)
-        ]
-
-    @cached_property
-    def pipeline(self) -> Pipeline:
-        stages = self.stages
+        )
         splitters = tuple(step for steps in stages.splitter_steps for step in steps)
-        return Pipeline(
-            self._tokens[0],
+        self.pipeline = Pipeline(
+            self.raw_tokens,
             stages.normalizers,
-            self._tokens[1],
+            self.normalized_tokens,
             splitters[:-1] if stages.takes_bytes else splitters,
             stages.model,
             always_tracked=stages.always_tracked,
             needs_anchor=stages.takes_bytes,
+            cuts_pieces=stages.cuts_pieces,
             workspaces=stages.workspaces,
         )
 
-    @cached_property
+    @lazy
+    def vocab_size(self) -> int:
+        """How many tokens there are, added ones included."""
+        vocabulary = self.stages.vocabulary
+        return vocabulary.count + sum(vocabulary.token_to_id(token) is None for token in self.added.ids)
+
+    @lazy
     def decoder(self) -> Decoder:
-        stages, added = self.stages, self.added
-        if stages.piece_decoder:
-            return stages.piece_decoder
-        names, special = {id: added.spelling(id) for id in added.tokens}, added.special
-        if stages.is_tiktoken:
+        """Made at the first `decode`, since it goes over the whole vocabulary."""
+        stages, added, model = self.stages, self.added, self.stages.spec.model
+        for decoder in stages.spec.decoders or ():
+            if isinstance(decoder, spec.PieceDecoder) and isinstance(model, spec.Pieces):
+                return decoders.build_piece_decoder(decoder, model, stages.vocabulary, stages.denormalizers)
+        names, special = {id: added.spelling(token) for id, token in added.tokens.items()}, added.special
+        is_tiktoken = isinstance(model, spec.Ranks)
+        if is_tiktoken:
             # Its special tokens are plain text, and must survive being read as the byte-level alphabet.
             names = {id: spell(text.encode()) for id, text in names.items()}
-            special = frozenset(spell(text.encode()) for text in special)
-        return ChainDecoder(stages.vocabulary, names, special, stages.decode_steps, strict=stages.is_tiktoken)
+            special = {spell(text.encode()) for text in special}
+        return ChainDecoder(stages.vocabulary, names, special, stages.decode_steps, strict=is_tiktoken)
 
     def bare(self) -> Engine:
         """An engine that stops after the model."""
@@ -112,33 +99,35 @@ class Matchers:
         stages = self.stages
         normalized = normalizers is None or normalizers == len(stages.normalizer_steps)
         pipeline = Pipeline(
-            self._tokens[0],
+            self.raw_tokens,
             tuple(step for steps in stages.normalizer_steps[:normalizers] for step in steps),
-            self._tokens[1]
+            self.normalized_tokens
             if normalized
             else AddedVocabulary().matcher(normalized=True, ignore_special=False, name=""),
             tuple(step for steps in stages.splitter_steps[:splitters] for step in steps),
             Passthrough(),
             always_tracked=True,
             needs_anchor=False,
+            cuts_pieces=False,
             workspaces=[],
         )
         return Engine(pipeline, Finisher(None, (0, 0), None, None))
 
 
 class Assembly:
-    """Everything that one call needs. It is swapped whole, so threads never see half a change."""
+    """A spec, and all that one call needs of it. It is swapped whole, so threads never see half a change."""
 
-    def __init__(
-        self, matchers: Matchers, truncation: spec.Truncation | None, padding: spec.Padding | None
-    ) -> None:
-        self.matchers, self.truncation, self.padding = matchers, truncation, padding
+    def __init__(self, pipeline: spec.Pipeline, matchers: Matchers) -> None:
+        self.spec, self.matchers = pipeline, matchers
         stages = matchers.stages
-        self.finisher = Finisher(stages.processors, tuple(stages.added_counts), truncation, padding)
+        self.finisher = Finisher(
+            stages.processors, stages.added_counts, pipeline.truncation, pipeline.padding
+        )
         self.engine = Engine(matchers.pipeline, self.finisher)
 
 
-def assemble(pipeline: spec.Pipeline, name: str) -> Assembly:
-    stages = Stages(pipeline, name)
+def assemble(pipeline: spec.Pipeline, encode_special_tokens: bool = False) -> Assembly:
+    """Compiles a spec. A model that was compiled before is not compiled again."""
+    stages = Stages(pipeline)
     added, _ = AddedVocabulary().extended(pipeline.added_tokens, stages.vocabulary, stages.normalizers)
-    return Assembly(Matchers(stages, added), pipeline.truncation, pipeline.padding)
+    return Assembly(pipeline, Matchers(stages, added, encode_special_tokens))

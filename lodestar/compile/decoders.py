@@ -1,7 +1,5 @@
 """Decoders as kernel steps."""
 
-from typing import assert_never
-
 from lodestar import spec
 from lodestar.compile.normalizers import build_normalizer
 from lodestar.compile.patterns import build_pattern
@@ -10,6 +8,7 @@ from lodestar.kernels.core.patterns import Literal
 from lodestar.kernels.core.vocabulary import Vocabulary
 from lodestar.kernels.decode import steps
 from lodestar.kernels.decode.decoders import BYTE, CONTROL, TEXT, UNKNOWN, PieceDecoder
+from lodestar.kernels.normalize.normalizers import Normalizer
 from lodestar.spec import PieceKind
 
 # In the order in which they are applied.
@@ -61,7 +60,6 @@ def _steps(decoder: spec.Decoder) -> list[steps.Step]:
             return [steps.Trim(decoder.content, decoder.start, decoder.stop)]
         case spec.PieceDecoder():
             return []
-    assert_never(decoder)
 
 
 def build_steps(decoders: tuple[spec.Decoder, ...] | None) -> tuple[steps.Step, ...]:
@@ -72,14 +70,26 @@ def build_steps(decoders: tuple[spec.Decoder, ...] | None) -> tuple[steps.Step, 
     return tuple(chain[:-1] if chain and isinstance(chain[-1], steps.Fuse) else chain)
 
 
+def build_denormalizers(decoders: tuple[spec.Decoder, ...] | None) -> tuple[Normalizer, ...]:
+    """What a SentencePiece model does to the text that it has decoded."""
+    match decoders:
+        case (spec.PieceDecoder(denormalizer=spec.PieceNormalizer() as denormalizer),):
+            return tuple(build_normalizer(denormalizer))
+    return ()
+
+
 def build_piece_decoder(
-    decoder: spec.PieceDecoder, model: spec.Pieces, vocabulary: Vocabulary
+    decoder: spec.PieceDecoder,
+    model: spec.Pieces,
+    vocabulary: Vocabulary,
+    denormalizers: tuple[Normalizer, ...],
 ) -> PieceDecoder:
+    """The decoder of a SentencePiece model."""
     return PieceDecoder(
         vocabulary,
-        marks(bytes(model.kinds), _ROLES, TEXT),
+        marks(model.kinds, _ROLES, TEXT),
         unknown_surface=decoder.unk_surface,
         drops_prefix=decoder.add_dummy_prefix,
         drops_all=decoder.remove_extra_whitespaces,
-        denormalizers=tuple(build_normalizer(decoder.denormalizer)) if decoder.denormalizer else (),
+        denormalizers=denormalizers,
     )

@@ -1,6 +1,10 @@
-"""The models of tokenizer.json and tiktoken as kernels."""
+"""Models as kernels. A model is compiled once, for all the pipelines that hold it."""
+
+from collections.abc import Mapping
 
 from lodestar import spec
+from lodestar.alphabet import spell
+from lodestar.compile.pieces import build_pieces
 from lodestar.errors import InvalidTokenizerError
 from lodestar.kernels.core.trie import Trie
 from lodestar.kernels.core.vocabulary import Vocabulary
@@ -9,6 +13,30 @@ from lodestar.kernels.models.lookup import WordLevel, WordPiece
 from lodestar.kernels.models.merges import BadMerge, Merges
 from lodestar.kernels.models.model import Model
 from lodestar.kernels.models.unigram import Unigram
+from lodestar.kernels.runtime.pipeline import Workspace
+from lodestar.records import invalid
+
+# Finding a token's merges takes time that is quadratic in its length.
+MAX_RANKED_BYTES = 8000
+
+
+class CompiledModel:
+    """A model's tables, and the threads' workspaces, whose caches depend on nothing else."""
+
+    def __init__(self, model: spec.Model, takes_bytes: bool) -> None:
+        # A SentencePiece model's user-defined pieces, which its normalizer leaves alone.
+        self.protected: Trie | None = None
+        if isinstance(model, spec.Pieces):
+            self.kernel, self.protected = build_pieces(model)
+        else:
+            self.kernel = _build_model(model, takes_bytes)
+        self.workspaces: list[Workspace] = []
+
+
+def compile_model(model: spec.Model, takes_bytes: bool) -> CompiledModel:
+    """The tables are kept with the model's spec, and go when it does."""
+    compiled: dict[bool, CompiledModel] = model._derived()
+    return compiled.get(takes_bytes) or compiled.setdefault(takes_bytes, CompiledModel(model, takes_bytes))
 
 
 def takes_bytes(model: spec.Model, splitters: tuple[spec.PreTokenizer, ...]) -> bool:
@@ -20,7 +48,7 @@ def takes_bytes(model: spec.Model, splitters: tuple[spec.PreTokenizer, ...]) -> 
     return isinstance(model, spec.Ranks)
 
 
-def build_model(
+def _build_model(
     model: spec.BPE | spec.WordPiece | spec.WordLevel | spec.Unigram | spec.Ranks, raw: bool
 ) -> Model:
     if isinstance(model, spec.Unigram):
@@ -33,10 +61,12 @@ def build_model(
             byte_fallback=model.byte_fallback,
             no_unknown=f"{model.place}.unk_id is null, and a character has no token. Set unk_id.",
         )
-    vocabulary = Vocabulary(list(model.vocab), list(model.vocab.values()))
+    vocabulary = _vocabulary(model.vocab)
     if isinstance(model, spec.Ranks):
-        ranks = [id if vocabulary.id_to_token(id) else None for id in range(vocabulary.id_limit)]
-        return ByteBPE(vocabulary, Merges.ranked(vocabulary, ranks, bytes(len(ranks))), ignore_merges=True)
+        _check_ranks(vocabulary, model.place)
+        ids = vocabulary.id_limit
+        merges = Merges.ranked(vocabulary, None, made=b"\1" * ids, frozen=bytes(ids))
+        return (ByteBPE if raw else BPE)(vocabulary, merges, ignore_merges=True)
     no_unknown = (
         f"{model.place}.unk_token is {model.unk_token!r}, which this text needs but the vocabulary lacks. "
         "Add it to the vocabulary, or name a token that is there."
@@ -57,6 +87,23 @@ def build_model(
         byte_fallback=bool(model.byte_fallback),
         ignore_merges=bool(model.ignore_merges),
     )
+
+
+def _vocabulary(vocab: Mapping[str, int]) -> Vocabulary:
+    packed = vocab if isinstance(vocab, spec.Vocab) else spec.Vocab(vocab)
+    vocabulary = Vocabulary(packed._tokens, packed._ids)
+    return vocabulary if vocabulary.repeated is None else _vocabulary(packed.copy())
+
+
+def _check_ranks(vocabulary: Vocabulary, place: str) -> None:
+    if vocabulary.shares_ids:
+        raise invalid(place, "it gives two tokens the same rank")
+    # A letter of the byte-level alphabet takes up to two bytes.
+    if vocabulary.longest > MAX_RANKED_BYTES and max(map(len, vocabulary.to_dict())) > MAX_RANKED_BYTES:
+        raise invalid(place, f"it has a token of over {MAX_RANKED_BYTES:,} bytes")
+    for byte in range(256):
+        if vocabulary.token_to_id(spell(bytes([byte]))) is None:
+            raise invalid(place, f"it has no token for the byte {byte:#04x}, so some texts cannot be encoded")
 
 
 def _merges(model: spec.BPE, vocabulary: Vocabulary) -> Merges:

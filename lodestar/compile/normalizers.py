@@ -1,7 +1,6 @@
 """Normalizers as kernel steps."""
 
 from functools import cache
-from typing import assert_never
 
 from lodestar import spec, unicode
 from lodestar.compile import tables
@@ -87,11 +86,10 @@ def build_normalizer(normalizer: spec.Normalizer, protected: Trie | None = None)
             return [
                 LongestMap(
                     _rules(normalizer.rules, normalizer.place),
-                    protected or Trie(Vocabulary([])),
+                    protected or Trie(Vocabulary(spec.Texts())),
                     dummy_prefix=dummy and not as_suffix,
                     dummy_suffix=dummy and as_suffix,
                     squeeze=normalizer.remove_extra_whitespaces,
                     escape=normalizer.escape_whitespaces,
                 )
             ]
-    assert_never(normalizer)

@@ -1,17 +1,12 @@
 """The one module that touches Oniguruma, the regular-expression engine that tokenizers uses."""
 
-import re
-
-from lodestar.errors import (
-    InvalidTokenizerError,
-    LodestarError,
-    MissingDependencyError,
-)
+from lodestar.errors import InvalidTokenizerError, LodestarError, MissingDependencyError
+from lodestar.forking import no_fork
 
 VERSION = "6.9.10"
 
 # Without braces, \pL is plain letters to the Oniguruma in tokenizers, but a class to this one.
-_ESCAPE = re.compile(r"\\(?:([pP])(?!\{)|.)", re.DOTALL)
+_ESCAPE = r"(?s)\\(?:([pP])(?!\{)|.)"
 
 
 class Expression:
@@ -19,7 +14,10 @@ class Expression:
 
     def __init__(self, pattern: str, place: str) -> None:
         try:
-            import onigurumacffi
+            with no_fork:
+                import re
+
+                import onigurumacffi
         except ImportError:
             raise MissingDependencyError(
                 f"{place}: the pattern {pattern!r} has no dedicated scanner, so it needs Oniguruma. "
@@ -34,7 +32,7 @@ class Expression:
             )
         try:
             self._compiled = onigurumacffi.compile(
-                _ESCAPE.sub(lambda escape: escape[1] or escape[0], pattern)
+                re.sub(_ESCAPE, lambda escape: escape[1] or escape[0], pattern)
             )
             # On `(?<=a?b?)` Oniguruma fails with a positive code, which the binding takes for success.
             if not self._compiled._regex_t:

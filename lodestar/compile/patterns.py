@@ -6,6 +6,7 @@ from functools import partial
 from lodestar import spec
 from lodestar.compile import tables
 from lodestar.compile.oniguruma import Expression
+from lodestar.forking import no_fork
 from lodestar.kernels.core.patterns import UNMATCHED, CharClasses, Literal, Oniguruma, Pattern, SpaceRuns
 from lodestar.kernels.pretokenize import scanners
 from lodestar.kernels.pretokenize.scanners import Scanner
@@ -66,6 +67,7 @@ def build_pattern(pattern: spec.Pattern, place: str) -> Pattern:
         return dedicated[pattern.text]()
     if pattern.syntax == "oniguruma":
         return Oniguruma(Expression(pattern.text, place))
-    from lodestar.regex.translation import translate
+    with no_fork:
+        from lodestar.regex.translation import translate
 
     return Oniguruma(Expression(translate(pattern.text), place))

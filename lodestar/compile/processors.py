@@ -1,7 +1,5 @@
 """Post-processors as kernel steps."""
 
-from typing import assert_never
-
 from lodestar import spec
 from lodestar.kernels.postprocess import processors as steps
 
@@ -19,7 +17,6 @@ def build_processor(processor: spec.PostProcessor) -> list[steps.Processor]:
         case spec.TemplateProcessing():
             single, pair = _items(processor, processor.single), _items(processor, processor.pair)
             return [steps.Template(single, pair, processor.place)]
-    assert_never(processor)
 
 
 def count_added(processor: spec.PostProcessor, is_pair: bool) -> int:
@@ -33,20 +30,17 @@ def count_added(processor: spec.PostProcessor, is_pair: bool) -> int:
         case spec.TemplateProcessing():
             items = _items(processor, processor.pair if is_pair else processor.single)
             return sum(len(what) for what, _ in items if isinstance(what, list))
-    assert_never(processor)
 
 
 def _trimming(processor: spec.RobertaProcessing | spec.ByteLevel) -> list[steps.Processor]:
     return [steps.TrimOffsets(processor.add_prefix_space)] if processor.trim_offsets else []
 
 
-def _items(processor: spec.TemplateProcessing, template: spec.Template) -> list[Item]:
-    specials = {
-        name: list(zip(each.tokens, each.ids, strict=True)) for name, each in processor.special_tokens.items()
-    }
+def _items(processor: spec.TemplateProcessing, template: tuple[spec.TemplateItem, ...]) -> list[Item]:
+    specials = {each.id: list(zip(each.tokens, each.ids, strict=True)) for each in processor.special_tokens}
     items: list[Item] = []
-    for kind, item in (entry for entries in template for entry in entries.items()):
-        if kind == "Sequence":
+    for item in template:
+        if item.kind == "Sequence":
             items.append(("AB".index(item.id), item.type_id))
         else:
             undefined = (

@@ -1,7 +1,5 @@
 """Pre-tokenizers as kernel steps."""
 
-from typing import assert_never
-
 from lodestar import spec
 from lodestar.compile import tables
 from lodestar.compile.patterns import DEDICATED, GPT2, RUN, build_pattern
@@ -54,7 +52,6 @@ def build_splitter(splitter: spec.PreTokenizer) -> list[steps.Splitter]:
             return [steps.Scripts(tables.scripts())]
         case spec.FixedLength():
             return [steps.FixedLength(splitter.length)]
-    assert_never(splitter)
 
 
 def leaves_text_whole(splitters: tuple[spec.PreTokenizer, ...]) -> bool:

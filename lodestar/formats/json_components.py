@@ -1,27 +1,33 @@
 """The normalizers, pre-tokenizers, post-processors and decoders of tokenizer.json, old forms included."""
 
-import base64
+from __future__ import annotations
+
 import binascii
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
-
-import msgspec
 
 from lodestar import spec
 from lodestar.errors import UnsupportedTokenizerError
-from lodestar.formats.charsmap import split_charsmap
-from lodestar.formats.json_values import convert, invalid
+from lodestar.formats.charsmap import read_charsmap
+from lodestar.records import checked, invalid
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_NESTING = 32
 MAX_COMPONENTS = 1000
 
 
-class Stage(NamedTuple):
-    # The key under which a Sequence lists its members.
-    members: str
-    types: dict[str, type[spec.Component]]
-    # Old files leave `type` out. Then the first of these whose fields are all there is meant.
-    shapes: dict[str, set[str]]
+class Stage:
+    """`members` is the key under which a Sequence lists its components, and `types` has their names.
+
+    Old files leave `type` out. Then the first of `shapes` whose fields are all there is meant.
+    """
+
+    def __init__(
+        self, members: str, types: dict[str, type[spec.Component]], shapes: dict[str, set[str]]
+    ) -> None:
+        self.members, self.types, self.shapes = members, types, shapes
 
 
 NORMALIZER = Stage(
@@ -79,7 +85,17 @@ DECODER = Stage(
 )
 
 
+# By the field of the pipeline: the key in the file, and the stage.
+STAGES = {
+    "normalizers": ("normalizer", NORMALIZER),
+    "pre_tokenizers": ("pre_tokenizer", PRE_TOKENIZER),
+    "post_processors": ("post_processor", POST_PROCESSOR),
+    "decoders": ("decoder", DECODER),
+}
+
+
 def read_stage(stage: Stage, value: Any, place: str) -> tuple[Any, ...] | None:
+    """The components of one stage, with sequences flattened. None if the file has no such stage."""
     if value is None:
         return None
     components = tuple(_flatten(stage, value, place, 0))
@@ -89,7 +105,7 @@ def read_stage(stage: Stage, value: Any, place: str) -> tuple[Any, ...] | None:
 
 
 def _flatten(stage: Stage, value: Any, place: str, depth: int) -> Iterator[spec.Component]:
-    fields = convert(value, dict[str, Any], place)
+    fields = checked(value, dict, place)
     name = _type_of(stage, fields, place)
     if name != "Sequence":
         yield _component(stage.types[name], name, fields, place)
@@ -97,12 +113,12 @@ def _flatten(stage: Stage, value: Any, place: str, depth: int) -> Iterator[spec.
     if depth == MAX_NESTING:
         raise invalid(place, f"sequences are nested more than {MAX_NESTING} deep")
     place = f"{place}.{stage.members}"
-    for index, member in enumerate(convert(fields.get(stage.members), list[Any], place)):
+    for index, member in enumerate(checked(fields.get(stage.members), list, place)):
         yield from _flatten(stage, member, f"{place}[{index}]", depth + 1)
 
 
 def _type_of(stage: Stage, fields: dict[str, Any], place: str) -> str:
-    name = None if fields.get("type") is None else convert(fields["type"], str, f"{place}.type")
+    name = None if fields.get("type") is None else checked(fields["type"], str, f"{place}.type")
     known = sorted([*stage.types, "Sequence"])
     if name is not None and name not in known:
         raise UnsupportedTokenizerError(
@@ -118,49 +134,63 @@ def _type_of(stage: Stage, fields: dict[str, Any], place: str) -> str:
 
 
 def _component(kind: type[spec.Component], name: str, fields: dict[str, Any], place: str) -> spec.Component:
-    fields = {**fields, "place": place, "form": name}
+    fields = {**fields, "form": name}
     if kind in (spec.Replace, spec.Split) and "pattern" in fields:
         fields["pattern"] = _pattern(fields["pattern"], f"{place}.pattern")
     if kind is spec.Precompiled:
         fields["rules"] = _charsmap(fields.get("precompiled_charsmap"), f"{place}.precompiled_charsmap")
     if kind is spec.Metaspace:
         _upgrade_metaspace(fields, place)
-    component = convert(fields, kind, place)
-    if isinstance(component, spec.TemplateProcessing):
-        _check_template(component)
-    return component
+    if kind is spec.TemplateProcessing:
+        _read_template(fields, place)
+    return kind._read(fields, place)
+
+
+def _choice(value: Any, keys: tuple[str, str], place: str) -> tuple[str, Any]:
+    """An object with exactly one of two keys."""
+    if len(checked(value, dict, place)) != 1 or not value.keys() <= set(keys):
+        raise invalid(place, f"it must have either `{keys[0]}` or `{keys[1]}`")
+    ((key, content),) = value.items()
+    return key, content
 
 
 def _pattern(value: Any, place: str) -> spec.Pattern:
-    choices = convert(value, dict[Literal["String", "Regex"], str], place)
-    if len(choices) != 1:
-        raise invalid(place, "it must have either `String` or `Regex`")
-    ((syntax, text),) = choices.items()
-    return spec.Pattern(text, "literal" if syntax == "String" else "oniguruma")
+    key, text = _choice(value, ("String", "Regex"), place)
+    return spec.Pattern(checked(text, str, f"{place}.{key}"), "literal" if key == "String" else "oniguruma")
 
 
 def _charsmap(value: Any, place: str) -> spec.CharsMap:
-    encoded = convert(value, str, place)
+    encoded = checked(value, str, place)
     try:
-        blob = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except (binascii.Error, ValueError):
+        blob = binascii.a2b_base64(encoded + "=" * (-len(encoded) % 4), strict_mode=True)
+    except ValueError:
         raise invalid(place, "the character map is not base64") from None
-    return split_charsmap(blob, place)
+    return read_charsmap(blob, place)
 
 
 def _upgrade_metaspace(fields: dict[str, Any], place: str) -> None:
     if fields.get("split") is None:
         fields["split"] = True
     prefix = fields.get("add_prefix_space")
-    declines_prefix = prefix is not None and not convert(prefix, bool, f"{place}.add_prefix_space")
+    declines_prefix = prefix is not None and not checked(prefix, bool, f"{place}.add_prefix_space")
     if declines_prefix and fields.get("prepend_scheme") != "never":
         raise invalid(place, 'add_prefix_space is false, so it also needs "prepend_scheme": "never"')
 
 
-def _check_template(template: spec.TemplateProcessing) -> None:
-    for name, token in template.special_tokens.items():
-        if len(token.ids) != len(token.tokens):
-            raise invalid(f"{template.place}.special_tokens[{name!r}]", "`ids` and `tokens` differ in length")
-    for item in (*template.single, *template.pair):
-        if "Sequence" in item and item["Sequence"].id not in ("A", "B"):
-            raise invalid(template.place, f"{msgspec.json.encode(item).decode()} must name A or B")
+def _read_template(fields: dict[str, Any], place: str) -> None:
+    for key in ("single", "pair"):
+        items = enumerate(checked(fields.get(key), list, f"{place}.{key}"))
+        fields[key] = [_template_item(item, f"{place}.{key}[{index}]") for index, item in items]
+    place = f"{place}.special_tokens"
+    # A template finds its tokens by their keys, whatever their own `id` says.
+    fields["special_tokens"] = [
+        spec.SpecialToken._read(token, f"{place}[{key!r}]").replace(id=key)
+        for key, token in checked(fields.get("special_tokens"), dict, place).items()
+    ]
+
+
+def _template_item(value: Any, place: str) -> spec.TemplateItem:
+    kind, item = _choice(value, ("Sequence", "SpecialToken"), place)
+    return spec.TemplateItem._read(
+        {**checked(item, dict, f"{place}.{kind}"), "kind": kind}, f"{place}.{kind}"
+    )

@@ -1,34 +1,19 @@
 """SentencePiece's .model files."""
 
-import math
-import struct
-from itertools import compress
-from typing import Literal
-
 from lodestar import spec
 from lodestar.errors import InvalidTokenizerError, UnsupportedTokenizerError
-from lodestar.formats.charsmap import split_charsmap
-from lodestar.formats.source import Source
-from lodestar.formats.wire import FIXED32, SIZED, VARINT, WireError, fields, tag
-from lodestar.spec import PieceKind
-
-MAX_PIECE_BYTES = 7999
+from lodestar.formats.charsmap import read_charsmap
+from lodestar.formats.files import ModelFile
+from lodestar.formats.locate import is_versioned_model
+from lodestar.formats.protobuf import SIZED, VARINT, BadPiece, WireError, fields, read_pieces, tag
+from lodestar.records import invalid
 
 _PIECE, _TRAINER, _NORMALIZER, _DENORMALIZER = (tag(field, SIZED) for field in (1, 2, 3, 5))
-_TEXT, _SCORE, _KIND = tag(1, SIZED), tag(2, FIXED32), tag(3, VARINT)
 _ALGORITHM, _SPACE_AS_SUFFIX, _BYTE_FALLBACK = (tag(field, VARINT) for field in (3, 24, 35))
 _UNK_SURFACE, _CHARSMAP = tag(44, SIZED), tag(2, SIZED)
 _DUMMY_PREFIX, _REMOVE_SPACES, _ESCAPE_SPACES = (tag(field, VARINT) for field in (3, 4, 5))
 
-_ALGORITHMS: dict[int, Literal["unigram", "bpe", "word", "char"]] = {
-    1: "unigram",
-    2: "bpe",
-    3: "word",
-    4: "char",
-}
-_KINDS = {kind.value: kind for kind in PieceKind}
-_NORMAL = PieceKind.NORMAL
-_FLOAT = struct.Struct("<f")
+_ALGORITHMS = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
 
 
 class _Settings:
@@ -44,18 +29,34 @@ class _Settings:
         return self._values[key][1] if key in self._values else default
 
 
-def parse(source: Source) -> spec.Pipeline:
+def recognises(file: ModelFile) -> bool:
+    """A model starts with the tag of its first piece, which is the byte of a line feed."""
+    if file.lowered_name.endswith(".model") or is_versioned_model(file.lowered_name):
+        return True
+    head = file.head()
+    return head.startswith(b"\n") and head.lstrip()[:1] not in (b"{", b"")
+
+
+def read(file: ModelFile) -> spec.Pipeline:
+    """The pipeline of a .model file."""
+    return parse(file.content(), file.path)
+
+
+def parse(data: bytes, name: str) -> spec.Pipeline:
+    """The pipeline of a model in memory, which messages call `name`."""
     try:
-        return _parse(source.data, source.name)
+        return _parse(data, name)
+    except BadPiece as error:
+        raise invalid(name, str(error)) from None
     except WireError as error:
         raise InvalidTokenizerError(
-            f"{source.name} is not a whole SentencePiece model: {error}. Download it again, as a binary file."
+            f"{name} is not a whole SentencePiece model: {error}. Download it again, as a binary file."
         ) from None
 
 
 def _parse(data: bytes, name: str) -> spec.Pipeline:
-    messages: dict[int, list[bytes]] = {_PIECE: [], _TRAINER: [], _NORMALIZER: [], _DENORMALIZER: []}
-    for key, _, content in fields(data):
+    messages: dict[int, list[bytes]] = {_TRAINER: [], _NORMALIZER: [], _DENORMALIZER: []}
+    for key, _, content in fields(data, skipped=_PIECE):
         if key in messages:
             messages[key].append(content)
     if not messages[_NORMALIZER]:
@@ -64,7 +65,7 @@ def _parse(data: bytes, name: str) -> spec.Pipeline:
     trainer, normalizer, denormalizer = (
         _Settings(b"".join(messages[key])) for key in (_TRAINER, _NORMALIZER, _DENORMALIZER)
     )
-    model = _model(messages[_PIECE], trainer, name)
+    model = _model(data, trainer, name)
     forward = _normalizer(
         normalizer, bool(trainer.number(_SPACE_AS_SUFFIX, False)), f"{name}: normalizer_spec"
     )
@@ -75,13 +76,13 @@ def _parse(data: bytes, name: str) -> spec.Pipeline:
         forward.remove_extra_whitespaces,
         backward if backward.rules.units else None,
     )
-    return spec.Pipeline(model, normalizers=(forward,), decoders=(decoder,))
+    return spec.Pipeline(model, normalizers=(forward,), decoders=(decoder,), origin=spec.Origin(name))
 
 
 def _normalizer(settings: _Settings, space_as_suffix: bool, place: str) -> spec.PieceNormalizer:
     blob = settings.content(_CHARSMAP)
     return spec.PieceNormalizer(
-        split_charsmap(blob, place) if blob else spec.CharsMap(),
+        read_charsmap(blob, place) if blob else spec.CharsMap(),
         add_dummy_prefix=bool(settings.number(_DUMMY_PREFIX, True)),
         remove_extra_whitespaces=bool(settings.number(_REMOVE_SPACES, True)),
         escape_whitespaces=bool(settings.number(_ESCAPE_SPACES, True)),
@@ -90,23 +91,7 @@ def _normalizer(settings: _Settings, space_as_suffix: bool, place: str) -> spec.
     )
 
 
-def _read_piece(piece: bytes) -> tuple[bytes, float, PieceKind]:
-    # Nearly every piece is a short text and then a score. Taking those whole halves the time to load.
-    size = len(piece) - 7
-    if 0 < size < 0x80 and piece[0] == _TEXT and piece[1] == size and piece[-5] == _SCORE:
-        return piece[2:-5], _FLOAT.unpack(piece[-4:])[0], _NORMAL
-    text, score, kind = b"", 0.0, _NORMAL
-    for key, number, content in fields(piece):
-        if key == _TEXT:
-            text = content
-        elif key == _SCORE:
-            (score,) = _FLOAT.unpack(content)
-        elif key == _KIND:
-            kind = _KINDS.get(number, kind)
-    return text, score, kind
-
-
-def _model(pieces: list[bytes], trainer: _Settings, name: str) -> spec.Pieces:
+def _model(data: bytes, trainer: _Settings, name: str) -> spec.Pieces:
     algorithm = trainer.number(_ALGORITHM, 1)
     if algorithm not in _ALGORITHMS:
         raise UnsupportedTokenizerError(
@@ -114,41 +99,4 @@ def _model(pieces: list[bytes], trainer: _Settings, name: str) -> spec.Pieces:
             "It must be unigram, BPE, word or char."
         )
     byte_fallback = bool(trainer.number(_BYTE_FALLBACK, False))
-    model = spec.Pieces(_ALGORITHMS[algorithm], [], [], [], byte_fallback, place=name)
-    for id, piece in enumerate(pieces):
-        text, score, kind = _read_piece(piece)
-        if text == b"\0" and (byte_fallback or kind == PieceKind.UNUSED):
-            # sentencepiece keeps this piece's id but never encodes to it.
-            kind = PieceKind.UNUSED
-        elif not 0 < len(text) <= MAX_PIECE_BYTES or 0 in text:
-            raise _invalid(name, f"piece {id} is empty, has over {MAX_PIECE_BYTES:,} bytes or holds a NUL")
-        if math.isnan(score) or (math.isinf(score) and model.algorithm == "unigram"):
-            raise _invalid(name, f"piece {id} has the score {score}")
-        try:
-            model.tokens.append(text.decode())
-        except UnicodeDecodeError:
-            raise _invalid(name, f"piece {id} is not UTF-8") from None
-        model.scores.append(score)
-        model.kinds.append(kind)
-    _check_pieces(model)
-    return model
-
-
-def _check_pieces(model: spec.Pieces) -> None:
-    if model.kinds.count(PieceKind.UNKNOWN) != 1:
-        raise _invalid(model.place, f"it has {model.kinds.count(PieceKind.UNKNOWN)} unknown pieces, not one")
-    if len(model.tokens) > spec.MAX_ID // 2:
-        raise _invalid(model.place, f"it has more than {spec.MAX_ID // 2:,} pieces")
-    if len(set(model.tokens)) < len(model.tokens):
-        ids = {token: id for id, token in enumerate(model.tokens)}
-        repeated = next(token for id, token in enumerate(model.tokens) if ids[token] != id)
-        raise _invalid(model.place, f"the piece {repeated!r} is there twice")
-    byte_pieces = set(compress(model.tokens, map(PieceKind.BYTE.__eq__, model.kinds)))
-    if byte_pieces != {f"<0x{byte:02X}>" for byte in range(256 * model.byte_fallback)}:
-        raise _invalid(
-            model.place, f"byte_fallback is {model.byte_fallback}, with {len(byte_pieces)} byte pieces"
-        )
-
-
-def _invalid(name: str, problem: str) -> InvalidTokenizerError:
-    return InvalidTokenizerError(f"{name}: {problem}. Get the model again, or train it again.")
+    return spec.Pieces(_ALGORITHMS[algorithm], *read_pieces(data, byte_fallback), byte_fallback, place=name)

@@ -1,69 +1,70 @@
 """tiktoken's rank files: on each line a token in base64, a space, and its rank."""
 
 import binascii
-import re
+from collections.abc import Mapping
+from itertools import pairwise
 
 from lodestar import spec
 from lodestar.alphabet import spell
 from lodestar.errors import InvalidTokenizerError, UnsupportedTokenizerError
-from lodestar.formats.source import Source
+from lodestar.formats.files import ModelFile
 
-# Finding a token's merges takes time that is quadratic in its length.
-MAX_TOKEN_BYTES = 8000
-
-_RANK_LINE = re.compile(rb"\s*[A-Za-z0-9+/]+={0,2} \d+\r?\n")
+_BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 
-def refuse_rank_file(data: bytes, name: str) -> None:
-    if _RANK_LINE.match(data[:256]):
+def recognises(file: ModelFile) -> bool:
+    """By its first line, since Meta calls its rank files tokenizer.model."""
+    line, *more = file.head().lstrip().splitlines() or [b""]
+    token, _, rank = line.partition(b" ")
+    is_rank_line = token[:1] != b"=" and not token.rstrip(b"=").strip(_BASE64) and rank.isdigit()
+    return bool(more and is_rank_line) or file.lowered_name.endswith(".tiktoken")
+
+
+def read(
+    file: ModelFile, pattern: str | None = None, special_tokens: Mapping[str, int] | None = None
+) -> spec.Pipeline:
+    """The pipeline of a rank file, with the pattern and the special tokens of its encoding."""
+    data = file.content()
+    if pattern is None:
         raise UnsupportedTokenizerError(
-            f"{name} is a tiktoken rank file, which holds no split pattern and no special tokens. "
+            f"{file.path} is a tiktoken rank file, which holds no split pattern and no special tokens. "
             "Load it with Tokenizer.from_tiktoken(path, pattern=..., special_tokens=...), "
             "or give a command --pattern."
         )
+    for shorter, longer in pairwise(sorted(special_tokens or ())):
+        if longer.startswith(shorter):
+            raise UnsupportedTokenizerError(
+                f"The special token {shorter!r} is the start of {longer!r}. Which of the two tiktoken finds "
+                "depends on the order of a hash table. Rename one, or leave it out."
+            )
+    return parse(data, file.path, pattern, special_tokens or {})
 
 
-def parse(source: Source) -> spec.Pipeline:
-    vocab: dict[str, int] = {}
-    for number, line in enumerate(source.data.splitlines(), 1):
+def parse(data: bytes, name: str, pattern: str, special_tokens: Mapping[str, int]) -> spec.Pipeline:
+    """The pipeline of ranks in memory, which messages call `name`."""
+    ranks: dict[str, int] = {}
+    for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         try:
             encoded, digits = line.split()
             token, rank = binascii.a2b_base64(encoded), int(digits)
         except ValueError:
-            raise _invalid(f"{source.name}, line {number}, is not a token in base64 and a rank") from None
-        if not 0 <= rank <= spec.MAX_ID or len(token) > MAX_TOKEN_BYTES:
-            raise _invalid(
-                f"{source.name}, line {number}, has the rank {rank} and {len(token):,} bytes, "
-                f"where the limits are {spec.MAX_ID:,} and {MAX_TOKEN_BYTES:,}"
-            )
-        vocab[spell(token)] = rank
-    ranks = set(vocab.values())
-    if len(ranks) < len(vocab):
-        raise _invalid(f"{source.name} gives two tokens the same rank")
-    for byte in range(256):
-        if spell(bytes([byte])) not in vocab:
-            raise _invalid(
-                f"{source.name} has no token for the byte {byte:#04x}, so some texts cannot be encoded"
-            )
-    for token_text, id in source.special_tokens.items():
-        if id in ranks:
-            raise InvalidTokenizerError(
-                f"The special token {token_text!r} has the id {id}, which is taken in {source.name}. "
-                "Give it a free id."
-            )
-        ranks.add(id)
+            raise _invalid(f"{name}, line {number}, is not a token in base64 and a rank") from None
+        if not 0 <= rank <= spec.MAX_ID:
+            raise _invalid(f"{name}, line {number}, has the rank {rank}, where the limit is {spec.MAX_ID:,}")
+        ranks[spell(token)] = rank
     byte_level = spec.ByteLevel(add_prefix_space=False, trim_offsets=False, use_regex=False)
-    split = spec.Split(spec.Pattern(source.pattern, "tiktoken"), "Removed", invert=True, place="pattern")
+    split = spec.Split(spec.Pattern(pattern, "tiktoken"), "Removed", invert=True, place="pattern")
     return spec.Pipeline(
-        model=spec.Ranks(vocab, place=source.name),
+        model=spec.Ranks(spec.Vocab(ranks), place=name),
         pre_tokenizers=(split, byte_level),
         decoders=(byte_level,),
         added_tokens=tuple(
             (spec.AddedToken(text, False, False, False, False, True), id)
-            for text, id in source.special_tokens.items()
+            for text, id in special_tokens.items()
         ),
+        origin=spec.Origin(name),
     )
 
 

@@ -3,41 +3,50 @@
 vocab.txt follows `BertWordPieceTokenizer`; vocab.json with merges.txt follows `ByteLevelBPETokenizer`.
 """
 
-from pathlib import Path
-from typing import Any
-
-import msgspec
+import os
 
 from lodestar import spec, unicode
 from lodestar.errors import InvalidTokenizerError, UnsupportedTokenizerError
-from lodestar.formats.json_values import decode
-from lodestar.formats.locate import beside
-from lodestar.formats.source import Source, read_bytes, text_of
+from lodestar.field_types import TokenIds
+from lodestar.formats import tokenizer_json
+from lodestar.formats.files import ModelFile, parse_json
+from lodestar.records import Record, checked
 
 _BERT_SPECIALS = ("[UNK]", "[SEP]", "[CLS]", "[PAD]", "[MASK]")
 
 
-class _BertSettings(msgspec.Struct):
+class _BertSettings(Record):
     do_lower_case: bool | None = None
     strip_accents: bool | None = None
     tokenize_chinese_chars: bool = True
 
 
-def _lines(path: Path, data: bytes) -> list[str]:
-    text = text_of(data, str(path)).rstrip(" \t\r\n")
+def is_bpe(file: ModelFile) -> bool:
+    """Whether it is either file of the pair. Both may have a prefix, as in gpt2-vocab.json."""
+    return file.lowered_name.endswith(("vocab.json", "merges.txt"))
+
+
+def is_wordpiece(file: ModelFile) -> bool:
+    """Any other text file is taken for BERT's list of tokens."""
+    return file.lowered_name.endswith(".txt")
+
+
+def _lines(file: ModelFile) -> list[str]:
+    text = file.text().rstrip(" \t\r\n")
     # Not splitlines(), which also splits at characters that are tokens in some vocabularies.
     return [line.rstrip(" \t\r") for line in text.split("\n" if "\n" in text else "\r")]
 
 
-def _source(name: str, **document: Any) -> Source:
-    return Source("tokenizer.json", msgspec.json.encode(document), name)
+def _pipeline(name: str, **document: object) -> spec.Pipeline:
+    return tokenizer_json.pipeline_of(document, name)
 
 
-def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
-    config = beside(path, "tokenizer_config.json")
-    settings = (
-        decode(read_bytes(config), _BertSettings, f"{config}: $") if config.exists() else _BertSettings()
-    )
+def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipeline:
+    """BERT's pipeline, with the settings of a tokenizer_config.json beside the file."""
+    path, lines, config = file.path, _lines(file), file.beside("tokenizer_config.json")
+    settings = _BertSettings()
+    if config:
+        settings = _BertSettings._read(parse_json(config.content(), config.path), f"{config.path}: $")
     if lowercase is None:
         lowercase = settings.do_lower_case
     if lowercase is None:
@@ -45,7 +54,6 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
             f"{path} does not say whether text is lowercased, and a wrong guess gives wrong ids. Pass "
             "lowercase=True or lowercase=False, or put a tokenizer_config.json with do_lower_case beside it."
         )
-    lines = _lines(path, data)
     if "" in lines:
         raise InvalidTokenizerError(
             f"{path}, line {lines.index('') + 1}, is blank. A line's number is its token's id, so delete the "
@@ -61,12 +69,12 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
                 f"{path} has no line {token}, so it is not a BERT vocabulary. "
                 "Give the model's tokenizer.json."
             )
-    return _source(
-        str(path),
+    return _pipeline(
+        path,
         added_tokens=[
             {
                 "id": vocab[token],
-                **msgspec.structs.asdict(spec.AddedToken(token, False, False, False, False, True)),
+                **spec.AddedToken(token, False, False, False, False, True).fields(),
             }
             for token in _BERT_SPECIALS
             if token in vocab
@@ -90,31 +98,30 @@ def from_vocab_txt(path: Path, data: bytes, lowercase: bool | None) -> Source:
             "unk_token": "[UNK]",
             "continuing_subword_prefix": "##",
             "max_input_chars_per_word": 100,
-            "vocab": vocab,
+            "vocab": spec.Vocab(vocab),
         },
     )
 
 
-def from_vocab_and_merges(path: Path) -> Source:
-    """Takes the path of either file. Both may have a prefix, as in gpt2-vocab.json."""
-    stem = path.name[: -len("vocab.json")]
-    vocab_path, merges_path = beside(path, stem + "vocab.json"), beside(path, stem + "merges.txt")
-    for needed in (vocab_path, merges_path):
-        if not needed.exists():
-            raise InvalidTokenizerError(
-                f"{path} needs {needed.name} beside it. Add it, or give a tokenizer.json."
-            )
+def read_bpe(file: ModelFile) -> spec.Pipeline:
+    """GPT-2's pipeline, from either file of the pair."""
+    file.content()
+    stem = os.path.basename(file.path)[: -len("vocab.json")]
+    vocab, merges = file.beside(stem + "vocab.json"), file.beside(stem + "merges.txt")
+    if not vocab or not merges:
+        raise InvalidTokenizerError(
+            f"{file.path} needs {stem}{'merges.txt' if vocab else 'vocab.json'} beside it. "
+            "Add it, or give a tokenizer.json."
+        )
     byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
-    return _source(
-        f"{vocab_path} with {merges_path.name}",
+    return _pipeline(
+        f"{vocab.path} with {os.path.basename(merges.path)}",
         pre_tokenizer={**byte_level, "trim_offsets": True},
         post_processor={**byte_level, "add_prefix_space": True},
         decoder=byte_level,
         model={
             "type": "BPE",
-            "vocab": decode(read_bytes(vocab_path), dict[str, spec.Id], f"{vocab_path}: $"),
-            "merges": [
-                line.strip(" \t") for line in _lines(merges_path, read_bytes(merges_path)) if line.strip()
-            ],
+            "vocab": checked(parse_json(vocab.content(), vocab.path, True), TokenIds, f"{vocab.path}: $"),
+            "merges": spec.Texts(line.strip(" \t") for line in _lines(merges) if line.strip()),
         },
     )

@@ -2,8 +2,9 @@
 
 from collections import namedtuple
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from lodestar.forking import lazy
 from lodestar.regex import bimachine, classes, proofs
 from lodestar.regex.bimachine import FIRST, INSIDE, Bimachine, numbering, representatives
 from lodestar.regex.classes import Alphabet
@@ -35,7 +36,7 @@ class Automaton:
     def __init__(self, alphabet: Alphabet, machine: Bimachine) -> None:
         self.alphabet, self.machine = alphabet, machine
 
-    @cached_property
+    @lazy
     def safe_cuts(self) -> frozenset[tuple[int, int]]:
         """The (class before, class after) of each safe cut. None is claimed if the proof passes its limit."""
         try:

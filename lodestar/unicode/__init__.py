@@ -3,21 +3,22 @@
 tools/generate_unicode_tables.py writes the files. The lists are cached and shared: do not change them.
 """
 
+import os
 from collections.abc import KeysView
 from functools import cache
-from pathlib import Path
 
-import msgspec
+from lodestar.json_reader import parse
 
 
 def _read(name: str) -> bytes:
-    return Path(__file__).with_name(f"{name}.json").read_bytes()
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.json"), "rb") as stream:
+        return stream.read()
 
 
 @cache
 def ranges(name: str) -> list[tuple[int, int]]:
     """A set of code points, as sorted (first, last) with both ends included."""
-    return msgspec.json.decode(_read(name), type=list[tuple[int, int]])
+    return list(map(tuple, parse(_read(name))))
 
 
 @cache
@@ -29,7 +30,7 @@ def valued_ranges(name: str) -> list[tuple[int, int, int]]:
     conjunct_break: from 1, Consonant Linker Extend.
     script: a number for each script that UnicodeScripts tells apart.
     """
-    return msgspec.json.decode(_read(name), type=list[tuple[int, int, int]])
+    return list(map(tuple, parse(_read(name))))
 
 
 @cache
@@ -38,13 +39,14 @@ def mapping(name: str) -> list[list[int]]:
 
     Hangul syllables are left out, since arithmetic gives them.
     """
-    return msgspec.json.decode(_read(name), type=list[list[int]])
+    return list(parse(_read(name)))
 
 
 @cache
-def _pattern_sets() -> dict[str, msgspec.Raw]:
-    rows = msgspec.json.decode(_read("pattern_sets"), type=list[tuple[list[str], msgspec.Raw]])
-    return {name: edges for names, edges in rows for name in names}
+def _pattern_sets() -> dict[str, bytes]:
+    """Each line holds the names of a set, and then its edges, which are only parsed if they are wanted."""
+    rows = (line[1:].rstrip(b",")[:-1].partition(b"],") for line in _read("pattern_sets").splitlines()[1:-1])
+    return {name: edges for names, _, edges in rows for name in parse(names + b"]")}
 
 
 def pattern_names() -> KeysView[str]:
@@ -57,4 +59,4 @@ def pattern_names() -> KeysView[str]:
 
 def pattern_set(name: str) -> list[int]:
     """Where one of the sets of `pattern_names` starts and stops, in turn."""
-    return msgspec.json.decode(_pattern_sets()[name], type=list[int])
+    return list(parse(_pattern_sets()[name]))

@@ -9,7 +9,7 @@ import pytest
 
 from lodestar import InvalidTokenizerError, LodestarError, Sampler, Tokenizer, UnsupportedTokenizerError
 from lodestar.compile.patterns import R50K
-from lodestar.formats import source
+from lodestar.formats import files
 from lodestar_harness.cli.main import main
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from tokenizer.pipelines import bpe, fields, load, small
@@ -90,7 +90,7 @@ def test_what_is_missing_or_too_large_is_refused_unread(tmp_path, monkeypatch):
     with pytest.raises(InvalidTokenizerError, match="Check the path"):
         Tokenizer.from_file(tmp_path / "absent.json")
     with (tmp_path / "weights.model").open("wb") as sparse:
-        sparse.truncate(source.MAX_FILE_BYTES + 1)
+        sparse.truncate(files.MAX_FILE_BYTES + 1)
     with pytest.raises(InvalidTokenizerError, match="512 MiB"):
         Tokenizer.from_file(tmp_path)
 

@@ -39,7 +39,15 @@ def pieces(pattern, text_list):
     none = AddedVocabulary().matcher(normalized=False, ignore_special=False, name="")
     steps = (Split(pattern, REMOVED, invert=True),)
     pipeline = Pipeline(
-        none, (), none, steps, Passthrough(), always_tracked=False, needs_anchor=False, workspaces=[]
+        none,
+        (),
+        none,
+        steps,
+        Passthrough(),
+        always_tracked=False,
+        needs_anchor=False,
+        cuts_pieces=False,
+        workspaces=[],
     )
     engine = Engine(pipeline, Finisher(None, (0, 0), None, None))
     return [encoding.tokens for encoding in engine.encode_batch(text_list, False, False, None)]

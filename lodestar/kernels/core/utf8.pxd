@@ -139,3 +139,10 @@ cdef inline int alphabet_byte(u32 code) noexcept nogil:
     if code <= 0x142:
         return code - 0x121 + 0x7F
     return 0xAD if code == 0x143 else -1
+
+
+cdef inline int hex_value(u8 digit) noexcept nogil:
+    """-256 for what is no hexadecimal digit."""
+    if c"0" <= digit <= c"9":
+        return digit - c"0"
+    return (digit | 0x20) - c"a" + 10 if c"a" <= digit | 0x20 <= c"f" else -256

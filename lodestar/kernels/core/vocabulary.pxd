@@ -1,8 +1,12 @@
 cimport cython
-from libc.string cimport memcmp
+from libc.string cimport memchr, memcmp
 
 from lodestar.kernels.core.memory cimport Block, Kernel
 from lodestar.kernels.core.primitives cimport NONE, hash_bytes, load32, u8, u32, u64
+
+cdef enum:
+    # Follows each text of a packed table.
+    END_OF_TEXT = 0xFF
 
 ctypedef struct Name:
     const u8* data
@@ -12,6 +16,13 @@ ctypedef struct Slot:
     u32 tag
     # Where the token's bytes start in the text, which holds its id and size just before. 0 if empty.
     u32 place
+
+
+cdef inline Name next_text(const u8** cursor, const u8* end) noexcept nogil:
+    """Takes one text from a packed table."""
+    cdef const u8* start = cursor[0]
+    cursor[0] = <const u8*>memchr(start, END_OF_TEXT, end - start) + 1
+    return Name(start, cursor[0] - 1 - start)
 
 
 @cython.final
@@ -25,6 +36,8 @@ cdef class Vocabulary(Kernel):
     cdef u64 mask, seed
     cdef readonly u32 count, id_limit, longest
     cdef readonly bint shares_ids
+    # The first token that is there twice, or None.
+    cdef readonly str repeated
 
     cdef str token(self, u32 id)
     cdef u32 id_of(self, str token) except? 0

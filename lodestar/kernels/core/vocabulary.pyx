@@ -1,14 +1,18 @@
 """Tokens and their ids, packed."""
 
 cimport cython
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 
-from lodestar.kernels.core.memory cimport Buffer, append, extend, reserve
-from lodestar.kernels.core.primitives cimport prefetch, store32
+from lodestar.kernels.core.memory cimport Buffer, append, append_u32, reserve
+from lodestar.kernels.core.primitives cimport prefetch
 from lodestar.kernels.core.text cimport check_size
+from lodestar.kernels.core.utf8 cimport read_char
 from lodestar.kernels.core.work cimport GROUP
 
 import os
+
+cdef enum:
+    # How many tokens ahead a slot is fetched.
+    AHEAD = 16
 
 # Drawn anew in each process, so that no file can be made to collide. No result depends on it.
 cdef u64 SEED = int.from_bytes(os.urandom(8))
@@ -16,43 +20,57 @@ cdef u64 SEED = int.from_bytes(os.urandom(8))
 
 @cython.final
 cdef class Vocabulary(Kernel):
-    """Of two equal tokens the later one is found. `ids` defaults to the tokens' positions."""
+    """From `Texts`, and ids of 32 bits each, which default to the tokens' positions.
 
-    def __init__(self, list tokens, list ids=None):
-        cdef Py_ssize_t size
-        cdef const char* data
+    Of two equal tokens the later one is found.
+    """
+
+    def __init__(self, tokens, bytes ids=None):
+        cdef bytes packed = tokens._packed
+        cdef const u8* cursor = packed
+        cdef const u8* end = cursor + len(packed)
         cdef u32 index, id
+        cdef Name name
         self.count = len(tokens)
+        if ids is not None and len(ids) != self.count * sizeof(u32):
+            raise ValueError("each token needs one id")
         self.storage = Block()
         self.places = <u32*>self.table(self.count * sizeof(u32))
         cdef Buffer* text = &self.storage.buffer
-        reserve(text, 16 * <size_t>self.count)
+        check_size(len(packed) + 8 * <size_t>self.count)
+        reserve(text, len(packed) + 8 * <size_t>self.count)
         for index in range(self.count):
-            data = PyUnicode_AsUTF8AndSize(tokens[index], &size)
-            id = index if ids is None else ids[index]
+            name = next_text(&cursor, end)
+            id = index if ids is None else load32(<const u8*>ids + index * sizeof(u32))
             if id >= NONE:
                 raise ValueError(f"the id {id} does not fit the kernels")
-            store32(extend(text, 4), id)
-            store32(extend(text, 4), size)
+            append_u32(text, id)
+            append_u32(text, name.size)
             self.places[index] = text.size
-            append(text, data, size)
-            check_size(text.size)
+            append(text, name.data, name.size)
             self.id_limit = max(self.id_limit, id + 1)
-            self.longest = max(self.longest, size)
+            self.longest = max(self.longest, name.size)
         self.text = text.data
 
         self.seed = SEED
         self.mask = (<object>1 << (2 * <object>self.count).bit_length()) - 1
         self.slots = <Slot*>self.table((self.mask + 1) * sizeof(Slot))
         self.places_by_id = <u32*>self.table(self.id_limit * sizeof(u32))
-        cdef Name name
-        cdef u64 hashed
-        for index in range(self.count):
-            name, id = self.name_at(self.places[index]), self.id_at(self.places[index])
-            hashed = hash_bytes(name.data, name.size, self.seed)
-            self.slot_for(name.data, name.size, hashed)[0] = Slot(hashed >> 32, self.places[index])
-            self.shares_ids |= self.places_by_id[id] != 0
-            self.places_by_id[id] = self.places[index]
+        cdef u64 hashes[AHEAD]
+        cdef Slot* slot
+        for index in range(self.count + AHEAD):
+            if index >= AHEAD:
+                name, id = self.name_at(self.places[index - AHEAD]), self.id_at(self.places[index - AHEAD])
+                slot = self.slot_for(name.data, name.size, hashes[index % AHEAD])
+                if slot.place and self.repeated is None:
+                    self.repeated = name.data[:name.size].decode()
+                slot[0] = Slot(hashes[index % AHEAD] >> 32, self.places[index - AHEAD])
+                self.shares_ids |= self.places_by_id[id] != 0
+                self.places_by_id[id] = slot.place
+            if index < self.count:
+                name = self.name_at(self.places[index])
+                hashes[index % AHEAD] = hash_bytes(name.data, name.size, self.seed)
+                prefetch(self.slots + (hashes[index % AHEAD] & self.mask))
 
     cdef void find_all(self, const Name* names, u32 count, u32* ids) noexcept nogil:
         """`find` for up to GROUP names, in passes that let their cache misses overlap."""
@@ -86,6 +104,23 @@ cdef class Vocabulary(Kernel):
     def token_to_id(self, str token):
         cdef u32 id = self.id_of(token)
         return None if id == NONE else id
+
+    def inner_chars(self):
+        """The characters that stand in tokens without being tokens themselves, in order."""
+        cdef Kernel temporary = Kernel()
+        cdef u8* seen = <u8*>temporary.table(0x110000 // 8)
+        cdef u32 index, at, code, width
+        cdef Name name
+        chars = []
+        for index in range(self.count):
+            name, at = self.name_at(self.places[index]), 0
+            while at < name.size:
+                code = read_char(name.data + at, &width)
+                if not seen[code >> 3] >> (code & 7) & 1 and self.find(name.data + at, width) == NONE:
+                    chars.append(chr(code))
+                seen[code >> 3] |= 1 << (code & 7)
+                at += width
+        return sorted(chars)
 
     def to_dict(self):
         cdef Name name

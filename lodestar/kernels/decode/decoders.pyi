@@ -17,7 +17,7 @@ class ChainDecoder(Decoder):
         self,
         vocabulary: Vocabulary,
         added: dict[int, str],
-        special: frozenset[str],
+        special: set[str],
         steps: tuple[Step, ...],
         strict: bool,
     ) -> None: ...

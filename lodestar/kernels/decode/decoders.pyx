@@ -16,7 +16,7 @@ from lodestar.kernels.decode.steps cimport Step, Strings, run_steps
 
 from operator import index as as_integer
 
-from lodestar.errors import InputTypeError, InputValueError
+from lodestar.errors import InputRangeError, InputTypeError, InputValueError
 from lodestar.kernels.normalize.normalizers import normalize_all
 
 # What an id is to ChainDecoder.
@@ -63,13 +63,15 @@ cdef int read_ids(ids, Buffer* out) except -1:
         if isinstance(ids, (str, bytes)) or not hasattr(ids, "__iter__"):
             raise InputTypeError(f"Ids must be a list or an array of integers, not {type(ids).__name__}.")
         ids = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+        if not isinstance(ids, list):
+            raise InputTypeError("Ids must be a list or an array, not one number. Put it in a list.")
     cdef list items = ids
     for index in range(read_plain_ids(items, out), len(items)):
         item = items[index]
         try:
             append_u32(out, as_integer(item))
         except OverflowError:
-            raise InputValueError(
+            raise InputRangeError(
                 f"{item} at position {index} is not an id. Leave out labels such as -100 before decoding."
             ) from None
         except TypeError:

@@ -7,7 +7,7 @@ from lodestar.kernels.core.memory cimport release, reserve, span_count
 from lodestar.kernels.core.patterns cimport Literal, Pattern
 from lodestar.kernels.core.primitives cimport Span, u8
 from lodestar.kernels.core.text cimport check_size
-from lodestar.kernels.core.utf8 cimport alphabet_byte, is_valid, read_char
+from lodestar.kernels.core.utf8 cimport alphabet_byte, hex_value, is_valid, read_char
 from lodestar.kernels.core.work cimport MATCHES, SPELLING
 
 
@@ -196,12 +196,6 @@ cdef class DropEmpty(Step):
             if strings.at(index).size:
                 out.add(strings.at(index))
         return 0
-
-
-cdef inline int hex_value(u8 digit) noexcept:
-    if c"0" <= digit <= c"9":
-        return digit - c"0"
-    return (digit | 0x20) - c"a" + 10 if c"a" <= digit | 0x20 <= c"f" else -256
 
 
 cdef inline int byte_named(Name string) noexcept:

@@ -37,16 +37,17 @@ cdef class Merging(Model):
         Unless `before_any`, unknown characters affect each other, and a cut must come before a known one.
         """
         cdef size_t index
-        self.junctions = Junctions()
-        self.cuts = True
+        cdef Junctions junctions = Junctions()
         for index in range(self.merges.rule_count()):
             rule = self.merges.rule(index)
-            self.junctions.forbid_between(symbols.name(rule.left), symbols.name(rule.right))
+            junctions.forbid_between(symbols.name(rule.left), symbols.name(rule.right))
         if not before_any:
             for first in range(256):
                 code = 0x2581 if first == METASPACE else first
                 if 0x80 <= first < METASPACE or not self.is_known(code):
-                    self.junctions.forbid_before(first)
+                    junctions.forbid_before(first)
+        if not self.cuts:
+            self.junctions, self.cuts = junctions, True
 
     cdef int likely_piece(self, u32 number, Buffer* text) except -1 nogil:
         """Training gives the commonest tokens the lowest ids."""
@@ -113,7 +114,9 @@ cdef class BPE(Merging):
         """Turns cutting on if it is exact: a symbol must not depend on its place in the piece, no character
         may vanish, and what stands in for an unknown character must take part in no merge.
         """
-        if self.prefix.size or self.suffix.size or self.ignore_merges or self.vocabulary.shares_ids:
+        if self.cuts or self.prefix.size or self.suffix.size:
+            return
+        if self.ignore_merges or self.vocabulary.shares_ids:
             return
         cdef bint all_spelt = self.byte_fallback and all([
             self.byte_ids[byte] != NONE or (byte < 0x80 and self.is_known(byte)) for byte in range(0xF5)

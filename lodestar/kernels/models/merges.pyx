@@ -1,31 +1,61 @@
 """The table of BPE merges: for two adjacent tokens, a rank and the token that they make."""
 
 cimport cython
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.string cimport memchr, memcpy, memset
+from libc.stdlib cimport qsort
+from libc.string cimport memchr, memcmp, memset
 
-from lodestar.kernels.core.memory cimport append, reserve, scratch
+from lodestar.kernels.core.memory cimport Buffer, append, reserve, scratch
 from lodestar.kernels.core.pairs cimport key_of, slot_for, value_in
-from lodestar.kernels.core.primitives cimport NONE, u8
+from lodestar.kernels.core.primitives cimport NONE, load64, u8
 from lodestar.kernels.core.utf8 cimport is_continuation
-from lodestar.kernels.core.vocabulary cimport Name, Vocabulary
+from lodestar.kernels.core.vocabulary cimport Name, Vocabulary, next_text
+from lodestar.kernels.core.work cimport GROUP
+
+from lodestar.tables import Pairs
 
 
 class BadMerge(ValueError):
     """Its arguments are the merge's index, and the token that is missing or None if it is not a pair."""
 
 
-cdef inline Name utf8_of(str text) except *:
-    cdef Py_ssize_t size
-    cdef const u8* data = <const u8*>PyUnicode_AsUTF8AndSize(text, &size)
-    return Name(data, size)
+cdef inline u64 order_of(double score) noexcept:
+    """Grows as the score falls, with 0.0 above -0.0."""
+    cdef u64 bits = load64(&score)
+    return bits if bits >> 63 else bits ^ (<u64>-1 >> 1)
 
 
-cdef inline u32 known_id(Vocabulary vocabulary, const u8* text, size_t size, size_t index) except? 0:
-    cdef u32 id = vocabulary.find(text, size)
-    if id == NONE:
-        raise BadMerge(index, text[:size].decode("utf-8", "replace"))
-    return id
+ctypedef struct Ordered:
+    u64 order
+    u32 id
+
+
+cdef int compare_orders(const void* first, const void* second) noexcept nogil:
+    cdef u64 mine = (<const Ordered*>first).order, theirs = (<const Ordered*>second).order
+    return (mine > theirs) - (mine < theirs)
+
+
+cdef int rank_by_score(tuple scores, u32* ranks) except -1:
+    """The higher score gets the lower rank, and equal scores share one."""
+    cdef Block block = Block()
+    cdef u32 id, rank = 0, count = len(scores)
+    cdef Ordered* tokens = <Ordered*>scratch(&block.buffer, count * sizeof(Ordered))
+    for id in range(count):
+        tokens[id] = Ordered(order_of(scores[id]), id)
+    qsort(tokens, count, sizeof(Ordered), compare_orders)
+    for id in range(count):
+        rank += id and tokens[id].order != tokens[id - 1].order
+        ranks[tokens[id].id] = rank
+    return 0
+
+
+cdef int split_merge(Name line, Name* halves) noexcept:
+    """False unless it has exactly one space."""
+    cdef const u8* space = <const u8*>memchr(line.data, 0x20, line.size)
+    if space == NULL:
+        return False
+    halves[0] = Name(line.data, space - line.data)
+    halves[1] = Name(space + 1, line.size - halves[0].size - 1)
+    return memchr(halves[1].data, 0x20, halves[1].size) == NULL
 
 
 @cython.final
@@ -59,71 +89,132 @@ cdef class Merges(Kernel):
         return 0
 
     @staticmethod
-    def listed(Vocabulary vocabulary not None, list merges, u32 prefix_size):
-        """From pairs, or strings with one space, in rank order. A repeated merge takes its last rank.
+    def listed(Vocabulary vocabulary not None, merges, u32 prefix_size):
+        """From `Pairs`, or `Texts` with one space each, in rank order. A repeated merge takes its last rank.
 
         The result is the left token and the right one, less that many bytes of prefix.
         """
         cdef Merges self = Merges()
-        cdef Block spelling = Block()
-        cdef Name left, right
-        cdef const u8* space
-        cdef u8* text
+        cdef bint are_pairs = isinstance(merges, Pairs)
+        cdef bytes packed = (merges._halves if are_pairs else merges)._packed
+        cdef const u8* cursor = packed
+        cdef const u8* end = cursor + len(packed)
+        cdef Waiting waiting = Waiting(vocabulary, self.rules)
+        cdef Name line
+        cdef Name halves[2]
         cdef size_t index
-        cdef Pair rule
         self.shares_ids = vocabulary.shares_ids
         reserve(&self.rules.buffer, len(merges) * sizeof(Pair))
-        for index in range(len(merges)):
-            merge = merges[index]
-            if isinstance(merge, str):
-                left = utf8_of(merge)
-                if left.size and left.data[0] == c"#" and (<str>merge).startswith("#version"):
-                    continue
-                space = <const u8*>memchr(left.data, 0x20, left.size)
-                if space == NULL:
-                    raise BadMerge(index, None)
-                right = Name(space + 1, left.data + left.size - space - 1)
-                left.size = space - left.data
-                if memchr(right.data, 0x20, right.size) != NULL:
-                    raise BadMerge(index, None)
-            else:
-                left, right = utf8_of(merge[0]), utf8_of(merge[1])
-            if right.size < prefix_size:
+        for index in range(<size_t>len(merges)):
+            line = next_text(&cursor, end)
+            if are_pairs:
+                halves[0], halves[1] = line, next_text(&cursor, end)
+            elif line.size >= 8 and memcmp(line.data, b"#version", 8) == 0:
+                continue
+            if not (are_pairs or split_merge(line, halves)) or halves[1].size < prefix_size:
+                waiting.look_up()
                 raise BadMerge(index, None)
-            text = <u8*>scratch(&spelling.buffer, <size_t>left.size + right.size)
-            memcpy(text, left.data, left.size)
-            memcpy(text + left.size, right.data, right.size)
-            rule.left = known_id(vocabulary, text, left.size, index)
-            rule.right = known_id(vocabulary, text + left.size, right.size, index)
-            rule.rank = self.rule_count()
-            if prefix_size:
-                memcpy(text + left.size, right.data + prefix_size, right.size - prefix_size)
-            rule.result = known_id(vocabulary, text, left.size + right.size - prefix_size, index)
-            append(&self.rules.buffer, &rule, sizeof(Pair))
+            waiting.add(index, halves[0], halves[1], prefix_size)
+        waiting.look_up()
         return self.indexed(vocabulary.id_limit)
 
     @staticmethod
-    def ranked(Vocabulary vocabulary not None, list ranks, bytes frozen):
-        """From a rank for each id, None where merging cannot make it: any two tokens that spell it merge.
+    def ranked(Vocabulary vocabulary not None, tuple scores, bytes made, bytes frozen):
+        """Any two tokens merge that spell a token marked in `made`, unless one is marked in `frozen`.
 
-        Tokens may share a rank. Those marked in `frozen` merge with nothing.
+        The best score merges first. Without scores, the lowest id does.
         """
         cdef Merges self = Merges()
-        cdef u32 id, at, rank
+        cdef Kernel temporary = Kernel()
+        cdef u32* ranks = <u32*>temporary.table(vocabulary.id_limit * sizeof(u32))
+        cdef Name lefts[<int>GROUP]
+        cdef Pair rules[<int>GROUP]
+        cdef const u8* is_made = made
+        cdef u32 id, at, count = 0
         cdef Name name
-        cdef Pair rule
-        for id in range(len(ranks)):
-            if ranks[id] is None:
-                continue
-            rank = ranks[id]
+        if scores is not None:
+            rank_by_score(scores, ranks)
+        for id in range(<u32>len(made)):
             name = vocabulary.name(id)
-            for at in range(1, name.size):
+            for at in range(1, name.size if is_made[id] else 0):
                 if is_continuation(name.data[at]):
                     continue
-                rule = Pair(vocabulary.find(name.data, at), NONE, rank, id)
-                if rule.left != NONE:
-                    rule.right = vocabulary.find(name.data + at, name.size - at)
-                if rule.right == NONE or frozen[rule.left] or frozen[rule.right]:
-                    continue
-                append(&self.rules.buffer, &rule, sizeof(Pair))
+                lefts[count] = Name(name.data, at)
+                rules[count] = Pair(NONE, NONE, id if scores is None else ranks[id], id)
+                count += 1
+                if count == GROUP:
+                    add_spelt_rules(vocabulary, lefts, rules, count, frozen, &self.rules.buffer)
+                    count = 0
+        add_spelt_rules(vocabulary, lefts, rules, count, frozen, &self.rules.buffer)
         return self.indexed(vocabulary.id_limit)
+
+
+cdef int add_spelt_rules(Vocabulary vocabulary, Name* names, Pair* rules, u32 count, const u8* frozen,
+                         Buffer* out) except -1:
+    """Each name is a start of its rule's result. Keeps the rules where it and the rest are both tokens."""
+    cdef u32 ids[<int>GROUP]
+    cdef u32 index, kept = 0
+    vocabulary.find_all(names, count, ids)
+    for index in range(count):
+        if ids[index] != NONE and not frozen[ids[index]]:
+            rules[kept] = Pair(ids[index], NONE, rules[index].rank, rules[index].result)
+            names[kept] = Name(
+                names[index].data + names[index].size,
+                vocabulary.name(rules[index].result).size - names[index].size,
+            )
+            kept += 1
+    vocabulary.find_all(names, kept, ids)
+    for index in range(kept):
+        rules[index].right = ids[index]
+        if ids[index] != NONE and not frozen[ids[index]]:
+            append(out, rules + index, sizeof(Pair))
+    return 0
+
+
+@cython.final
+cdef class Waiting:
+    """Listed merges whose three tokens are yet to be looked up, which is quicker for many at once."""
+
+    cdef Vocabulary vocabulary
+    cdef Block rules, text
+    cdef u32 ends[<int>GROUP]
+    cdef size_t indexes[<int>GROUP]
+    cdef u32 count
+
+    def __init__(self, Vocabulary vocabulary, Block rules):
+        self.vocabulary, self.rules, self.text = vocabulary, rules, Block()
+        reserve(&self.text.buffer, 0)
+
+    cdef inline int add_name(self, Name name) except -1:
+        append(&self.text.buffer, name.data, name.size)
+        self.ends[self.count] = self.text.buffer.size
+        self.count += 1
+        return 0
+
+    cdef int add(self, size_t index, Name left, Name right, u32 prefix_size) except -1:
+        self.indexes[self.count // 3] = index
+        self.add_name(left)
+        self.add_name(right)
+        append(&self.text.buffer, left.data, left.size)
+        self.add_name(Name(right.data + prefix_size, right.size - prefix_size))
+        return self.look_up() if self.count + 3 > GROUP else 0
+
+    cdef int look_up(self) except -1:
+        cdef Name names[<int>GROUP]
+        cdef u32 ids[<int>GROUP]
+        cdef u32 index, start = 0
+        cdef Buffer* rules = &self.rules.buffer
+        cdef Pair rule
+        for index in range(self.count):
+            names[index] = Name(self.text.buffer.data + start, self.ends[index] - start)
+            start = self.ends[index]
+        self.vocabulary.find_all(names, self.count, ids)
+        for index in range(self.count):
+            if ids[index] == NONE:
+                missing = names[index].data[:names[index].size].decode("utf-8", "replace")
+                raise BadMerge(self.indexes[index // 3], missing)
+        for index in range(0, self.count, 3):
+            rule = Pair(ids[index], ids[index + 1], rules.size // sizeof(Pair), ids[index + 2])
+            append(rules, &rule, sizeof(Pair))
+        self.count = self.text.buffer.size = 0
+        return 0

@@ -6,6 +6,8 @@ from lodestar.kernels.core.memory cimport append, append_span
 from lodestar.kernels.core.primitives cimport NONE
 from lodestar.kernels.core.work cimport PIECE_TOKENS, UNSETTLED, spend
 
+from lodestar.tables import Texts
+
 cdef enum:
     # Bytes of tokens that are handed over rather than copied.
     LARGE = 1 << 20
@@ -57,7 +59,7 @@ cdef class Passthrough(Model):
     ID = NONE - 1
 
     def __init__(self):
-        self.vocabulary = Vocabulary([])
+        self.vocabulary = Vocabulary(Texts())
         self.surface_id = NONE - 1
         self.cacheable = False
 

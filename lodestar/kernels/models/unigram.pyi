@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from lodestar.kernels.core.trie import Trie
 from lodestar.kernels.core.vocabulary import Vocabulary
 from lodestar.kernels.models.model import Model
@@ -7,13 +9,12 @@ class Unigram(Model):
         self,
         vocabulary: Vocabulary,
         trie: Trie,
-        scores: list[float],
+        scores: Sequence[float],
         *,
         unknown_id: int | None,
         byte_fallback: bool,
         no_unknown: str | None = None,
     ) -> None: ...
-    def score(self, id: int) -> float: ...
     def nbest(self, piece: str, count: int) -> list[tuple[list[int], float]]: ...
 
 class RunningUnigram(Unigram):
@@ -21,7 +22,7 @@ class RunningUnigram(Unigram):
         self,
         vocabulary: Vocabulary,
         trie: Trie,
-        scores: list[float],
+        scores: Sequence[float],
         *,
         user_defined: list[int],
         lowest: float,

@@ -107,7 +107,6 @@ cdef class Unigram(Model):
     """
 
     cdef Trie trie
-    cdef double* scores
     # What a token adds in the best path and in the lattice. These differ from its score only in subclasses.
     cdef double* path_weights
     cdef double* lattice_weights
@@ -116,24 +115,19 @@ cdef class Unigram(Model):
     cdef Unknowns unknowns
     cdef str no_unknown
 
-    def __init__(self, Vocabulary vocabulary not None, Trie trie not None, list scores, *, unknown_id,
+    def __init__(self, Vocabulary vocabulary not None, Trie trie not None, tuple scores, *, unknown_id,
                  bint byte_fallback, str no_unknown=None):
         self.vocabulary, self.trie, self.no_unknown = vocabulary, trie, no_unknown
-        self.scores = self.path_weights = self.lattice_weights = self.new_weights(scores)
+        self.path_weights = self.lattice_weights = self.new_weights(scores)
         self.unknown_weight = min(scores, default=0) - UNKNOWN_PENALTY
         self.use_unknowns(&self.unknowns, NONE if unknown_id is None else unknown_id, byte_fallback)
 
-    cdef double* new_weights(self, list values) except NULL:
+    cdef double* new_weights(self, tuple values) except NULL:
         cdef double* weights = <double*>self.table(len(values) * sizeof(double))
         cdef size_t id
         for id in range(len(values)):
             weights[id] = values[id]
         return weights
-
-    def score(self, u32 id):
-        if id >= self.vocabulary.id_limit:
-            raise IndexError(id)
-        return self.scores[id]
 
     def nbest(self, str piece, u32 count):
         """The best segmentations of one non-empty piece, as (ids, score)."""
@@ -231,7 +225,7 @@ cdef class RunningUnigram(Unigram):
     their length and not their score; `lowest` is the lowest score of an ordinary piece.
     """
 
-    def __init__(self, Vocabulary vocabulary, Trie trie, list scores, *, list user_defined, double lowest,
+    def __init__(self, Vocabulary vocabulary, Trie trie, tuple scores, *, list user_defined, double lowest,
                  unknown_id, bint byte_fallback):
         super().__init__(vocabulary, trie, scores, unknown_id=unknown_id, byte_fallback=byte_fallback)
         self.single, self.cacheable = True, False

@@ -9,6 +9,8 @@ from lodestar.kernels.core.utf8 cimport previous_char, read_char, skip_white_spa
 from lodestar.kernels.core.vocabulary cimport Vocabulary
 from lodestar.kernels.core.work cimport spend
 
+from lodestar.tables import Texts
+
 
 cdef inline int add_segment(Buffer* segments, u32 id, u32 start, u32 end) except -1 nogil:
     if start < end:
@@ -21,7 +23,7 @@ cdef class AddedTokens(Kernel):
     """Each rule is (id, single_word, lstrip, rstrip, ignored). `word_chars` is only read for single_word."""
 
     def __init__(self, list texts, list rules, CodeTable word_chars not None):
-        self.trie = Trie(Vocabulary(texts))
+        self.trie = Trie(Vocabulary(Texts(texts)))
         self.word_chars = word_chars
         self.rules = <AddedRule*>self.table(len(rules) * sizeof(AddedRule))
         for index, (id, single_word, lstrip, rstrip, ignored) in enumerate(rules):

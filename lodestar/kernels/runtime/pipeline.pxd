@@ -30,7 +30,7 @@ cdef class Pipeline:
     cdef AddedTokens raw_tokens, normalized_tokens
     cdef tuple normalizers, splitters
     cdef Model model
-    cdef bint always_tracked, needs_anchor
+    cdef bint always_tracked, needs_anchor, cuts_pieces
     cdef list workspaces
 
     cdef Workspace borrow(self)

@@ -16,5 +16,6 @@ class Pipeline:
         *,
         always_tracked: bool,
         needs_anchor: bool,
+        cuts_pieces: bool,
         workspaces: list[Workspace],
     ) -> None: ...

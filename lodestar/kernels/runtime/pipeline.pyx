@@ -72,15 +72,17 @@ cdef int spell_entry(Entry* entry, const Text* text, Span piece, Token token, Ou
 @cython.final
 cdef class Pipeline:
     """`always_tracked` keeps spans even for ids, for steps that ask where a piece came from. `needs_anchor`
-    says that the model stands in for a step that calls `require_anchor`. `workspaces` is the model's pool.
+    says that the model stands in for a step that calls `require_anchor`. With `cuts_pieces`, a model that
+    can cut long pieces further does so. `workspaces` is the model's pool.
     """
 
     def __init__(self, AddedTokens raw_tokens not None, tuple normalizers,
                  AddedTokens normalized_tokens not None, tuple splitters, Model model not None, *,
-                 bint always_tracked, bint needs_anchor, list workspaces not None):
+                 bint always_tracked, bint needs_anchor, bint cuts_pieces, list workspaces not None):
         self.raw_tokens, self.normalized_tokens = raw_tokens, normalized_tokens
         self.normalizers, self.splitters, self.model = normalizers, splitters, model
         self.always_tracked, self.needs_anchor, self.workspaces = always_tracked, needs_anchor, workspaces
+        self.cuts_pieces = cuts_pieces and model.cuts
 
     cdef Workspace borrow(self):
         # The GIL makes this atomic. With no lock and no standing threads, a forked child can simply go on.
@@ -156,7 +158,7 @@ cdef class Pipeline:
         pieces = split(self.splitters, &text, pieces, work)
 
         # Dropout couples all the merges of a piece, so it must see pieces whole.
-        if not self.model.cuts or work.sampling.process != PLAIN:
+        if not self.cuts_pieces or work.sampling.process != PLAIN:
             return self.run_model(&text, pieces, True, out, space)
         cdef size_t index
         for index in range(span_count(pieces)):

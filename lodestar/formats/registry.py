@@ -1,0 +1,52 @@
+"""The formats, in the order in which a file is tried against them. A new one is a module and a row."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from lodestar import spec
+from lodestar.errors import InputValueError
+from lodestar.formats import sentencepiece, tiktoken, tokenizer_json, vocab_files
+from lodestar.formats.files import ModelFile
+from lodestar.formats.locate import in_folder
+
+
+class Format:
+    """`read` takes the file, and by keyword any of `options`: the settings that such a file does not hold."""
+
+    def __init__(
+        self,
+        name: str,
+        recognises: Callable[[ModelFile], bool],
+        read: Callable[..., spec.Pipeline],
+        options: tuple[str, ...] = (),
+    ) -> None:
+        self.name, self.recognises, self.read, self.options = name, recognises, read, options
+
+
+FORMATS = (
+    Format("vocab.json", vocab_files.is_bpe, vocab_files.read_bpe),
+    Format("vocab.txt", vocab_files.is_wordpiece, vocab_files.read_wordpiece, ("lowercase",)),
+    Format("tiktoken", tiktoken.recognises, tiktoken.read, ("pattern", "special_tokens")),
+    Format("sentencepiece", sentencepiece.recognises, sentencepiece.read),
+    Format("tokenizer.json", lambda file: True, tokenizer_json.read),
+)
+
+
+def format_of(file: ModelFile) -> Format:
+    """The first format that recognises the file by its name or its first bytes."""
+    return next(format for format in FORMATS if format.recognises(file))
+
+
+def read_spec(path: str | os.PathLike[str], **options: object) -> spec.Pipeline:
+    """The pipeline in a file of any format, or a folder. An option that is None counts as not given."""
+    file = ModelFile(in_folder(path))
+    format = format_of(file)
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() - format.options:
+        takers = " and ".join(other.name for other in FORMATS if name in other.options)
+        raise InputValueError(
+            f"{name}= is only for {takers}, and {file.path} decides for itself. Leave it out."
+        )
+    return format.read(file, **given)
