@@ -114,6 +114,11 @@ def test_a_draw_with_the_baseline_is_no_loss(scripted, ours, status, verdict):
     assert (found, row.text, row.verdict) == (status, "ids, mine", verdict)
 
 
+def test_a_baseline_that_cannot_run_fails_a_check(scripted):
+    arguments = ["--baseline", sys.executable, "--check"]
+    assert scripted({}, *arguments, row="baseline", refusing=["baseline"])[0] == 1
+
+
 @pytest.mark.parametrize("fault", ["inexact", "late", "refusing"])
 def test_our_own_fault_always_fails(scripted, fault):
     status, row, _ = scripted({"lodestar": 200, "tokie": 100}, **{fault: ["lodestar"]})

@@ -62,4 +62,6 @@ def run_bench(
     if out:
         report.write_report(out, results, {job.text.name: job.text.size for job in jobs})
     failing = ("wrong", "slower") if check else ("wrong",)
-    return int(any(measured.verdict in failing for measured in rows))
+    # A baseline that cannot run must not pass for one that is no faster.
+    unjudged = any(measured.kind == "baseline" and not measured.verdict for measured in rows)
+    return int(any(measured.verdict in failing for measured in rows) or (check and unjudged))

@@ -15,6 +15,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from itertools import groupby, islice, pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -47,7 +48,8 @@ def _memory(field: str = "VmRSS") -> float:
 
 
 def _allocations() -> tuple[int, int]:
-    if "lodestar" not in sys.modules:
+    # A baseline may be older than that module.
+    if "lodestar" not in sys.modules or not find_spec("lodestar.tooling"):
         return 0, 0
     counts: tuple[int, int] = import_module("lodestar.tooling").allocations()
     return counts
