@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lodestar import spec
 from lodestar.atomic import replacing
+from lodestar.compile import patterns
 from lodestar.encoding import Encoding
 from lodestar.errors import InvalidTokenizerError
 from lodestar.forking import no_fork
@@ -22,6 +23,7 @@ from lodestar.unicode import ranges as unicode_ranges
 from lodestar.unicode import valued_ranges as unicode_valued_ranges
 
 __all__ = [
+    "KNOWN_PATTERNS",
     "TraceStep",
     "allocations",
     "available_cores",
@@ -36,6 +38,14 @@ __all__ = [
     "unicode_valued_ranges",
 ]
 
+# The split patterns of well-known models, in Oniguruma's syntax.
+KNOWN_PATTERNS = {
+    "GPT-2": patterns.GPT2,
+    "Llama-3": patterns.LLAMA3,
+    "Qwen2": patterns.QWEN2,
+    "o200k": patterns.O200K,
+    "CLIP": patterns.CLIP,
+}
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken")
 

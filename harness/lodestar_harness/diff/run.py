@@ -11,6 +11,7 @@ from lodestar_harness.diff.documents import compare_documents
 from lodestar_harness.diff.findings import findings_in
 from lodestar_harness.diff.natural import survey_natural_text
 from lodestar_harness.diff.plan import DEFAULT_CASES, plan
+from lodestar_harness.diff.repair.explaining import explain_by_repair
 from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import Subject, read_subject
@@ -56,6 +57,8 @@ def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Set
         # The user's files first, so that a fault in one of them is reported at once.
         tally = _documents(sides, waivers, settings) if settings.texts else Tally()
         tally.absorb(_generated(comparison, subject, waivers, settings))
+        if any(not cause.waivers for cause in tally.groups):
+            explain_by_repair(tally, comparison, subject)
         checks = [_check(tally, comparison, subject, waivers, settings)]
         checks += [waiver_check(*each, tally, settings.name, settings.command) for each in replays]
     return Report(
