@@ -102,7 +102,7 @@ def test_lodestar_is_held_to_its_own_bulk_path(monkeypatch):
     from lodestar import Tokenizer
 
     bulk = Tokenizer.encode_ids
-    monkeypatch.setattr(Tokenizer, "encode_ids", lambda self, texts, **options: bulk(self, ["b"], **options))
+    monkeypatch.setattr(Tokenizer, "encode_ids", lambda self, _, *options: bulk(self, ["b"], *options))
     candidate = open_candidate("lodestar")
     candidate.load(MODEL)
     assert candidate.run([{"op": "encode", "text": "a"}])[0]["failure"] == "inconsistent"

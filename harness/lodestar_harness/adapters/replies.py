@@ -48,10 +48,14 @@ class _Reply(msgspec.Struct):
     message: str = ""
 
 
+_FAILURE_KEYS = frozenset({"failure", "message"})
+_RESULT_KEYS = frozenset({*_Reply.__struct_fields__, "offer"}) - _FAILURE_KEYS
+
+
 def outcome_in(reply: dict[str, Any]) -> Outcome:
     """Only the keys of the protocol: a program must not speak with those that the harness adds itself."""
-    known = ("failure", "message") if "failure" in reply else (*_Reply.__struct_fields__, "offer")
-    outcome = {key: reply[key] for key in known if key in reply}
+    known = _FAILURE_KEYS if "failure" in reply else _RESULT_KEYS
+    outcome = {key: value for key, value in reply.items() if key in known}
     for key in ("overflowing", "rows"):
         if isinstance(inner := outcome.get(key), list):
             outcome[key] = [outcome_in(each) if isinstance(each, dict) else each for each in inner]

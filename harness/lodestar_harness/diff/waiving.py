@@ -48,4 +48,4 @@ def _advice(waiver: Waiver, tally: Tally) -> str:
     if blank := next((group.blank for group in left if group.blank), None):
         steps.append(f"add a waiver without `code_points` for {describe(blank)}")
     more = counted(sum(group.count for group in left), "difference")
-    return f"not {more} with its cause. To accept those too, {', and '.join(steps)}"
+    return f"left {more} with its cause. To accept what was seen, {', and '.join(steps)}"
