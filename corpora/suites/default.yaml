@@ -3,16 +3,16 @@ corpora: [awkward, generated]
 models:
   - name: bytelevel
     file: bytelevel.json
-    corpora: [natural, sweeps, long, patterns]
+    corpora: [natural, sweeps, long, history, serving, lookalikes, sizes, patterns]
     sampling: [sampling-words, sampling-texts, sampling-limits]
-  - {name: wordpiece, file: wordpiece.json, corpora: [natural, sweeps, long, windows]}
+  - {name: wordpiece, file: wordpiece.json, corpora: [natural, sweeps, long, history, serving, lookalikes, windows]}
   - name: unigram
     file: unigram.json
-    corpora: [natural, sweeps, long]
+    corpora: [natural, sweeps, long, serving, lookalikes]
     sampling: [sampling-texts, sampling-limits]
   - name: prepend
     file: prepend.json
-    corpora: [natural, long]
+    corpora: [natural, long, history, serving, lookalikes]
     sampling: [sampling-texts, sampling-limits]
   - {name: metaspace, file: metaspace.json, corpora: [natural]}
   - name: suffix
@@ -27,7 +27,7 @@ models:
 
   - name: sp-unigram
     file: unigram.model
-    corpora: [natural, sweeps, long]
+    corpora: [natural, sweeps, long, history, serving]
     sampling: [sampling-words, sampling-texts, sampling-limits]
   - name: sp-bpe
     file: bpe.model
@@ -52,6 +52,7 @@ models:
     special_tokens: {"<|endoftext|>": 1200}
   - name: tiktoken-cl100k
     file: ranks.tiktoken
+    corpora: [serving, lookalikes]
     pattern: '''(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s'
     special_tokens: {"<|endoftext|>": 1201, "<|fim_prefix|>": 1202, "<|endofprompt|>": 1210}
   - name: tiktoken-o200k

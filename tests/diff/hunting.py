@@ -13,6 +13,7 @@ from lodestar_harness.compare.side import Side
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from diff import planted_servers
 from diff.planted import FAULTS, Planted
 from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.compare.side import Loader
@@ -25,21 +26,29 @@ from lodestar_harness.fixtures.selection import select
 from lodestar_harness.fixtures.suites import read_suite
 from lodestar_harness.gate.replay import Replayer
 
+EVERY_FAULT = FAULTS | planted_servers.FAULTS
+
 
 def small_model(name):
     suite = read_suite("default")
     return resolve(next(entry for entry in suite.models if entry.name == name), suite)
 
 
+def planted(name, seed, model, folder):
+    if name in planted_servers.FAULTS:
+        return planted_servers.in_process(name, seed, folder)
+    return Planted(name, seed, open_candidate("lodestar"), model, folder)
+
+
 def found_by_diff(name, seed, folder, *, thorough=False):
     """The causes named when the search first finds one. The oracle is the tokenizer without the fault."""
-    fault = FAULTS[name]
+    fault = EVERY_FAULT[name]
     model = small_model(fault.model)
     if fault.given:
         path = folder / "given.json"
         path.write_text(json.dumps(json.loads(Path(model["path"]).read_bytes()) | fault.given))
         model = {**model, "path": str(path)}
-    candidate = Planted(name, seed, open_candidate("lodestar"), model, folder)
+    candidate = planted(name, seed, model, folder)
     comparison, loaded = load_both(
         Side(Loader(open_candidate("lodestar")), model), Side(Loader(candidate), model)
     )
@@ -50,25 +59,26 @@ def found_by_diff(name, seed, folder, *, thorough=False):
         step.work(searcher)
         if searcher.tally.groups:
             break
+    searcher.confirm()
     return list(searcher.tally.groups)
 
 
 def found_by_gate(name, seed, folder):
     """Whether the frozen cases of the one model that has the fault show it."""
-    model = FAULTS[name].model
+    model = EVERY_FAULT[name].model
     jobs = select(read_suite("default"), models=[model], corpora=[], folder=None, allow_missing=False).exact
-    with Loader(Planted(name, seed, open_candidate("lodestar"), jobs[0].model, folder)) as loader:
+    with Loader(planted(name, seed, jobs[0].model, folder)) as loader:
         return any(Replayer(loader).replay(job).failed for job in jobs)
 
 
 def main(seeds):
     totals = {"gate": 0, "diff": 0, "diff --thorough": 0}
     with TemporaryDirectory() as scratch:
-        for name in FAULTS:
+        for name in EVERY_FAULT:
             for seed in range(seeds):
-                gate, start = found_by_gate(name, seed, Path(scratch)), time.monotonic()
+                gate, start = found_by_gate(name, seed, Path(scratch)), time.process_time()
                 causes = found_by_diff(name, seed, Path(scratch))
-                seconds = time.monotonic() - start
+                seconds = time.process_time() - start
                 # A thorough search tries every input of the default one.
                 thorough = causes or found_by_diff(name, seed, Path(scratch), thorough=True)
                 for key, caught in zip(totals, (gate, causes, thorough), strict=True):
@@ -77,7 +87,7 @@ def main(seeds):
                 misses = "  MISSED by the gate" * (not gate) + "  MISSED by --thorough" * (not thorough)
                 print(f"{name}, seed {seed}: {found} in {seconds:.1f} s{misses}", flush=True)
     for key, caught in totals.items():
-        print(f"{key}: {caught} of {len(FAULTS) * seeds}")
+        print(f"{key}: {caught} of {len(EVERY_FAULT) * seeds}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.models.alphabets import BYTE_CHARACTERS
 from lodestar_harness.models.reading import read_lexicon
-from lodestar_harness.protocol import FIELDS, failed
+from lodestar_harness.protocol import FIELDS, REQUIRED_BY_NAME, failed
 
 CATEGORIES = "Cn Cc Cf Co Ll Lm Lo Lt Lu Mc Me Mn Nd Nl No Pc Pd Pe Pf Pi Po Ps Sc Sk Sm So Zl Zp Zs".split()  # noqa: SIM905
 NEWEST = json.loads((CORPORA / "unicode" / "classes.json").read_bytes())
@@ -48,7 +48,8 @@ class Planted(Candidate):
         document = None
         if model["format"] == "tokenizer.json":
             document = json.loads(Path(model["path"]).read_bytes())
-        self._wrapper = self._fault.plant(Random(seed, name), document, read_lexicon(model))
+        self._plant = lambda: self._fault.plant(Random(seed, name), document, read_lexicon(model))
+        self._wrapper = self._plant()
         if not self._wrapper:
             self._faulty = {**model, "path": str(folder / f"{name}-{seed}.json")}
             Path(self._faulty["path"]).write_text(json.dumps(document))
@@ -56,7 +57,9 @@ class Planted(Candidate):
     def load(self, model):
         outcome = self._correct.load(self._faulty if model == self._model else model)
         fields = tuple(field for field in self._correct.offer.fields if field in self._fault.fields)
-        self.offer = replace(self._correct.offer, name=self.name, fields=fields)
+        operations = tuple(each for each in self._correct.offer.operations if each not in REQUIRED_BY_NAME)
+        self.offer = replace(self._correct.offer, name=self.name, fields=fields, operations=operations)
+        self._wrapper = self._wrapper and self._plant()  # A tokenizer that is loaded anew has no state.
         return outcome
 
     def run(self, requests, *, patient=True):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from diff.hunting import found_by_diff, found_by_gate
-from diff.planted import FAULTS
+from diff.hunting import EVERY_FAULT, found_by_diff, found_by_gate
 
 
 @pytest.mark.parametrize(
@@ -19,11 +18,10 @@ def test_a_fault_is_put_down_to_its_stage(name, stage, tmp_path):
 
 
 @pytest.mark.nightly
-def test_the_default_budget_catches_95_percent_and_a_thorough_search_the_rest(tmp_path):
-    trials = [(name, seed) for name in FAULTS for seed in (0, 1)]
+def test_the_default_budget_catches_97_percent_and_a_thorough_search_the_rest(tmp_path):
+    trials = [(name, seed) for name in EVERY_FAULT for seed in (0, 1)]
     missed = [trial for trial in trials if not found_by_diff(*trial, tmp_path)]
-    assert len(FAULTS) >= 25
-    assert len(missed) <= 0.05 * len(trials), missed
+    assert len(missed) <= 0.03 * len(trials), missed
     assert [trial for trial in missed if not found_by_diff(*trial, tmp_path, thorough=True)] == []
 
 

@@ -68,6 +68,8 @@ def flaw(request: Request, reply: Outcome) -> str | None:
         msgspec.convert(reply, _Reply)
     except msgspec.ValidationError as error:
         return str(error)
+    if any(failed(row) and "message" not in row for row in reply.get("rows", ())):
+        return "a row that failed has no `message`"
     needed = "message" if failed(reply) else ANSWERS.get(request["op"])
     if needed is None or needed in reply or (needed == "ids" and needed not in request.get("fields", FIELDS)):
         return None

@@ -29,6 +29,12 @@ class Topic(Enum):
     DECODING_ADDED_TOKENS = "decoding added tokens"
     DECODING_ORDINARY_TOKENS = "decoding ordinary tokens"
     DECODING_NO_IDS = "decoding no ids"
+    BATCHES = "batches"
+    STREAMS = "streamed decoding"
+    PROMPTED_STREAMS = "streamed decoding after a prompt"
+    STREAMS_AT_ONCE = "two streams at once"
+    THREADS = "calls from several threads: other answers than from one"
+    HISTORY = "after earlier calls"
     SOMETIMES = "differs only at times"
     NOT_SHRUNK = "further differences, too many to shrink"
 
@@ -53,6 +59,10 @@ class Effect(Enum):
     UNREPEATABLE = "the result depends on earlier calls, or on chance"
 
 
+STATE = "a cache or state"
+_UNWAIVABLE = (Topic.HISTORY, Topic.THREADS, Topic.SOMETIMES, Topic.NOT_SHRUNK)
+
+
 @dataclass(frozen=True)
 class Cause:
     """Why inputs differ, as far as can be told."""
@@ -70,7 +80,7 @@ class Cause:
     @property
     def waivable(self) -> bool:
         """Not if other differences could hide behind it."""
-        return not self.everywhere and self.topic not in (Topic.SOMETIMES, Topic.NOT_SHRUNK)
+        return not self.everywhere and self.topic not in _UNWAIVABLE
 
     @property
     def sentence(self) -> str:
@@ -84,4 +94,4 @@ class Cause:
 
 
 NOT_SHRUNK = Cause(Topic.NOT_SHRUNK)
-UNSTABLE = Cause(Topic.SOMETIMES, Effect.UNREPEATABLE, "a cache or state")
+UNSTABLE = Cause(Topic.SOMETIMES, Effect.UNREPEATABLE, STATE)

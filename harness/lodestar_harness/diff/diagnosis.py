@@ -62,6 +62,12 @@ def cause_of(trial: Trial, subject: Subject) -> tuple[Cause, set[int]]:
     return cause, {ord(character) for character in text if kind_of(character) is topic}
 
 
+def cause_about(topic: Topic, trial: Trial, stage: str) -> Cause:
+    """The cause of a difference whose topic is the way of asking, and not the input."""
+    failure = _failure(trial)
+    return Cause(topic, failure or Effect.OTHER_FIELD, stage, field="" if failure else trial.field or "")
+
+
 def text_in(trial: Trial) -> str:
     """All that is encoded, or what the oracle decodes."""
     parts = (trial.request.get(key) or "" for key in ("text", "pair"))

@@ -1,12 +1,12 @@
 """Puts each differing input down to a cause, shrinking as few of them as it can."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
-from lodestar_harness.diff.causes import NOT_SHRUNK, UNSTABLE, Cause
+from lodestar_harness.diff.causes import NOT_SHRUNK, Cause
 from lodestar_harness.diff.diagnosis import cause_of, characters_of, setting_of
 from lodestar_harness.diff.remainders import remainders, with_filler
 from lodestar_harness.diff.shrinking import Shrinker
@@ -36,8 +36,16 @@ class _Known:
 
 class Explainer:
     def __init__(
-        self, comparison: Comparison, subject: Subject, tally: Tally, shrinks: int, waivers: Sequence[Waiver]
+        self,
+        comparison: Comparison,
+        subject: Subject,
+        tally: Tally,
+        shrinks: int,
+        waivers: Sequence[Waiver],
+        unrepeatable: Callable[[Trial], Cause],
     ) -> None:
+        """`unrepeatable` gives the cause of a difference that is gone when it is asked for again."""
+        self._unrepeatable = unrepeatable
         self._comparison, self._subject, self._tally, self._shrinks = comparison, subject, tally, shrinks
         self._waivers = waivers
         self._shrinker = Shrinker(comparison, self._is_known)
@@ -60,6 +68,10 @@ class Explainer:
                 if not (hidden := self.explain(rest)).waivers:
                     return hidden
         return cause
+
+    def stop_shrinking(self) -> None:
+        """From here on, a difference with no known cause is only counted."""
+        self._shrinks = 0
 
     def explain_sweep(self, trials: dict[str, Trial]) -> None:
         """Counts inputs that are alike but for one character, which is their key.
@@ -114,7 +126,7 @@ class Explainer:
         self._shrinks -= 1
         minimal = self._shrinker.shrink(trial)
         if not minimal.fatal and not self._comparison.run_one(minimal.request).field:
-            return self._record(minimal, UNSTABLE), None
+            return self._unrepeatable(minimal), None
         plain = minimal.request["op"] == "encode" and not setting_of(minimal.request)
         if plain and not minimal.fatal and self._all_texts_differ(minimal):
             self._known.everything = replace(cause_of(minimal, self._subject)[0], everywhere=True)

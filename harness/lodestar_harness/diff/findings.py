@@ -39,7 +39,7 @@ def harm_of(group: Group) -> Harm:
         return "other fields"
     if "ids" in example.request:
         return "decoded text"
-    if example.field not in ("ids", "failure"):
+    if example.field not in ("ids", "failure", "rows"):
         return "other fields"
     return "ids on natural text" if group.natural or group.documents else "ids"
 

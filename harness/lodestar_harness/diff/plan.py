@@ -10,8 +10,10 @@ from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks, generate
 from lodestar_harness.inputs.probes import read_probes
 from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.inputs.serving.calls import stream_of
+from lodestar_harness.inputs.serving.history import crowd
 from lodestar_harness.packaged import CORPORA
-from lodestar_harness.protocol import Request, decoding_of
+from lodestar_harness.protocol import Request, decoding_of, size_of
 
 DEFAULT_CASES = 20_000
 # Each generator's share of the budget, in hundredths.
@@ -22,6 +24,7 @@ _ROUND_TRIPS = ("joins", "added-tokens")
 _LONG_SHAPES = 13
 _ENTRIES_PER_INPUT = 16
 _BATCH = 250
+_CHARACTERS_PER_CASE = 220  # so that the default budget reaches past 4 MiB
 
 Work = Callable[[Searcher], object]
 
@@ -61,6 +64,31 @@ def _code_points(random: Random, count: int, thorough: bool) -> list[int]:
     return [point for point in chosen if sweeps.is_scalar(point) and point not in edges]
 
 
+def _as_a_server(subject: Subject, seed: int, cases: int) -> Iterator[Step]:
+    """A small budget leaves out the large inputs of each family, and never a family."""
+    lexicon, random = subject.lexicon, Random(seed, "server")
+
+    def generated(name: str, count: int | None = None) -> list[Request]:
+        requests = generate(name, lexicon, seed=seed, count=count)
+        return [request for request in requests if size_of(request) <= max(1_000, cases * 10)]
+
+    def step(work: Callable[[Searcher, list[Request]], None], requests: list[Request]) -> Step:
+        return Step(len(requests), lambda searcher: work(searcher, requests))
+
+    for name in ("history", "after-errors", "chats", "batches"):
+        yield step(Searcher.in_order, generated(name))
+    yield from _plain(generated("near-misses", 100 + cases // 10))
+    yield from _plain(generated("host-words"), round_trip=True)
+    yield from _as_given(generated("streams", 41 + cases // 25))
+    natural = [probe.request for probe in read_probes(CORPORA / "natural.yaml", subject.model)]
+    texts = [*natural, *generated("joins", cases // 100), *generated("added-tokens", cases // 200)]
+    yield Step(len(texts), partial(Searcher.stream, texts=texts, streaming=partial(stream_of, random=random)))
+    threads = generated("threads", 5 + cases // 500)
+    # What a tokenizer sets up at its first call is at risk only then.
+    yield step(Searcher.in_order, [*({**first, "fresh": True} for first in threads[:1]), *threads[1:]])
+    yield step(Searcher.in_order, list(crowd(random, lexicon, cases * 11 // 20 + 1)))
+
+
 def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator[Step]:
     """Short inputs come first: they shrink fast, and explain the long ones."""
     if not cases:
@@ -74,6 +102,7 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     for corpus in ("awkward", "natural"):
         probes = read_probes(CORPORA / f"{corpus}.yaml", subject.model)
         yield from _plain((probe.request for probe in probes if not probe.variant), round_trip=True)
+    yield from _as_a_server(subject, seed, cases * (5 if thorough else 1))
     yield from _sweep(sweeps.boundaries())
     yield from _sweep(_code_points(random, cases, thorough))
     yield Step(_BATCH, Searcher.fill_ranges)
@@ -91,3 +120,9 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     numbers = chunks(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
     yield from _as_given(map(decoding_of, numbers))
     yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)
+    sizes = [
+        each
+        for each in generate("sizes", lexicon, seed=seed)
+        if size_of(each) <= cases * _CHARACTERS_PER_CASE
+    ]
+    yield Step(10 * _BATCH, partial(Searcher.climb, requests=sizes))

@@ -1,25 +1,40 @@
 """Feeds inputs to both sides, and hands what differs to the explainer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple, cast
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.coverage import Coverage
 from lodestar_harness.compare.loop import Trial, has_verdict
-from lodestar_harness.diff.causes import UNSTABLE, Cause, Effect, Topic
+from lodestar_harness.compare.side import alone
+from lodestar_harness.diff import compounds
+from lodestar_harness.diff.causes import Cause, Effect, Topic
 from lodestar_harness.diff.explaining import Explainer
+from lodestar_harness.diff.history import History
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.diff.waivers import Waiver
+from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.inputs.sweeps import in_context, is_scalar
-from lodestar_harness.protocol import Request, decoding_of, failed, keyed, text_of, with_key
+from lodestar_harness.protocol import (
+    ENCODING,
+    Request,
+    decoding_of,
+    failed,
+    keyed,
+    size_of,
+    text_of,
+    with_key,
+)
 
 # For bulk text. Tokens follow from ids and the rest from the template, which the short inputs check.
 BULK_FIELDS = ["ids", "offsets", "word_ids"]
 _PACK = 32
 _ENOUGH = 4000  # differences explained one by one, at a round trip or more each
 _SLOW_LENGTH = 20_000
+_VERY_LARGE = 200_000
 _MOST_FILLED = 4096
 # A candidate that keeps finding new ways to die is given up on.
 _PATIENCE = 24
@@ -41,8 +56,14 @@ class Searcher:
     ) -> None:
         self.tally = Tally()
         self._comparison = comparison
-        self._explainer = Explainer(comparison, subject, self.tally, shrinks, waivers)
-        self._coverages = Coverage(comparison.candidate.tokenizer), Coverage(comparison.oracle.tokenizer)
+        self._history = History(comparison, subject, self.tally)
+        unrepeatable = partial(self._history.explain, count=0)
+        self._explainer = Explainer(comparison, subject, self.tally, shrinks, waivers, unrepeatable)
+        self._compounds = compounds.Compounds(comparison, self.tally, waivers, self._explain_parts)
+        self._coverages = [
+            Coverage(side.tokenizer, side.lacks) for side in (comparison.candidate, comparison.oracle)
+        ]
+        self._in_order = False
         self.tally.not_offered, self.tally.oracle_lacks = (each.not_compared for each in self._coverages)
         self._patience = _PATIENCE
         self._explained = 0
@@ -55,6 +76,11 @@ class Searcher:
     def plain(self, request: Request) -> Request:
         """`request` with only the text at work, so that a fault in the template hides no other."""
         return cast(Request, {**self._plain, **request}) if request["op"] == "encode" else request
+
+    def unlimited(self, request: Request) -> Request:
+        """`request` without the file's own truncation and padding, but with its template."""
+        limits = {key: None for key in self._plain if key != "add_special_tokens"}
+        return cast(Request, {**limits, **request}) if request["op"] in (*ENCODING, "threads") else request
 
     def bulk(self, text: str) -> Request:
         return self.plain({"op": "encode", "text": text, "fields": BULK_FIELDS})
@@ -77,7 +103,7 @@ class Searcher:
         """Compares and explains. A request that could not be compared gives nothing."""
         for verdict in self._trials(requests):
             if verdict.trial.field:
-                cause = self._explainer.explain(verdict.trial)
+                cause = self._explain(verdict.trial)
                 # A search that may yet pass is never cut short.
                 self._explained += not cause.waivers
                 yield verdict._replace(cause=cause)
@@ -88,9 +114,32 @@ class Searcher:
         """Checks generated inputs; fewer once the candidate has proved wrong all over, or too slow."""
         chosen = requests[::10] if self._explained > _ENOUGH else requests
         if any((cause.topic, cause.effect) == (Topic.LONG_INPUT, Effect.HANG) for cause in self.tally.groups):
-            chosen = [request for request in chosen if len(request.get("text", "")) < _SLOW_LENGTH]
+            chosen = [request for request in chosen if size_of(alone(request)) < _SLOW_LENGTH]
         self.tally.spared += len(requests) - len(chosen)
         self.check(chosen, round_trip=round_trip)
+
+    def in_order(self, requests: list[Request]) -> None:
+        """Checks requests that are meant to meet what the earlier ones leave behind."""
+        self._in_order = True
+        self.sample(list(map(self.unlimited, requests)))
+        self._in_order = False
+
+    def stream(self, texts: list[Request], streaming: Callable[[list[int]], Request]) -> None:
+        """Streams the ids that the oracle gives for the texts."""
+        if self._admits(streaming([])):
+            probes = [Probe("", "", self.plain({**text, "fields": ["ids"]})) for text in texts]
+            self.sample(
+                [streaming(each["ids"]) for each in self._comparison.oracle.answer(probes) if "ids" in each]
+            )
+
+    def climb(self, requests: list[Request]) -> None:
+        """Checks ever larger inputs. Once length has shown a fault, the very large only add time."""
+        for request in requests:
+            known = any(cause.topic is Topic.LONG_INPUT and not cause.waivers for cause in self.tally.groups)
+            if size_of(request) > _VERY_LARGE and (known or self._explained > _ENOUGH):
+                self.tally.spared += 1
+            else:
+                self.sample([self.plain(request)])
 
     def sweep(self, code_points: Sequence[int]) -> None:
         """Compares code points many to an input, and one by one where that differs."""
@@ -109,7 +158,7 @@ class Searcher:
                 differing |= found
                 self.tally.compared += max(0, len(found) - 1)
                 if not found:
-                    self._explainer.explain(trial)
+                    self._explain(trial)
         self._differing.update(map(ord, differing))
         self._explainer.explain_sweep(differing)
 
@@ -121,11 +170,23 @@ class Searcher:
 
     def confirm(self) -> None:
         """Replays each finding in a restarted candidate, as its replay command will."""
-        self._comparison.candidate.tokenizer.close()
-        for cause, group in list(self.tally.groups.items()):
-            example = group.examples[0]
-            if not (cause == UNSTABLE or example.fatal or self._comparison.run_one(example.request).field):
-                self.tally.absorb(Tally(groups={UNSTABLE: self.tally.groups.pop(cause)}))
+        self._history.confirm()
+
+    def _explain(self, trial: Trial) -> Cause:
+        if trial.request["op"] in compounds.OPERATIONS:
+            return self._compounds.explain(trial)
+        if self._history.spent:
+            self._explainer.stop_shrinking()
+        cause = self._explainer.explain(trial := trial._replace(request=alone(trial.request)))
+        self._history.blamed(trial, cause)
+        return cause
+
+    def _explain_parts(self, trials: list[Trial]) -> Cause:
+        """The first cause that no waiver accepts, if there is one."""
+        for trial in trials:
+            if not (cause := self._explain(trial)).waivers:
+                break
+        return cause
 
     def _trials(self, requests: Iterable[Request]) -> Iterable[Verdict]:
         """The trials with a verdict. A fatal one is explained before the rest go on without its cause."""
@@ -145,15 +206,19 @@ class Searcher:
             pending = [request for (request, _, _), trial in zip(batch, trials, strict=True) if trial.untried]
             if pending and len(pending) == len(trials):
                 self._patience = 0
-            for (request, _, cause), trial in zip(batch, trials, strict=True):
+            stateful = self._history.screen(trials, suspect=self._in_order)
+            for (request, _, cause), trial, needs_history in zip(batch, trials, stateful, strict=True):
                 if trial.fatal:
                     self._patience -= _HANG_COST if trial.actual["failure"] == "hang" else 1
-                if has_verdict(trial):
+                if needs_history:
+                    self.tally.compared += 1
+                    yield Verdict(request, trial._replace(field=None), self._history.explain(trial))
+                elif has_verdict(trial):
                     self.tally.compared += 1
                     if cause and not trial.field:
                         self.tally.group(cause).count += 1
-                    elif not trial.field:
-                        self.tally.evidence.agreed(trial.request)
+                    elif not trial.field and trial.request["op"] not in compounds.OPERATIONS:
+                        self.tally.evidence.agreed(alone(trial.request))
                     yield Verdict(request, trial, cause)
                 elif not trial.untried:
                     self.tally.no_verdict += 1

@@ -9,12 +9,14 @@ from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
 from lodestar_harness.diff.characters import FILLER
 from lodestar_harness.diff.diagnosis import setting_of
-from lodestar_harness.protocol import Request, keyed, size_of, with_key, without
+from lodestar_harness.protocol import DECODING, ENCODING, Request, keyed, size_of, with_key, without
 
-_SEQUENCES = ("text", "pair", "ids")
+_SEQUENCES = ("text", "pair", "ids", "texts", "prompt", "beside")
+_SWITCHES = dict.fromkeys(ENCODING, "add_special_tokens") | dict.fromkeys(DECODING, "skip_special_tokens")
 _SHORT = 200  # Past this, cutting out of the middle would take quadratic time.
 _LONG = 4096
 _BATCH = 16
+_MOST_BATCHES = 100
 # Finding the exact length at which a long input starts to differ takes some thirty encodings of it.
 _CHARACTERS_FOR_LONG_INPUTS = 4_000_000
 _RESTARTS = {"hang": 6, "crash": 40, "flood": 10}
@@ -84,6 +86,8 @@ class Shrinker:
 
     def _first(self, trial: Trial, requests: Iterable[Request]) -> Trial | None:
         """The first of `requests` with the symptom of `trial`."""
+        if "texts" in trial.request:  # A batch is large, and the next one tried is no likelier to differ.
+            requests = (each for each in islice(requests, _MOST_BATCHES) if each["texts"])
         fresh = (
             each for each in requests if self._comparison.admits(each) and _key(each) not in self._useless
         )
@@ -110,14 +114,14 @@ def _key(request: Request) -> str:
 
 
 def _fewer_settings(request: Request) -> Iterator[Request]:
-    for key in ("truncation", "padding", "pair", "encode_special_tokens"):
+    for key in ("truncation", "padding", "pair", "encode_special_tokens", "prompt", "beside"):
         if key in request:
             yield without(request, key)
     if "pair" in request:
         yield {**without(request, "pair"), "text": request["pair"]}
     elif isinstance(request.get("text"), list):
         yield from (with_key(request, "text", text) for text in (" ".join(request["text"]), *request["text"]))
-    switch = {"encode": "add_special_tokens", "decode": "skip_special_tokens"}.get(request["op"])
+    switch = _SWITCHES.get(request["op"])
     if switch and request.get(switch, True):
         yield with_key(request, switch, False)
     for setting in ("truncation", "padding"):
@@ -149,8 +153,10 @@ def _cuts(items: Any) -> Iterator[Any]:
             yield items[:start] + items[start + size :]
         size = size // 2 if size > 5 else min(size - 1, 3)
     for index, word in enumerate(items if isinstance(items, list) else ()):
-        if isinstance(word, str) and len(word) <= _SHORT:
-            yield from ([*items[:index], rest, *items[index + 1 :]] for rest in _cuts(word))
+        if isinstance(word, str):
+            ends = (word[: -(len(word) >> shift)] for shift in (1, 3, 5))
+            rests = _cuts(word) if len(word) <= _SHORT else ends
+            yield from ([*items[:index], rest, *items[index + 1 :]] for rest in rests)
 
 
 def _plainer(request: Request) -> Iterator[Request]:

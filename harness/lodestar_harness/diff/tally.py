@@ -51,6 +51,10 @@ class Group:
             by_shape.setdefault(shape(example.request), example)
         self.examples = list(by_shape.values())[:_MOST_SHAPES]
 
+    def counts(self) -> "Group":
+        """How much differs, without anything that the inputs were blamed for."""
+        return Group(count=self.count, documents=self.documents, natural=self.natural)
+
     def absorb(self, other: "Group") -> None:
         """Adds the differences of `other`."""
         self.count += other.count
@@ -89,7 +93,13 @@ class Tally:
     def count(self, cause: Cause, trial: Trial) -> None:
         """Counts one differing input, and keeps it for testing repairs."""
         self.group(cause).count += 1
-        self.evidence.differed(cause, trial)
+        self.evidence.differed(cause, trial._replace(past=None))
+
+    def withdraw(self, cause: Cause) -> None:
+        """Forgets a cause that proved wrong, and its inputs."""
+        del self.groups[cause]
+        kept = self.evidence.differences
+        kept.sized = [(item, size) for item, size in kept.sized if item[0] != cause]
 
     def absorb(self, other: "Tally") -> None:
         self.evidence.absorb(other.evidence)

@@ -38,10 +38,7 @@ class _Entry(Case, frozen=True):
     def requests(self, lexicon: Lexicon) -> list[Request]:
         if self.generate:
             return list(generate(self.generate, lexicon))
-        if self.ids is not None:
-            return [self.applied_to({"op": "decode", "ids": self.ids})]
-        assert self.text is not None
-        return [self.applied_to({"op": "nbest" if self.nbest else "encode", "text": self.text})]
+        return list(map(self.applied_to, self.spelt_out()))
 
     def ranges(self) -> list[range] | None:
         if self.code_points is None:

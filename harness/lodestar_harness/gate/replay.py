@@ -16,6 +16,7 @@ from lodestar_harness.report import Check, Finding
 from lodestar_harness.report.wording import counted
 
 _MOST_FINDINGS = 3
+_MOST_RESTARTS = 24
 
 
 def _selected(probe: Probe, cases: Collection[str]) -> bool:
@@ -47,6 +48,7 @@ class _FixtureJudge:
 class Replayer:
     def __init__(self, loader: Loader, *, require: Sequence[str] = (), explain: bool = False) -> None:
         self._loader, self._require, self._explain = loader, require, explain
+        self._restarts = 0
         self.oracles: set[str] = set()
         self.cases_seen: set[str] = set()
 
@@ -95,11 +97,24 @@ class Replayer:
         check.not_compared = dict(judge.not_compared)
         check.findings = [self._finding(job, fixture.header.oracle, *each) for each in shown.values()]
 
+    def _differs_alone(self, job: Job, probe: Probe, record: Record) -> bool:
+        """Whether a restarted candidate gets it wrong too. A race needs no earlier case."""
+        if probe.request["op"] == "threads" or self._restarts >= _MOST_RESTARTS:
+            return True
+        self._restarts += 1
+        self._loader.forget()
+        side = Side(self._loader, job.model, decodes=True)
+        [trial] = compare(Recorded({probe.id: record}), side, [probe], _FixtureJudge(side))
+        return bool(trial.field)
+
     def _finding(self, job: Job, oracle: str, probe: Probe, trial: Trial) -> Finding:
         record, actual, field = trial.expected, trial.actual, trial.field or ""
         expected, replay = as_outcome(record, field), [*job.replay, "--case", probe.id]
         if "sums" in record:
             replay.append("--explain")
+        cause = probe.catches
+        if not trial.fatal and not self._differs_alone(job, probe, record):
+            cause, replay = f"only after the cases before it: {cause}", job.replay_of_model
         if self._explain:
             with Loader(open_library(oracle)) as reference:
                 [expected] = Side(reference, job.model, decodes=True, reference=True).answer([probe])
@@ -112,5 +127,5 @@ class Replayer:
             actual=actual,
             replay=replay,
             case=f"{job.corpus_name}/{probe.id}",
-            cause=probe.catches,
+            cause=cause,
         )

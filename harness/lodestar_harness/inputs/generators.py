@@ -6,11 +6,13 @@ Frozen fixtures depend on every draw made here: a change calls for a new freeze.
 import itertools
 import string
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.atoms import KINDS, SPACES, WORDS
 from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.inputs.serving import calls, history, lookalikes, sizes
 from lodestar_harness.models.contents import Lexicon
 from lodestar_harness.protocol import Request, decoding_of, with_key
 
@@ -336,6 +338,14 @@ FINITE: dict[str, Generator] = {
     "padding-grid": _padding_grid,
     "all-ids": _all_ids,
     "scores": _scores,
+    "history": history.history,
+    "after-errors": history.after_errors,
+    "crowd": history.crowd,
+    "small-crowd": partial(history.crowd, size=1_100),
+    "chats": history.chats,
+    "batches": calls.batches,
+    "sizes": sizes.sizes,
+    "host-words": _encoding(lookalikes.host_words),
 }
 GENERATORS: dict[str, Generator] = {
     **FINITE,
@@ -356,6 +366,9 @@ GENERATORS: dict[str, Generator] = {
     "ids": _ids,
     "nbest": _nbest,
     "mixed": _mixed,
+    "streams": calls.streams,
+    "threads": calls.threads,
+    "near-misses": _encoding(lookalikes.near_misses),
 }
 
 
