@@ -6,6 +6,7 @@ models:
     revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
     sha256: 8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6
     sampling: [sampling-words, sampling-texts, sampling-limits]
+    corpora: [history, serving, lookalikes, sizes]
   - name: gpt2-vocab
     hub: openai-community/gpt2
     revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
@@ -15,7 +16,7 @@ models:
     hub: google-bert/bert-base-uncased
     revision: 86b5e0934494bd15c9632b12f734a8a67f723594
     sha256: ce64fce797c24f68df90b40a3f74f579b336a493db14bd583fd520ea0d8c9a98
-    corpora: [windows]
+    corpora: [history, serving, lookalikes, windows]
   - name: bert-vocab
     hub: google-bert/bert-base-uncased
     revision: 86b5e0934494bd15c9632b12f734a8a67f723594
@@ -27,6 +28,7 @@ models:
     revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
     sha256: d2acde0d8d71dd30a711834b07781b9c89feaac33fd332f60507699282740066
     sampling: [sampling-words, sampling-texts, sampling-limits]
+    corpora: [history, serving, lookalikes]
   - name: t5-sp
     hub: google-t5/t5-small
     revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
@@ -55,6 +57,7 @@ models:
     hub: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     sha256: 9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c
+    corpora: [history, serving, lookalikes, sizes]
   - name: modernbert
     hub: answerdotai/ModernBERT-base
     revision: 8949b909ec900327062f0ebf497f51aef5e6f0c8
@@ -63,10 +66,12 @@ models:
     file: llama-2/tokenizer.json
     sha256: bcd04f0eadf90287bd26e1a183ac487d8a141b09b06aecb7725bbdd343640f2e
     sampling: [sampling-texts]
+    corpora: [history, serving, lookalikes]
   - name: llama-2-sp
     file: llama-2/tokenizer.model
     sha256: 9e556afd44213b6bd1be2b850ebbbd98f5481437a8021afaf58ee7fb1818d347
     sampling: [sampling-texts]
+    corpora: [history, serving, lookalikes]
   - name: mistral-v0.1
     file: mistral-v0.1/tokenizer.json
     sha256: 11c08db21487c885d8c792180f0be237f6a261b89a46f128a6a80a3aa4bd1720

@@ -40,6 +40,17 @@ def planted(name, seed, model, folder):
     return Planted(name, seed, open_candidate("lodestar"), model, folder)
 
 
+def _servers_last(steps):
+    """The same steps, in an order that reaches a stateless fault sooner."""
+    later = []
+    for step in steps:
+        if step.as_a_server:
+            later.append(step)
+        else:
+            yield step
+    yield from later
+
+
 def found_by_diff(name, seed, folder, *, thorough=False):
     """The causes named when the search first finds one. The oracle is the tokenizer without the fault."""
     fault = EVERY_FAULT[name]
@@ -55,7 +66,8 @@ def found_by_diff(name, seed, folder, *, thorough=False):
     assert loaded == {}
     subject = read_subject(model)
     searcher = Searcher(comparison, subject)
-    for step in plan(subject, seed=seed, cases=DEFAULT_CASES, thorough=thorough):
+    steps = plan(subject, seed=seed, cases=DEFAULT_CASES, thorough=thorough)
+    for step in steps if name in planted_servers.FAULTS else _servers_last(steps):
         step.work(searcher)
         if searcher.tally.groups:
             break

@@ -33,6 +33,7 @@ class Step(NamedTuple):
     size: int
     """Roughly in inputs, for the progress bar."""
     work: Work
+    as_a_server: bool = False
 
 
 def _as_given(requests: Iterable[Request]) -> Iterator[Step]:
@@ -102,7 +103,9 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     for corpus in ("awkward", "natural"):
         probes = read_probes(CORPORA / f"{corpus}.yaml", subject.model)
         yield from _plain((probe.request for probe in probes if not probe.variant), round_trip=True)
-    yield from _as_a_server(subject, seed, cases * (5 if thorough else 1))
+    # Early, since the calls before a difference are what a sequence has to be shrunk from.
+    serving = _as_a_server(subject, seed, cases * (5 if thorough else 1))
+    yield from (step._replace(as_a_server=True) for step in serving)
     yield from _sweep(sweeps.boundaries())
     yield from _sweep(_code_points(random, cases, thorough))
     yield Step(_BATCH, Searcher.fill_ranges)
