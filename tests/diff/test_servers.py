@@ -53,15 +53,15 @@ def test_the_operations_of_a_server_are_required_only_by_name(diff, tmp_path):
 
 def test_state_outside_the_tokenizer_shrinks_to_two_calls_and_replays(diff, faulty, run, tmp_path):
     statement = (
-        "text += 'x' * ('FIRST' in os.environ and text == 'b'); text == 'a' and os.environ.update(FIRST='')"
+        "text += 'x' * ('FIRST' in os.environ and text == 'b'); text == 'e' and os.environ.update(FIRST='')"
     )
-    calls = [{"op": "encode", "text": text} for text in "cad"]
+    calls = [{"op": "encode", "text": text} for text in "ced"]
     request, saved = json.dumps({"text": "b", "after": calls}), tmp_path / "saved.yaml"
     status, [check] = diff(faulty(statement), "--replay", request, "--save", saved)
     [finding] = check["findings"]
     assert (status, finding["cause"]) == (1, "after earlier calls: other ids")
     [case] = read_corpus(saved)
-    assert ([call["text"] for call in case.after], case.text, case.fresh) == (["a"], "b", True)
+    assert ([call["text"] for call in case.after], case.text, case.fresh) == (["e"], "b", True)
     assert run(finding["replay"][1:]) == 1
 
 

@@ -168,7 +168,8 @@ class Side:
             if request["op"] != "threads":
                 yield rows[0]
             else:
-                yield next(filter(failed, rows), {"rows": [row for row in rows for _ in range(request["n"])]})
+                repeated: Outcome = {"rows": [row for row in rows for _ in range(request["n"])]}
+                yield next(filter(failed, rows), repeated)
 
     def _given(self, requests: list[Request], variant: str | None, patient: bool) -> list[Outcome]:
         outcomes: list[Outcome] = []

@@ -1,7 +1,7 @@
 """Batches, streams and threads."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from lodestar_harness.inputs.atoms import ATOMS
 from lodestar_harness.inputs.randomness import Random
@@ -11,6 +11,13 @@ from lodestar_harness.protocol import Request, decoding_of
 
 # Each just past a size at which a library may start threads, or work in parts.
 _BATCH_SIZES = (1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, 64, 65, 101, 128, 129, 257, 513, 1_025, 2_049, 4_100)
+_PADDINGS: tuple[dict[str, Any], ...] = (
+    {},
+    {"direction": "left"},
+    {"pad_to_multiple_of": 8},
+    {"length": 12},
+    {"pad_type_id": 1},
+)
 _LONG_STREAM = 1_100
 
 
@@ -18,8 +25,7 @@ def _batch(texts: list[str], **settings: Any) -> Request:
     request: Request = {"op": "encode_batch", "texts": texts}
     if sum(map(len, texts)) > 2_000:
         request["fields"] = ["ids"]
-    request.update(settings)  # type: ignore[typeddict-item]
-    return request
+    return cast(Request, {**request, **settings})
 
 
 def _make_ups(random: Random, prose: Prose) -> Iterator[list[str]]:
@@ -49,8 +55,7 @@ def batches(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         yield from (_batch(texts), _batch(texts, add_special_tokens=False))
     if lexicon.format.special_tokens != "no switch":
         yield _batch([prose.added_token(), prose.varied(9)], encode_special_tokens=True)
-    paddings = ({}, {"direction": "left"}, {"pad_to_multiple_of": 8}, {"length": 12}, {"pad_type_id": 1})
-    for padding in paddings if lexicon.format.has_settings else ():
+    for padding in _PADDINGS if lexicon.format.has_settings else ():
         # The longest row first, in the middle and last; then a batch that needs less room than that.
         for lengths in ((90, 5, 20), (5, 70, 0, 20), (20, 5, 50), (5, 9)):
             texts = [prose.text(length) if length else "" for length in lengths]
@@ -66,7 +71,7 @@ def batches(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         texts = [prose.text(random.below(40 if size < 200 else 12)) for _ in range(size)]
         yield _batch(texts, add_special_tokens=random.chance(0.7))
         if lexicon.format.has_settings and size in (9, 33, 129, 513):
-            texts = [*texts]
+            texts = [*texts]  # The batch above keeps its own.
             texts[random.choice((0, -1))] = prose.text(90)
             yield _batch(texts, padding={"pad_id": 3}, fields=["ids", "attention_mask"])
     for length in (1_500, 6_000, 70_000):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.inputs.serving.prose import Prose, encoding_of
 from lodestar_harness.models.contents import Lexicon
-from lodestar_harness.protocol import Request, decoding_of
+from lodestar_harness.protocol import Request, decoding_of, with_key
 
 _LENGTHS = (8, 50, 300, 1_400, 5_000)
 _LONGER = (12_000, 40_000)
@@ -47,10 +47,10 @@ def _other_settings(text: str, lexicon: Lexicon) -> Iterator[Request]:
     if lexicon.format.special_tokens != "no switch":
         yield {**base, "encode_special_tokens": True}
     if lexicon.format.has_settings:
-        yield from ({**base, "truncation": {"max_length": n}, "fields": ["ids"]} for n in (4, 6))
+        yield from (with_key(encoding_of(text), "truncation", {"max_length": n}) for n in (4, 6))
         yield {**base, "truncation": {"max_length": 6, "direction": "left"}, "fields": ["ids"]}
-        yield from ({**base, "padding": {"pad_to_multiple_of": 64, "pad_id": pad}} for pad in (0, 1))
-        yield from ({**base, "pair": pair} for pair in ("the", "water"))
+        yield from (with_key(base, "padding", {"pad_to_multiple_of": 64, "pad_id": pad}) for pad in (0, 1))
+        yield from (with_key(base, "pair", pair) for pair in ("the", "water"))
         yield {**base, "text": text[:-2], "pair": text[-2:]}
         yield {**base, "text": text.split(" ")}
 
@@ -166,9 +166,9 @@ def chats(random: Random, lexicon: Lexicon) -> Iterator[Request]:
             turns += [prompt + first, prompt := prompt + first + second]
         # A turn is taken back, another answer is tried, and a second chat comes between.
         turns += [prompt[:-1], f"{turns[0]}s", other, f"{prompt}ing", f"{other}ing", f"the {prompt}"]
-        yield from ({**encoding_of(turn), "add_special_tokens": special} for turn in turns)
+        yield from (with_key(encoding_of(turn), "add_special_tokens", special) for turn in turns)
         if 0 < length < 1_000:
-            grown = (prompt + " the", prompt + " the water")
-            yield from ({"op": "encode", "text": text, "add_special_tokens": not special} for text in grown)
+            for turn in (" the", " the water"):
+                yield {"op": "encode", "text": prompt + turn, "add_special_tokens": not special}
     typed = prose.varied(290)
     yield from (encoding_of(typed[:end]) for end in range(250, 290))
