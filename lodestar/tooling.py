@@ -13,6 +13,7 @@ from lodestar.errors import InvalidTokenizerError
 from lodestar.forking import no_fork
 from lodestar.formats import registry
 from lodestar.formats.files import ModelFile
+from lodestar.formats.gguf_metadata import GgufTables, read_tables
 from lodestar.formats.locate import in_folder, is_versioned_model
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
@@ -23,12 +24,14 @@ from lodestar.unicode import ranges as unicode_ranges
 from lodestar.unicode import valued_ranges as unicode_valued_ranges
 
 __all__ = [
+    "GgufTables",
     "KNOWN_PATTERNS",
     "TraceStep",
     "allocations",
     "available_cores",
     "download",
     "format_of",
+    "gguf_tables",
     "locate",
     "read_spec",
     "replacing",
@@ -47,7 +50,7 @@ KNOWN_PATTERNS = {
     "CLIP": patterns.CLIP,
 }
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken")
+_FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken", ".gguf")
 
 
 def locate(model: str | Path) -> Path:
@@ -75,6 +78,11 @@ def download(repository: str, file: str, revision: str | None = None) -> Path:
 def format_of(path: Path) -> str:
     """The name of a file's format: tokenizer.json, sentencepiece, vocab.json, vocab.txt or tiktoken."""
     return registry.format_of(ModelFile(path)).name
+
+
+def gguf_tables(path: str | Path) -> GgufTables:
+    """The vocabulary of a GGUF file, also of one whose kind or `pre` name `read_spec` refuses."""
+    return read_tables(ModelFile(path))
 
 
 class TraceStep(NamedTuple):

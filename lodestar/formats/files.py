@@ -27,9 +27,13 @@ class ModelFile:
     def head(self) -> bytes:
         """Its first bytes, to recognise it by. None of them if it cannot be read, which reading reports."""
         try:
-            return self._read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+            return self.start().removeprefix(codecs.BOM_UTF8)
         except InvalidTokenizerError:
             return b""
+
+    def start(self) -> bytes:
+        """Its first bytes as they are, or the error that says why it cannot be read."""
+        return self._read(_HEAD_BYTES)
 
     def content(self) -> bytes:
         """All of it, without a byte-order mark."""
