@@ -3,18 +3,24 @@
 import os
 import time
 
-from huggingface_hub import (
-    _CACHED_NO_EXIST,
-    constants,
-    errors,
-    hf_hub_download,
-    list_repo_files,
-    snapshot_download,
-)
-from huggingface_hub import try_to_load_from_cache as cached
-
-from lodestar.errors import InvalidTokenizerError
+from lodestar.errors import InvalidTokenizerError, MissingDependencyError
 from lodestar.formats.locate import MODELS, VOCABULARIES, choose
+
+try:
+    from huggingface_hub import (
+        _CACHED_NO_EXIST,
+        constants,
+        errors,
+        hf_hub_download,
+        list_repo_files,
+        snapshot_download,
+    )
+    from huggingface_hub import try_to_load_from_cache as cached
+except ImportError as error:
+    raise MissingDependencyError(
+        "This is not a local path, and reading from the hub needs its client. Check the path, or install "
+        "Lodestar's `hub` extra: pip install huggingface_hub"
+    ) from error
 
 _PAUSES = (1, 4)
 

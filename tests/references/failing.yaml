@@ -39,10 +39,6 @@ tokenizers:
       - tests/bindings/test_encoding.py::TestEncoding::test_invalid_truncate_direction
 
 tiktoken:
-  - reason: Two special tokens of o200k_harmony share an id, which is refused.
-    tests:
-      - tests/test_encoding.py::test_simple
-      - tests/test_simple_public.py::test_simple
   - reason: A surrogate is an error on purpose, where tiktoken joins a pair and replaces a lone one.
     tests:
       - tests/test_encoding.py::test_encode_surrogate_pairs

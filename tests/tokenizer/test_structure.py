@@ -19,14 +19,19 @@ TOKENIZERS = {
     "tokie",
     "kitoken",
 }
-BASE = {"errors", "arguments", "alphabet", "unicode"}
+BASE = {"errors", "arguments", "alphabet", "forking", "tables"}
+SPEC = {"spec", "records", "field_types", *BASE}
 ALLOWED = {
-    "kernels": {"kernels", "errors", "arguments"},
-    "spec.py": BASE,
-    "formats": {"formats", "spec", *BASE},
-    "regex": {"regex", "errors", "unicode"},
-    "compile": {"compile", "kernels", "regex", "spec", *BASE},
+    "kernels": {"kernels", *BASE},
+    "json_reader.pyx": {"kernels", *BASE},
+    "unicode": {"json_reader"},
+    "regex": {"regex", "unicode", *BASE},
+    **dict.fromkeys(("spec.py", "records.py", "field_types.py", "tables.py"), SPEC),
+    "formats": {"formats", "json_reader", "unicode", "kernels.core", *SPEC},
+    "compile": {"compile", "kernels", "regex", "unicode", *SPEC},
 }
+# A stage may use the ones before it.
+STAGES = ["core", "normalize", "pretokenize", "models", "postprocess", "decode", "runtime"]
 
 
 def imports(place):
@@ -38,16 +43,26 @@ def imports(place):
     assert files
     for path in files:
         for package, names, module in IMPORT.findall(path.read_text("utf-8")):
-            for name in [module] if module else [f"{package}.{name.strip()}" for name in names.split(",")]:
+            for name in (
+                [module]
+                if module
+                else [f"{package}.{name.strip().partition(' ')[0]}" for name in names.split(",")]
+            ):
                 yield path, name.split(".")
 
 
 @pytest.mark.parametrize("layer", ALLOWED)
 def test_a_layer_imports_only_what_lies_below_it(layer):
     found = imports(ROOT / "lodestar" / layer)
-    assert [
-        (path, name) for path, name in found if name[0] == "lodestar" and name[1] not in ALLOWED[layer]
-    ] == []
+    ours = [(path, name) for path, name in found if name[0] == "lodestar"]
+    assert [(path, name) for path, name in ours if not {name[1], ".".join(name[1:3])} & ALLOWED[layer]] == []
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_of_kernels_imports_only_earlier_stages(stage):
+    found = imports(ROOT / "lodestar" / "kernels" / stage)
+    used = {name[2] for _, name in found if name[:2] == ["lodestar", "kernels"]}
+    assert used <= set(STAGES[: STAGES.index(stage) + 1])
 
 
 def test_the_tokenizer_imports_neither_the_harness_nor_another_tokenizer():
@@ -59,18 +74,20 @@ def test_only_adapters_import_another_tokenizer():
     assert [path for path, name in found if name[0] in TOKENIZERS and "adapters" not in path.parts] == []
 
 
-def test_importing_lodestar_loads_nothing_heavy():
-    code = "import sys, lodestar; print(*{name.partition('.')[0] for name in sys.modules})"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    heavy = {
-        "numpy",
-        "scipy",
-        "yaml",
-        "hypothesis",
-        "typer",
-        "rich",
-        "jinja2",
-        "matplotlib",
-        "huggingface_hub",
-    }
-    assert "lodestar" in loaded and not loaded & {*heavy, "onigurumacffi", "lodestar_harness"}
+def modules_after(code):
+    """Without `site`, whose hooks would load some of them first."""
+    program = f"import os, sys; before = set(sys.modules); {code}; print(*set(sys.modules) - before)"
+    return set(subprocess.check_output([sys.executable, "-S", "-c", program], text=True, cwd=ROOT).split())
+
+
+def test_importing_lodestar_loads_only_light_modules():
+    light = {"__future__", "array", "binascii", "collections", "functools", "itertools", "keyword", "math"}
+    light |= {"operator", "reprlib", "types", "lodestar", "cython_runtime", "threading"}
+    loaded = {name.partition(".")[0] for name in modules_after("import lodestar")}
+    assert {name for name in loaded - light if not name.startswith("_")} == set()
+
+
+@pytest.mark.parametrize("name", ["bytelevel.json", "wordpiece.json", "unigram.json", "prepend.json"])
+def test_the_first_load_imports_nothing_more(name):
+    use = f"t = lodestar.Tokenizer.from_file('fixtures/models/{name}'); t.decode(t.encode('a').ids)"
+    assert modules_after(f"import lodestar; {use}") == modules_after("import lodestar")
