@@ -45,6 +45,8 @@ def _defect(cause: Cause) -> object:
         return joined, cause.effect, cause.field, cause.stage
     if cause.stage == "decoder":  # It fails or gives other text, on whichever tokens.
         return cause.stage, cause.effect in _WRONG_RESULTS
+    if cause.stage == "stream":  # With a prompt or without, it is one loop.
+        return cause.stage
     return cause.topic  # A setting is one piece of code, however it goes wrong.
 
 
@@ -58,6 +60,8 @@ def joint_sentence(causes: list[Cause]) -> str:
         topic = "decoding " + ", ".join(each.removeprefix("decoding ") for each in topics)
     elif all(_CLASS_OF.get(cause.topic) == _UNICODE for cause in causes):
         topic = "Unicode " + _listed(sorted(each.removeprefix("non-ASCII ") for each in topics))
+    elif first.stage == "stream":
+        topic = Topic.STREAMS.value
     else:
         topic = _listed(topics)
     effects = dict.fromkeys(cause.sentence_about("").removeprefix(": ") for cause in causes)
