@@ -24,8 +24,8 @@ from lodestar.unicode import ranges as unicode_ranges
 from lodestar.unicode import valued_ranges as unicode_valued_ranges
 
 __all__ = [
-    "GgufTables",
     "KNOWN_PATTERNS",
+    "GgufTables",
     "TraceStep",
     "allocations",
     "available_cores",

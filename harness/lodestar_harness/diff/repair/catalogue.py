@@ -148,10 +148,6 @@ def _of_added_tokens(pipeline: spec.Pipeline, texts: Sequence[str]) -> Iterator[
     yield edit("there were no added tokens", ())
     for special, noun in ((True, "special tokens"), (False, "added tokens that are not special")):
         yield edit(f"the {noun} were missing", (each for each in added if each[0].special != special))
-    for flag in _TOKEN_FLAGS:
-        for value in (False, True):
-            changed = ((token.replace(**{flag: value}), number) for token, number in added)
-            yield edit(f"every added token had {flag}={json.dumps(value)}", changed)
     # One that is at fault alone is in most of the texts, so only the most frequent are tried.
     lowered = [text.lower() for text in texts]
     held = {
@@ -162,6 +158,10 @@ def _of_added_tokens(pipeline: spec.Pipeline, texts: Sequence[str]) -> Iterator[
         yield edit(f"the added token {token.content} were missing", before + after)
         for words, other in _settings(token):
             yield edit(f"the added token {token.content} had {words}", (*before, (other, number), *after))
+    for flag in _TOKEN_FLAGS:
+        for value in (False, True):
+            changed = ((token.replace(**{flag: value}), number) for token, number in added)
+            yield edit(f"every added token had {flag}={json.dumps(value)}", changed)
 
 
 def _of_stored_settings(pipeline: spec.Pipeline) -> Iterator[Edit]:

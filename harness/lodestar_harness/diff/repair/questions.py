@@ -14,6 +14,8 @@ _DRAWN |= {"marks": 60, "decomposed": 60, "merges": 100, "pairs": 60, "words": 6
 _SEED = 1 << 40  # none that a user would give
 _NEIGHBOURS = ("", " ", "a", "A ", "1", "\n", ".", "'s", "é")
 _SHORT = 64
+_UNITS = ("1", "20", "a", "A", " ", "\n", ".", "é")
+_LENGTHS = (2, 3, 4, 5, 7, 11, 17, 33, 130)
 
 
 def drawn(lexicon: Lexicon) -> Iterator[Request]:
@@ -25,6 +27,12 @@ def drawn(lexicon: Lexicon) -> Iterator[Request]:
             yield request
             if request["op"] == "encode" and name in ("joins", "added-tokens"):
                 yield {**request, "add_special_tokens": not request.get("add_special_tokens", True)}
+
+
+def runs() -> Iterator[Request]:
+    """These tell a rule for all lengths from one that stops at some length."""
+    for unit, length in product(_UNITS, _LENGTHS):
+        yield {"op": "encode", "text": f"a {unit * length}", "add_special_tokens": False}
 
 
 def around(examples: Sequence[Request], lexicon: Lexicon) -> Iterator[Request]:

@@ -204,7 +204,8 @@ class Search:
             answers = first if fit is fits[0] else list(map(fit.replica.answer, pool))
             for others in (unchanged, first):
                 chosen.update(spread([n for n, each in enumerate(answers) if each != others[n]], _QUESTIONS))
-        trials = self._comparison.run([pool[place] for place in sorted(chosen)])
+        runs = filter(self._comparison.admits, questions.runs())
+        trials = self._comparison.run([*(pool[place] for place in sorted(chosen)), *runs])
         self._broke_down |= any(trial.fatal for trial in trials)
         return list(filter(self._base.can_speak_of, trials))
 
@@ -218,5 +219,13 @@ def _changes(before: Replica, fit: Fit, request: Request) -> bool:
 
 
 def _holds(step: Step, last: Step) -> bool:
-    followed = sum(map(last.fits[0].replica.explains, step.touched))
+    final = last.fits[0].replica
+
+    def misses(trials: list[Trial]) -> int:
+        return sum(final.departure(trial.request, trial.actual) is not None for trial in trials)
+
+    # If only new inputs go against it, in whatever field, no second fault is known that could excuse them.
+    if 0 < misses(step.asked) == misses(step.touched):
+        return False
+    followed = sum(map(final.explains, step.touched))
     return followed >= max(_LEAST_SUPPORT, _LEAST_FOLLOWED * len(step.touched))
