@@ -49,5 +49,6 @@ def sizes(random: Random, lexicon: Lexicon) -> Iterator[Request]:
             yield decoding_of(ids * (length // 2 // len(ids)))
     yield from (encoding_of(shift + "the" * 47_000) for shift in ("", "a"))
     yield encoding_of(_words(unit, word, 540_000))
-    yield encoding_of(_repeated(f"{word}😀漢 ", 700_000))
+    # Every even number of UTF-16 units, and every multiple of four bytes, ends in a character or a gap.
+    yield encoding_of("a" + _repeated("😀" * 22 + "    ", 330_000))
     yield from (encoding_of(_words(unit, word, length)) for length in (1_100_000, _LARGEST))
