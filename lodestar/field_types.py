@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     Id: TypeAlias = int
+    Byte: TypeAlias = int
     Uint32: TypeAlias = int
     Count: TypeAlias = int
     Positive: TypeAlias = int
@@ -90,6 +91,7 @@ if TYPE_CHECKING:
     Scores: TypeAlias = Sequence[float]
 else:
     Id = _whole(0, MAX_ID)
+    Byte = _whole(0, 0xFF)
     Uint32 = _whole(0, 2**32 - 1)
     Count = _whole(0, 2**64 - 1)
     Positive = _whole(1, 2**63 - 1)

@@ -50,7 +50,7 @@ class Loadable:
 
     @classmethod
     def from_file(cls, path: StrPath, *, lowercase: bool | None = None) -> Self:
-        """Reads tokenizer.json, a SentencePiece model, vocab.json with merges.txt, vocab.txt, or a folder.
+        """Reads tokenizer.json, a .model, tekken.json, GGUF, vocab.json with merges.txt, or vocab.txt.
 
         Args:
             path: The file, or the folder that holds it.

@@ -425,6 +425,22 @@ class PieceDecoder(Component):
     denormalizer: PieceNormalizer | None
 
 
+class TokenDecoder(Component):
+    """The decoder of a GGUF or tekken file, which stands alone. It joins the bytes of each id.
+
+    An added token is its own text. `byte_ids` pairs an id with its byte, and `silent_ids` have no text. The
+    rest are in the byte-level alphabet, or else spell a space as U+2581. `cleanup` removes spaces before
+    punctuation as llama.cpp does. With `parts_at_special`, no character spans a skipped token.
+    """
+
+    byte_level: bool
+    byte_ids: tuple[tuple[types.Id, types.Byte], ...] = ()
+    silent_ids: tuple[types.Id, ...] = ()
+    drops_first_space: bool = False
+    cleanup: bool = False
+    parts_at_special: bool = False
+
+
 Decoder = (
     ByteLevel
     | Metaspace
@@ -436,6 +452,7 @@ Decoder = (
     | Fuse
     | StripDecoder
     | PieceDecoder
+    | TokenDecoder
 )
 
 
@@ -489,7 +506,8 @@ class Pipeline(Record):
 
     For the post-processors and decoders, None means that there is no such stage, which behaves otherwise
     than an empty one. Added tokens stand in the order of their adding, each with its id, or with None where
-    it gets the model's id or else the next that is free. `origin` is not compared.
+    it gets the model's id or else the next that is free. `control_tokens` are special tokens with their ids
+    that are never found in a text. `origin` is not compared.
     """
 
     _notes = ("origin",)
@@ -502,9 +520,12 @@ class Pipeline(Record):
     truncation: Truncation | None = None
     padding: Padding | None = None
     origin: Origin = Origin()
+    control_tokens: tuple[tuple[str, types.Id], ...] = ()
 
     def _validate(self, place: str) -> None:
         decoders = self.decoders or ()
         stands_alone = len(decoders) == 1 and isinstance(self.model, Pieces) and not self.added_tokens
         if not stands_alone and any(isinstance(decoder, PieceDecoder) for decoder in decoders):
             raise invalid(place, "a PieceDecoder needs a Pieces model, no other decoder and no added tokens")
+        if len(decoders) > 1 and any(isinstance(decoder, TokenDecoder) for decoder in decoders):
+            raise invalid(place, "a TokenDecoder needs to be the only decoder")

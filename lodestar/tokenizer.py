@@ -269,7 +269,7 @@ class Tokenizer(Loadable):
     def _add(self, tokens: Iterable[str | AddedToken], *, special: bool) -> int:
         if isinstance(self.spec.model, spec.Pieces):
             raise UnsupportedTokenizerError(
-                f"{self.spec.origin.name} is held to sentencepiece, which has no added tokens. "
+                f"{self.spec.origin.name} is held to a reference that cannot add tokens. "
                 "Load the model's tokenizer.json to add some."
             )
         if isinstance(tokens, str):

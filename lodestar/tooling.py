@@ -76,7 +76,7 @@ def download(repository: str, file: str, revision: str | None = None) -> Path:
 
 
 def format_of(path: Path) -> str:
-    """The name of a file's format: tokenizer.json, sentencepiece, vocab.json, vocab.txt or tiktoken."""
+    """A file's format: tokenizer.json, sentencepiece, vocab.json, vocab.txt, tiktoken, tekken or gguf."""
     return registry.format_of(ModelFile(path)).name
 
 

@@ -2,6 +2,7 @@
 
 The work is done by the probes, in an environment that uv makes for them. That holds the pinned `tokenizers`
 and `tiktoken` and four packages of Unicode data, so the running Python's own tables play no part.
+The pinned llama.cpp is asked in its own environment.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import llama_cpp_probes
 from uv import find_uv_bin
 
 from lodestar_harness.files import write_atomically
@@ -18,11 +20,13 @@ from lodestar_harness.files import write_atomically
 ROOT = Path(__file__).resolve().parent.parent
 # Unicode 17.0, which the oracle's grapheme clusters follow, and the newest version, which peers may follow.
 UNICODE_DATA = ["regex==2025.11.3", "unicodedata2==18.0.0", "unicode-age==17.0.0.0", "fonttools==4.69.1"]
-PROBES = ["unicode_probes", "pattern_probes", "age_probes", "script_probes"]
+PROBES = ["unicode_probes", "pattern_probes", "age_probes", "script_probes", "llama_cpp_probes"]
 
 
 def probe(script: str) -> dict[str, list[list[object]]]:
     """Each table's rows, by its path in the project."""
+    if script == "llama_cpp_probes":
+        return llama_cpp_probes.tables()
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
     oracles = [pin for pin in extras["oracles"] if pin.startswith(("tokenizers==", "tiktoken=="))]
     packages = [f"--with={pin}" for pin in (*oracles, *UNICODE_DATA)]

@@ -26,6 +26,21 @@ class AddedVocabulary:
         self.special: set[str] = set()
         # Where normalizing changes a token, this is what is sought in the text, and what decodes.
         self.normal_forms: dict[str, str] = {}
+        # Control tokens, which are not sought in the text unless they are added again.
+        self.unsought: set[str] = set()
+
+    @classmethod
+    def of(
+        cls, pipeline: spec.Pipeline, vocabulary: Vocabulary, normalizers: tuple[Normalizer, ...]
+    ) -> AddedVocabulary:
+        """The control tokens and the added tokens of a spec."""
+        controls = [
+            (spec.AddedToken(text, False, False, False, False, True), id)
+            for text, id in pipeline.control_tokens
+        ]
+        added, _ = cls().extended(controls, vocabulary, normalizers)
+        added.unsought.update(added.ids)
+        return added.extended(pipeline.added_tokens, vocabulary, normalizers)[0]
 
     def spelling(self, token: spec.AddedToken) -> str:
         """What a token's id decodes as."""
@@ -41,7 +56,9 @@ class AddedVocabulary:
         changed: list[Addition] = []
         for token, chosen_id in additions:
             content = token.content
-            if not content or new.aliases.get(content, new.tokens.get(new.ids.get(content, -1))) == token:
+            if content in new.unsought:
+                new.unsought.remove(content)
+            elif not content or new.aliases.get(content, new.tokens.get(new.ids.get(content, -1))) == token:
                 continue
             id = new.ids.get(content, vocabulary.token_to_id(content)) if chosen_id is None else chosen_id
             if id is None:
@@ -71,7 +88,7 @@ class AddedVocabulary:
         sought: dict[str, tuple[int, bool, bool, bool, bool]] = {}
         aliases = ((self.ids[content], token) for content, token in self.aliases.items())
         for id, token in (*self.tokens.items(), *aliases):
-            if token.normalized != normalized:
+            if token.normalized != normalized or token.content in self.unsought:
                 continue
             text = self.spelling(token) if normalized else token.content
             if not text or text in sought:

@@ -8,7 +8,7 @@ from lodestar.compile.models import compile_model, takes_bytes
 from lodestar.compile.normalizers import build_normalizer
 from lodestar.compile.processors import build_processor, count_added
 from lodestar.compile.splitters import build_splitter, leaves_text_whole, needs_spans
-from lodestar.forking import lazy
+from lodestar.forking import lazy, no_fork
 from lodestar.kernels.decode.decoders import ChainDecoder, Decoder
 from lodestar.kernels.models.bpe import BPE
 from lodestar.kernels.models.model import Passthrough
@@ -82,6 +82,10 @@ class Matchers:
         for decoder in stages.spec.decoders or ():
             if isinstance(decoder, spec.PieceDecoder) and isinstance(model, spec.Pieces):
                 return decoders.build_piece_decoder(decoder, model, stages.vocabulary, stages.denormalizers)
+            if isinstance(decoder, spec.TokenDecoder):
+                with no_fork:
+                    from lodestar.compile.token_decoder import build_token_decoder
+                return build_token_decoder(decoder, stages.vocabulary, added)
         names, special = {id: added.spelling(token) for id, token in added.tokens.items()}, added.special
         is_tiktoken = isinstance(model, spec.Ranks)
         if is_tiktoken:
@@ -129,5 +133,5 @@ class Assembly:
 def assemble(pipeline: spec.Pipeline, encode_special_tokens: bool = False) -> Assembly:
     """Compiles a spec. A model that was compiled before is not compiled again."""
     stages = Stages(pipeline)
-    added, _ = AddedVocabulary().extended(pipeline.added_tokens, stages.vocabulary, stages.normalizers)
+    added = AddedVocabulary.of(pipeline, stages.vocabulary, stages.normalizers)
     return Assembly(pipeline, Matchers(stages, added, encode_special_tokens))

@@ -58,7 +58,7 @@ def _steps(decoder: spec.Decoder) -> list[steps.Step]:
             return [steps.Fuse()]
         case spec.StripDecoder():
             return [steps.Trim(decoder.content, decoder.start, decoder.stop)]
-        case spec.PieceDecoder():
+        case spec.PieceDecoder() | spec.TokenDecoder():
             return []
 
 

@@ -60,6 +60,8 @@ def _name_of(component: spec.Component, types: Mapping[str, type]) -> str:
 
 
 def _added(pipeline: spec.Pipeline, added: Mapping[int, spec.AddedToken]) -> list[dict[str, Any]]:
+    if pipeline.control_tokens:
+        raise _Unwritable("control tokens that are never found in a text")
     for token, id in pipeline.added_tokens:
         if id is not None:
             raise _Unwritable(f"a chosen id for the added token {token.content!r}")

@@ -1,7 +1,7 @@
 """Which file a folder stands for.
 
 One model's files can give different ids, so the order is fixed: tokenizer.json, a .model, vocabulary files,
-and last a .model with a version after its name.
+a .model with a version after its name, tekken.json, and last a GGUF file.
 """
 
 import os
@@ -20,7 +20,7 @@ def in_folder(path: str | os.PathLike[str]) -> str:
         return os.fspath(path)
     with os.scandir(path) as entries:
         names = [entry.name for entry in entries if not entry.is_dir()]
-    return os.path.join(path, choose(names, os.fspath(path)))
+    return os.path.join(path, choose(names, os.fspath(path), with_weights=True))
 
 
 def is_versioned_model(name: str) -> bool:
@@ -29,8 +29,11 @@ def is_versioned_model(name: str) -> bool:
     return version != name and version[:1].isdigit() and version.isalnum()
 
 
-def choose(names: Iterable[str], where: str) -> str:
-    """The name of the file to read, among those that a folder or a repository has."""
+def choose(names: Iterable[str], where: str, *, with_weights: bool = False) -> str:
+    """The name of the file to read, among those that a folder or a repository has.
+
+    A GGUF file counts only `with_weights`, since it may be too large to download.
+    """
     # Of names that differ only in case, the lower-case one sorts last and so is kept.
     found = {name.lower(): name for name in sorted(names)}
     for equals in (
@@ -38,6 +41,8 @@ def choose(names: Iterable[str], where: str) -> str:
         [name for name in found if name.endswith(".model")],
         *([name] for name in VOCABULARIES),
         list(filter(is_versioned_model, found)),
+        ["tekken.json"],
+        [name for name in found if with_weights and name.endswith(".gguf")],
     ):
         present = [found[name] for name in equals if name in found]
         if len(present) > 1:

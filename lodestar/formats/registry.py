@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from lodestar import spec
 from lodestar.errors import InputValueError
+from lodestar.forking import no_fork
 from lodestar.formats import sentencepiece, tiktoken, tokenizer_json, vocab_files
 from lodestar.formats.files import ModelFile
 from lodestar.formats.locate import in_folder
@@ -25,9 +26,36 @@ class Format:
         self.name, self.recognises, self.read, self.options = name, recognises, read, options
 
 
+def _is_gguf(file: ModelFile) -> bool:
+    return file.lowered_name.endswith(".gguf") or file.head().startswith((b"GGUF\2\0", b"GGUF\3\0"))
+
+
+def _is_tekken(file: ModelFile) -> bool:
+    """By its first key. The name counts only if that key is not one of tokenizer.json's."""
+    before, _, rest = file.head().partition(b'"')
+    key = rest.partition(b'"')[0].decode("latin-1") if before.strip() == b"{" else ""
+    is_named = "tekken" in file.lowered_name and file.lowered_name.endswith(".json")
+    return key == "config" or (is_named and key not in tokenizer_json.KEYS)
+
+
+# These two are imported only when such a file is read, which keeps `import lodestar` quick.
+def _read_gguf(file: ModelFile) -> spec.Pipeline:
+    with no_fork:
+        from lodestar.formats import gguf
+    return gguf.read(file)
+
+
+def _read_tekken(file: ModelFile) -> spec.Pipeline:
+    with no_fork:
+        from lodestar.formats import tekken
+    return tekken.read(file)
+
+
 FORMATS = (
+    Format("gguf", _is_gguf, _read_gguf),
     Format("vocab.json", vocab_files.is_bpe, vocab_files.read_bpe),
     Format("vocab.txt", vocab_files.is_wordpiece, vocab_files.read_wordpiece, ("lowercase",)),
+    Format("tekken", _is_tekken, _read_tekken),
     Format("tiktoken", tiktoken.recognises, tiktoken.read, ("pattern", "special_tokens")),
     Format("sentencepiece", sentencepiece.recognises, sentencepiece.read),
     Format("tokenizer.json", lambda file: True, tokenizer_json.read),

@@ -54,8 +54,7 @@ def parse(data: bytes, name: str, pattern: str, special_tokens: Mapping[str, int
         if not 0 <= rank <= spec.MAX_ID:
             raise _invalid(f"{name}, line {number}, has the rank {rank}, where the limit is {spec.MAX_ID:,}")
         ranks[spell(token)] = rank
-    byte_level = spec.ByteLevel(add_prefix_space=False, trim_offsets=False, use_regex=False)
-    split = spec.Split(spec.Pattern(pattern, "tiktoken"), "Removed", invert=True, place="pattern")
+    split, byte_level = splitters(pattern, "pattern")
     return spec.Pipeline(
         model=spec.Ranks(spec.Vocab(ranks), place=name),
         pre_tokenizers=(split, byte_level),
@@ -65,6 +64,14 @@ def parse(data: bytes, name: str, pattern: str, special_tokens: Mapping[str, int
             for text, id in special_tokens.items()
         ),
         origin=spec.Origin(name),
+    )
+
+
+def splitters(pattern: str, place: str) -> tuple[spec.Split, spec.ByteLevel]:
+    """tiktoken keeps only what its pattern matches."""
+    return (
+        spec.Split(spec.Pattern(pattern, "tiktoken"), "Removed", invert=True, place=place),
+        spec.ByteLevel(add_prefix_space=False, trim_offsets=False, use_regex=False),
     )
 
 

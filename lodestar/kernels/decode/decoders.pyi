@@ -33,3 +33,14 @@ class PieceDecoder(Decoder):
         drops_all: bool,
         denormalizers: tuple[Normalizer, ...],
     ) -> None: ...
+
+class TableDecoder(Decoder):
+    def __init__(
+        self,
+        spellings: list[bytes | None],
+        special: set[int],
+        *,
+        drops_space: bool,
+        parts: bool,
+        replacements: tuple[tuple[str, str], ...],
+    ) -> None: ...

@@ -270,3 +270,54 @@ cdef class PieceDecoder(Decoder):
         self.flush(run, text)
         result = text.data[:text.size].decode("utf-8", "replace")
         return normalize_all(self.denormalizers, [result])[0] if self.denormalizers else result
+
+
+@cython.final
+cdef class TableDecoder(Decoder):
+    """Joins the bytes that `spellings` has for each id. An id with None is an error.
+
+    With `drops_space` the first token loses a leading space. With `parts`, no character spans a `special`
+    id, even a skipped one. Last, each pair of `replacements` is applied to the text.
+    """
+
+    cdef Strings spelt
+    cdef u8* kinds
+    cdef bint drops_space, parts
+    cdef tuple replacements
+
+    def __init__(self, list spellings not None, set special not None, *, bint drops_space, bint parts,
+                 tuple replacements not None):
+        self.drops_space, self.parts, self.replacements = drops_space, parts, replacements
+        self.kinds = <u8*>self.table(len(spellings))
+        self.spelt = Strings()
+        self.spelt.reset(False, False)
+        cdef bytes spelling
+        for id in range(len(spellings)):
+            self.kinds[id] = ABSENT if spellings[id] is None else SPECIAL if id in special else ORDINARY
+            spelling = spellings[id] or b""
+            self.spelt.add(Name(spelling, len(spelling)))
+
+    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+        cdef Buffer* text = &space.first.text
+        cdef list done = []
+        cdef size_t index
+        cdef Name name
+        scratch(text, 0)
+        for index in range(count):
+            if ids[index] >= self.spelt.count() or self.kinds[ids[index]] == ABSENT:
+                refuse_id(ids[index])
+            if skip_special_tokens and self.kinds[ids[index]] == SPECIAL:
+                if self.parts:
+                    done.append(text.data[:text.size].decode("utf-8", "replace"))
+                    text.size = 0
+                continue
+            name = self.spelt.at(ids[index])
+            if index == 0 and self.drops_space and name.size and name.data[0] == c" ":
+                name = Name(name.data + 1, name.size - 1)
+            append(text, name.data, name.size)
+            check_size(text.size)
+        done.append(text.data[:text.size].decode("utf-8", "replace"))
+        result = "".join(done)
+        for old, new in self.replacements:
+            result = result.replace(old, new)
+        return result
