@@ -74,7 +74,7 @@ def test_what_runs_in_a_librarys_environment_needs_only_that_library():
     portable = {"protocol.py", "protobuf.py", "adapters/__init__.py", "adapters/worker.py"}
     portable |= {"adapters/libraries.py", *(m for m in MODULES if m.startswith("adapters/drivers/"))}
     portable.remove("adapters/drivers/lodestar.py")
-    allowed = {*sys.stdlib_module_names, *LIBRARIES}
+    allowed = {*sys.stdlib_module_names, *(name.replace("-", "_") for name in LIBRARIES)}
     for module in portable:
         for node in nodes(MODULES[module]):
             if isinstance(node, ast.Import):

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import requires
 from pathlib import Path
@@ -12,14 +14,14 @@ from pathlib import Path
 from filelock import FileLock
 from uv import find_uv_bin
 
-from lodestar_harness.adapters.libraries import LIBRARIES
+from lodestar_harness.adapters.libraries import CONDA_FOLDER, LIBRARIES
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.models.formats import format_for
 from lodestar_harness.protocol import Model
 
 ORACLES_FOLDER = ".venv-oracles"
 # Only a release number: anything looser could name a file, an address or an installer option.
-_LIBRARY = re.compile(r"([a-z]+)(?:==([0-9]+(?:\.[0-9]+)*(?:(?:a|b|rc|\.post|\.dev)[0-9]+)*))?")
+_LIBRARY = re.compile(r"([a-z][a-z.-]*)(?:==([0-9]+(?:\.[0-9]+)*(?:(?:a|b|rc|\.post|\.dev)[0-9]+)*))?")
 
 
 @cache
@@ -32,8 +34,7 @@ def oracle_pins() -> dict[str, str]:
 
 def oracle_for(model: Model) -> str:
     """The pinned reference of the model's format."""
-    library = format_for(model).reference
-    return f"{library}=={oracle_pins()[library]}"
+    return "==".join(library_and_version(format_for(model).reference))
 
 
 def is_library(name: str) -> bool:
@@ -46,7 +47,7 @@ def library_and_version(name: str) -> tuple[str, str]:
     if not is_library(plain):
         raise CannotRunError(
             f"{name!r} is not a library with an adapter. Give one of {', '.join(LIBRARIES)}, alone or as "
-            "NAME==VERSION. As a candidate, you can also give lodestar, a Python file or cmd:PROGRAM."
+            "NAME==VERSION. As a candidate, you can also give lodestar, a Python file, cmd:PROGRAM or a URL."
         )
     library, _, version = plain.partition("==")
     return library, version or LIBRARIES[library].version or oracle_pins()[library]
@@ -60,11 +61,38 @@ def python_for(name: str) -> Path:
         return _environment(Path(ORACLES_FOLDER).absolute(), [f"{key}=={pin}" for key, pin in pins.items()])
     cache_folder = Path(os.environ.get("LODESTAR_CACHE") or Path.home() / ".cache" / "lodestar").absolute()
     folder = cache_folder / "environments" / f"{library}-{version}-{sys.implementation.cache_tag}"
-    return _environment(folder, [f"{library}=={version}"])
+    if build := LIBRARIES[library].conda_build:
+        return _environment(folder, [f"{library}={version}={build}"], _conda_install)
+    beside = [f"{other}=={pins[other]}" for other in LIBRARIES[library].beside]
+    return _environment(folder, [f"{library}=={version}", *beside])
 
 
-def _environment(folder: Path, requirements: list[str]) -> Path:
-    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+def _python_in(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def _pip_install(folder: Path, requirements: list[str]) -> None:
+    python = str(_python_in(folder))
+    _uv(folder, "pip", "install", "--exact", "--reinstall", "--python", python, *requirements, "numpy")
+
+
+def _conda_install(folder: Path, requirements: list[str]) -> None:
+    client = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if client is None:
+        raise CannotRunError(
+            f"{requirements[0]} comes from conda-forge, so it needs micromamba, mamba or conda on the PATH. "
+            "Install one, or give the URL of a running server as the candidate."
+        )
+    prefix = folder / CONDA_FOLDER
+    shutil.rmtree(prefix, ignore_errors=True)
+    options = ["--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", str(prefix)]
+    _build(folder, [client, "create", *options, *requirements])
+
+
+def _environment(
+    folder: Path, requirements: list[str], install: Callable[[Path, list[str]], None] = _pip_install
+) -> Path:
+    python = _python_in(folder)
     # Written last, so that a build that was cut short is done again.
     receipt = folder / "lodestar-receipt.json"
     contents = json.dumps({"version": 1, "requirements": requirements}).encode()
@@ -74,27 +102,20 @@ def _environment(folder: Path, requirements: list[str]) -> Path:
             print(f"Installing {' '.join(requirements)} into {folder}", file=sys.stderr)
             receipt.unlink(missing_ok=True)
             _uv(folder, "venv", "--allow-existing", "--no-project", "--python", sys.executable, str(folder))
-            _uv(
-                folder,
-                "pip",
-                "install",
-                "--exact",
-                "--reinstall",
-                "--python",
-                str(python),
-                *requirements,
-                "numpy",
-            )
+            install(folder, requirements)
             receipt.write_bytes(contents)
     return python
 
 
 def _uv(folder: Path, *arguments: str) -> None:
     # With the root as the project, no uv.toml or pyproject.toml beside a stranger's suite chooses the index.
-    command = [find_uv_bin(), "--quiet", "--project", folder.anchor, *arguments]
+    _build(folder, [find_uv_bin(), "--quiet", "--project", folder.anchor, *arguments])
+
+
+def _build(folder: Path, command: list[str]) -> None:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise CannotRunError(
             f"Cannot build the environment {folder}. Check the version and that the package index can be "
-            f"reached. uv says: {done.stderr.strip()}"
+            f"reached. {Path(command[0]).stem} says: {done.stderr.strip()}"
         )

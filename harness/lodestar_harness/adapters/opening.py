@@ -9,6 +9,7 @@ from lodestar_harness.adapters.candidate import Candidate, InProcess
 from lodestar_harness.adapters.environments import library_and_version
 from lodestar_harness.adapters.launching import worker_command
 from lodestar_harness.adapters.remote import Remote
+from lodestar_harness.adapters.server import Server, is_url
 from lodestar_harness.errors import CannotRunError
 
 TIMEOUT = Candidate.timeout
@@ -18,7 +19,7 @@ _WORKER = Path(__file__).with_name("worker.py")
 def open_candidate(
     name: str, *, isolated: bool = False, timeout: float = TIMEOUT, folder: Path | None = None
 ) -> Candidate:
-    """Opens `lodestar`, a library, a Python file or `cmd:PROGRAM`. Only for names that the user typed.
+    """Opens `lodestar`, a library, a Python file, `cmd:PROGRAM` or a URL. Only for names the user typed.
 
     A file or a program is found from `folder`, and runs there.
     """
@@ -28,6 +29,8 @@ def open_candidate(
         from lodestar_harness.adapters.drivers.lodestar import Lodestar
 
         return InProcess(name, Lodestar())
+    if is_url(name):
+        return Server(name, timeout)
     if name.startswith("cmd:"):
         return Remote(name, _command(name), timeout, folder)
     if name.lower().endswith(".py"):

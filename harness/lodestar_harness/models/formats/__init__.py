@@ -4,8 +4,10 @@ Files are read apart from the tokenizer under test, so that no input depends on 
 """
 
 from lodestar_harness.models.formats.base import Format
+from lodestar_harness.models.formats.gguf import Gguf
 from lodestar_harness.models.formats.rank_file import RankFile
 from lodestar_harness.models.formats.sentencepiece_model import SentencePieceModel
+from lodestar_harness.models.formats.tekken import Tekken
 from lodestar_harness.models.formats.tokenizer_json import TokenizerJson
 from lodestar_harness.models.formats.vocab_json import VocabJson
 from lodestar_harness.models.formats.vocab_txt import VocabTxt
@@ -19,6 +21,8 @@ FORMATS: dict[str, Format] = {
         VocabJson(),
         VocabTxt(),
         RankFile(),
+        Tekken(),
+        Gguf(),
     )
 }
 

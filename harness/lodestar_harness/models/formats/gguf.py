@@ -1,0 +1,47 @@
+"""GGUF: a vocabulary in the metadata that stands before a model's weights."""
+
+from pathlib import Path
+
+from lodestar.spec import PieceKind
+from lodestar.tooling import gguf_tables
+from lodestar_harness.models.contents import Lexicon, Outline
+from lodestar_harness.models.formats.base import Format, from_byte_level, spaced
+from lodestar_harness.protocol import Model
+
+_FOUND_IN_TEXT = (PieceKind.UNKNOWN, PieceKind.CONTROL, PieceKind.USER_DEFINED)
+
+
+class Gguf(Format):
+    name = "gguf"
+    reference = "llama.cpp"
+    fields = ("ids",)
+    has_settings = False
+    parts = frozenset({"pre_tokenizer", "post_processor", "added_tokens"})
+
+    def canonical_bytes(self, path: Path) -> bytes:
+        """The metadata alone, since gigabytes of weights may follow."""
+        with path.open("rb") as stream:
+            return stream.read(gguf_tables(path).size)
+
+    def lexicon(self, model: Model) -> Lexicon:
+        tables = gguf_tables(model["path"])
+        tokens = _as_text(tables.tokens)
+        # llama.cpp makes some tokens special by their spelling, so all that look like one are tried.
+        added = [
+            token
+            for token, kind in zip(tokens, tables.types, strict=True)
+            if token and (kind in _FOUND_IN_TEXT or (kind != PieceKind.BYTE and _is_bracketed(token)))
+        ]
+        spell = from_byte_level if tables.kind == "gpt2" else spaced
+        return Lexicon(self, list(map(spell, tokens)), len(tokens), added)
+
+    def outline(self, model: Model, lexicon: Lexicon) -> Outline:
+        return Outline(dict(enumerate(_as_text(gguf_tables(model["path"]).tokens))), self.parts)
+
+
+def _as_text(tokens: list[str]) -> list[str]:
+    return [token.encode(errors="ignore").decode() for token in tokens]
+
+
+def _is_bracketed(token: str) -> bool:
+    return token[0] + token[-1] in ("<>", "[]") and any(map(str.isalpha, token))
