@@ -18,6 +18,7 @@ from lodestar.formats.locate import in_folder, is_versioned_model
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
 from lodestar.kernels.runtime.batch import available_cores
+from lodestar.kernels.runtime.corpus import count_lines, json_strings, pack_rows
 from lodestar.tokenizer import Tokenizer
 from lodestar.unicode import mapping as unicode_mapping
 from lodestar.unicode import ranges as unicode_ranges
@@ -29,10 +30,13 @@ __all__ = [
     "TraceStep",
     "allocations",
     "available_cores",
+    "count_lines",
     "download",
     "format_of",
     "gguf_tables",
+    "json_strings",
     "locate",
+    "pack_rows",
     "read_spec",
     "replacing",
     "trace",

@@ -1,4 +1,4 @@
-"""Work on other cores."""
+"""Work on other cores, and on other machines."""
 
 import multiprocessing
 import os
@@ -33,3 +33,27 @@ def process_pool(width: int) -> Iterator[Executor]:
         ) from None
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    """The workers of a Dask scheduler, and the number of their threads."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise CannotRunError("--scheduler needs Dask: pip install 'lodestar-tokenizers[dask]'.") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CannotRunError(
+            f"Cannot reach the Dask scheduler at {address}: {error}. Check the address."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            raise CannotRunError(f"The Dask scheduler at {address} has no workers. Start some.") from None
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except KilledWorker as error:
+            raise CannotRunError(f"Dask gave up on a shard: {error}") from None

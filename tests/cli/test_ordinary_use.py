@@ -181,7 +181,7 @@ def test_a_cluster_finds_a_candidate_from_where_the_command_ran(run, monkeypatch
     Path("texts.txt").write_text("one\n")
     Path("elsewhere").mkdir()
     with ThreadPoolExecutor(1, initializer=lambda: os.chdir("elsewhere")) as worker:
-        monkeypatch.setattr(documents, "_cluster", lambda _: nullcontext((worker, 1)))
+        monkeypatch.setattr(documents, "cluster", lambda _: nullcontext((worker, 1)))
         sides = ["--oracle", "lodestar", "--candidate", candidate]
         run("diff", BPE, *sides, "--cases", 0, "--text", "texts.txt", "--scheduler", "stand-in")
 

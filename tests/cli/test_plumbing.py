@@ -8,7 +8,7 @@ import pytest
 from lodestar.tooling import replacing
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.files import write_atomically
-from lodestar_harness.inputs import texts
+from lodestar_harness.inputs import lines, texts
 from lodestar_harness.terminal import escape, quote
 
 
@@ -54,7 +54,7 @@ def test_a_field_makes_any_file_json_lines(tmp_path):
     ids=["latin-1", "utf-16", "long", "cut gzip", "no gzip", "no field", "null", "surrogate"],
 )
 def test_bad_files_are_named_with_the_place(tmp_path, monkeypatch, name, data, message):
-    monkeypatch.setattr(texts, "MAX_LINE_BYTES", 64)
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 64)
     with pytest.raises(CannotRunError, match=message):
         documents(tmp_path, name, data)
 

@@ -15,7 +15,8 @@ def decode(
     model: ModelName,
     numbers: Annotated[list[str] | None, Argument(metavar="[ID]...", help="One document's ids.")] = None,
     ids: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A document's ids a line, or .npy. Repeatable.")
+        list[Path] | None,
+        Option(metavar="FILE", help="A document's ids a line, or what encode wrote. Repeatable."),
     ] = None,
     special_tokens: Annotated[bool, Option(help="Keep special tokens in the text.")] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines, as a .jsonl name does too.")] = False,

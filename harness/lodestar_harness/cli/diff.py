@@ -14,7 +14,7 @@ from lodestar_harness.cli.options import (
     ModelName,
     Pattern,
     TextField,
-    TextFiles,
+    TextSources,
 )
 from lodestar_harness.compare.coverage import required_names
 from lodestar_harness.diff.invocation import Invocation, diff_and_publish
@@ -34,7 +34,7 @@ def diff(
     oracle: Annotated[
         str | None, Option(help="Any of those. By default, the pinned reference of the model's format.")
     ] = None,
-    text: TextFiles = None,
+    text: TextSources = None,
     field: TextField = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run --text on this Dask cluster.")

@@ -15,8 +15,14 @@ Pattern = Annotated[
 TextFiles = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Text or JSON Lines, a document a line. Repeatable.")
 ]
+TextSources = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FILE", help="Text, JSON Lines, Parquet or Arrow: a file, folder, glob or URL. Repeatable."
+    ),
+]
 TextField = Annotated[
-    str | None, Option(metavar="NAME", help="The JSON field that holds the text. [default: text]")
+    str | None, Option(metavar="NAME", help="The field or column that holds the text. [default: text]")
 ]
 
 JsonFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JSON.")]

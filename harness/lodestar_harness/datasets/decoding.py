@@ -8,9 +8,10 @@ import msgspec
 
 from lodestar import LodestarError
 from lodestar_harness.datasets.id_files import parse_ids, read_ids
-from lodestar_harness.datasets.streaming import line_writer, progress_over
+from lodestar_harness.datasets.streaming import line_writer, meter_over
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.texts import STANDARD_INPUT, is_json_lines
+from lodestar_harness.inputs.sources import STANDARD_INPUT, source_at
+from lodestar_harness.inputs.texts import is_json_lines, size_of_all
 from lodestar_harness.models.loading import load_tokenizer
 from lodestar_harness.protocol import Model
 
@@ -29,10 +30,14 @@ def decode_documents(
     paths = [] if numbers else files or [STANDARD_INPUT]
     as_json = jsonl or (out is not None and is_json_lines(out))
     tokenizer = load_tokenizer(model)
-    with progress_over("Decoding", paths, out) as advance, line_writer(out) as write:
-        for where, row in chain(given, *(read_ids(path, advance) for path in paths)):
+    with (
+        meter_over("Decoding", size_of_all(list(map(source_at, paths))), out) as advance,
+        line_writer(out) as write,
+    ):
+        for where, row in chain(given, *(read_ids(path, lambda size: advance(size, 0)) for path in paths)):
             try:
                 text = tokenizer.decode(row, skip_special_tokens=not special_tokens)
             except LodestarError as error:
                 raise CannotRunError(f"{where}: {error}") from None
             write((msgspec.json.encode({"text": text}) if as_json else text.encode()) + b"\n")
+            advance(0, len(row))

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
-from numpy.lib.format import open_memmap, write_array_header_1_0
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lodestar.tooling import replacing
+from lodestar_harness.datasets.layouts import layout_of, npy_header, starts_of
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.json_records import decode_record
 from lodestar_harness.inputs.texts import Advance, place, read_records
@@ -28,22 +27,15 @@ _RECORDS = msgspec.json.Decoder(_Record)
 
 
 def is_numpy(path: Path) -> bool:
+    """By the name."""
     return path.suffix.lower() == ".npy"
-
-
-def _starts_of(path: Path) -> Path:
-    return path.with_suffix(".starts.npy")
 
 
 @contextmanager
 def _growing_array(path: Path, dtype: str) -> Iterator[Callable[[ArrayLike], int]]:
-    """Yields `extend(values)`, which gives the length so far. numpy pads its header for just this use."""
+    """Yields `extend(values)`, which gives the length so far."""
     length = 0
     with replacing(path) as stream:
-
-        def write_header() -> None:
-            stream.seek(0)
-            write_array_header_1_0(stream, {"descr": dtype, "fortran_order": False, "shape": (length,)})
 
         def extend(values: ArrayLike) -> int:
             nonlocal length
@@ -52,22 +44,18 @@ def _growing_array(path: Path, dtype: str) -> Iterator[Callable[[ArrayLike], int
             length += len(array)
             return length
 
-        write_header()
+        stream.write(npy_header(dtype, 0))
         yield extend
-        write_header()
+        stream.seek(0)
+        stream.write(npy_header(dtype, length))
 
 
 @contextmanager
-def numpy_writer(path: Path) -> Iterator[Callable[[ArrayLike, ArrayLike], None]]:
-    """Yields `write(ids, lengths)`, for the ids of some documents and the number that each has."""
-    with _growing_array(_starts_of(path), "<i8") as add_starts, _growing_array(path, "<u4") as add_ids:
-
-        def write(ids: ArrayLike, lengths: ArrayLike) -> None:
-            ends = np.cumsum(lengths, dtype=np.int64)
-            add_starts(add_ids(ids) - ends[-1] + ends)
-
+def numpy_writer(path: Path) -> Iterator[Callable[[NDArray[Any], NDArray[Any]], object]]:
+    """Yields `write(ids, starts)`, for the ids of some documents and the start of each among them."""
+    with _growing_array(starts_of(path), "<i8") as add_starts, _growing_array(path, "<u4") as add_ids:
         add_starts([0])
-        yield write
+        yield lambda ids, starts: add_starts(add_ids(ids) - len(ids) + starts[1:])
 
 
 def parse_ids(line: str, where: str) -> list[int]:
@@ -86,32 +74,12 @@ def parse_ids(line: str, where: str) -> list[int]:
         ) from None
 
 
-def _integers(path: Path) -> Any:
-    try:
-        array = open_memmap(path, "r")
-    except ValueError as error:
-        raise CannotRunError(f"{path} is not a whole numpy file ({error}). Write it again.") from None
-    if array.ndim != 1 or array.dtype.kind not in "iu":
-        raise CannotRunError(f"{path} holds {array.dtype} of shape {array.shape}. Give one row of integers.")
-    return array
-
-
-def _read_numpy(path: Path, advance: Advance) -> Iterator[tuple[str, list[int]]]:
-    ids = _integers(path)
-    starts = _integers(_starts_of(path)) if _starts_of(path).exists() else np.array([0, len(ids)])
-    if not len(starts) or starts[0] != 0 or starts[-1] != len(ids) or (starts[1:] < starts[:-1]).any():
-        raise CannotRunError(
-            f"{_starts_of(path)} does not fit the {len(ids)} ids of {path}. Write both again."
-        )
-    for number, (start, end) in enumerate(pairwise(map(int, starts)), 1):
-        yield f"{path}, document {number}", ids[start:end].tolist()
-        advance((end - start) * ids.itemsize)
-
-
 def read_ids(path: Path, advance: Advance) -> Iterator[tuple[str, list[int]]]:
     """Each document's place, for messages, and its ids. Blank lines are skipped."""
-    if is_numpy(path):
-        yield from _read_numpy(path, advance)
-        return
-    for number, line in read_records(path, advance):
-        yield place(path, number), parse_ids(line, place(path, number))
+    if layout := layout_of(path):
+        for number, ids in enumerate(layout.read(path), 1):
+            yield f"{path}, document {number}", ids.tolist()
+            advance(ids.nbytes)
+    else:
+        for number, line in read_records(path, advance):
+            yield place(path, number), parse_ids(line, place(path, number))

@@ -3,21 +3,47 @@
 import gzip
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from lodestar.tooling import replacing
-from lodestar_harness.inputs.texts import Advance, total_bytes
-from lodestar_harness.terminal import escape, progress
+from lodestar_harness.terminal import console, escape
+
+Meter = Callable[[float, int], None]
 
 
-def progress_over(label: str, paths: Sequence[Path], out: Path | None) -> AbstractContextManager[Advance]:
-    """No bar where it would run into the output, or where the input's size is unknown."""
-    total = total_bytes(paths)
-    if not total or (out is None and sys.stdout.isatty()):
-        return nullcontext(lambda _: None)
-    return progress(label, total)
+@contextmanager
+def meter(label: str, total: int | None) -> Iterator[Meter]:
+    """Yields `advance(bytes, tokens)`. The bar is drawn on standard error, and only if that is a terminal."""
+    if not total or not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress
+
+    columns: list[str | progress.ProgressColumn] = [
+        label,
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TransferSpeedColumn(),
+    ]
+    columns += ["{task.fields[tokens]:,} tokens", progress.TimeRemainingColumn(), "left"]
+    with progress.Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task, tokens = bar.add_task(label, total=total, tokens=0), 0
+
+        def advance(more_bytes: float, more_tokens: int) -> None:
+            nonlocal tokens
+            tokens += more_tokens
+            bar.update(task, advance=more_bytes, tokens=tokens)
+
+        yield advance
+
+
+def meter_over(label: str, total: int | None, out: Path | None) -> AbstractContextManager[Meter]:
+    """No bar where it would run into the output."""
+    return meter(label, None if out is None and sys.stdout.isatty() else total)
 
 
 def _show(lines: bytes) -> None:

@@ -22,7 +22,7 @@ from lodestar_harness.diff.waivers import Waiver
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.texts import batches
 from lodestar_harness.models.finding import model_digest
-from lodestar_harness.processes import process_pool
+from lodestar_harness.processes import cluster, process_pool
 from lodestar_harness.protocol import Model, failed
 
 # Large enough to pay for starting both sides anew, which leaves no state and no process between shards.
@@ -80,7 +80,7 @@ def compare_documents(
         return compare_shard(sides, digests, waivers, first[0])
     total = Tally()
     running: deque[Future[Tally]] = deque()
-    with _cluster(scheduler) if scheduler else _cores() as (executor, width):
+    with cluster(scheduler) if scheduler else _cores() as (executor, width):
         for texts in chain(first, shards):
             if len(running) >= 2 * width:
                 total.absorb(running.popleft().result())
@@ -95,26 +95,3 @@ def _cores() -> Iterator[tuple[Executor, int]]:
     width = available_cores()
     with process_pool(width) as executor:
         yield executor, width
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise CannotRunError("--scheduler needs Dask: pip install 'lodestar-tokenizers[dask]'.") from None
-    try:
-        client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise CannotRunError(
-            f"Cannot reach the Dask scheduler at {address}: {error}. Check the address."
-        ) from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise CannotRunError(f"The Dask scheduler at {address} has no workers. Start some.") from None
-        try:
-            yield client.get_executor(pure=False), sum(client.nthreads().values())
-        except KilledWorker as error:
-            raise CannotRunError(f"Dask gave up on a shard: {error}") from None

@@ -36,7 +36,7 @@ class Settings:
     replay: Request | None = None
     waivers: Path | None = None
     require: Sequence[str] = ()
-    texts: Sequence[Path] = ()
+    texts: Sequence[str | Path] = ()
     field: str | None = None
     scheduler: str | None = None
 

@@ -1,107 +1,112 @@
-"""Streaming documents from text or JSON Lines files, gzipped or not, and from standard input."""
+"""The one reader of users' text: lines, JSON Lines, Parquet and Arrow, in bounded memory."""
 
-import codecs
-import gzip
-import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.json_records import LoneSurrogateError, decode_record
-
-STANDARD_INPUT = Path("-")
-MAX_LINE_BYTES = 256 << 20
-_PROGRESS_STEP = 1 << 18
+from lodestar_harness.inputs.blocks import BadRow, Block
+from lodestar_harness.inputs.columns import column_blocks, row_groups
+from lodestar_harness.inputs.lines import line_blocks, lines_before, records_in
+from lodestar_harness.inputs.sources import COLUMNAR, JSON_LINES, Source, find_sources, source_at
 
 Advance = Callable[[float], None]
 
 
-def total_bytes(paths: Sequence[Path]) -> int | None:
+class Part(msgspec.Struct, frozen=True):
+    """The rows of a file that begin in a range of its bytes. By default, all."""
+
+    source: Source
+    start: int = 0
+    end: int | None = None
+
+    @property
+    def size(self) -> int:
+        """In bytes as they are stored."""
+        return (self.end or self.source.size or 0) - self.start
+
+    def blocks(self, field: str | None) -> Iterator[Block]:
+        """Lines are JSON if the name says so or `field` is given. The default field is "text".
+
+        In plain text an empty line is an empty document, so that results line up with the file.
+        """
+        if self.source.suffix in COLUMNAR:
+            return column_blocks(self.source, field or "text", self.start, self.end)
+        is_json = field is not None or self.source.suffix in JSON_LINES
+        return line_blocks(self.source, field or "text" if is_json else None, self.start, self.end)
+
+    def rows_before(self) -> int:
+        """Those of the file. It may take reading them all."""
+        if self.start and self.source.suffix in COLUMNAR:
+            return next(rows for rows, position in row_groups(self.source) if position >= self.start)
+        return lines_before(self.source, self.start)
+
+    def describe(self, bad: BadRow) -> str:
+        """The message for one of its rows."""
+        unit = "row" if self.source.suffix in COLUMNAR else "line"
+        return f"{self.source.label}, {unit} {self.rows_before() + bad.number}{bad.problem}"
+
+
+def cut(source: Source, most: int) -> list[Part]:
+    """Parts of about `most` bytes at most. Compressed lines, Arrow and a row group cannot be cut."""
+    size = source.size or 0
+    if size <= most or source.compression or source.suffix in set(COLUMNAR) - {".parquet"}:
+        return [Part(source)]
+    if source.suffix in COLUMNAR:
+        starts = [0]
+        for (_, start), (_, end) in pairwise(row_groups(source)):
+            if starts[-1] < start < size and end - starts[-1] > most:
+                starts.append(start)
+    else:
+        count = -(-size // most)
+        starts = [size * number // count for number in range(count)]
+    return [Part(source, start, end) for start, end in pairwise([*starts, size])]
+
+
+def size_of_all(sources: Sequence[Source]) -> int | None:
+    """None if one of them is a stream."""
+    sizes = [source.size for source in sources]
+    return None if None in sizes else sum(filter(None, sizes))
+
+
+def total_bytes(names: Sequence[str | Path]) -> int | None:
     """What `advance` will add up to over these files, or None if one of them is a stream."""
-    if any(path == STANDARD_INPUT or not path.is_file() for path in paths):
-        return None
-    return sum(path.stat().st_size for path in paths)
+    return size_of_all([source for name in names for source in find_sources(name, quiet=True)])
 
 
 def is_json_lines(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
+    """By the name."""
+    return Source(str(path)).suffix in JSON_LINES
 
 
-def read_lines(path: Path, advance: Advance | None = None) -> Iterator[tuple[int, str]]:
-    """Numbered lines. Only the line's end (LF or CRLF) and a leading byte-order mark are taken off."""
-    with ExitStack() as stack:
-        stored = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-        stream = (
-            stack.enter_context(gzip.GzipFile(fileobj=stored)) if path.suffix.lower() == ".gz" else stored
-        )
-        advance = advance if stored.seekable() else None
-        number = reported = unreported = 0
-        try:
-            while line := stream.readline(MAX_LINE_BYTES + 1):
-                number += 1
-                if len(line) > MAX_LINE_BYTES:
-                    raise CannotRunError(
-                        f"{place(path, number)} is over the limit of {MAX_LINE_BYTES >> 20} MiB. "
-                        "Split it into several documents, one to a line."
-                    )
-                unreported += len(line)
-                if advance and unreported > _PROGRESS_STEP:
-                    advance(stored.tell() - reported)
-                    reported, unreported = stored.tell(), 0
-                if number == 1:
-                    line = line.removeprefix(codecs.BOM_UTF8)
-                if line.endswith(b"\n"):
-                    line = line[: -2 if line.endswith(b"\r\n") else -1]
-                yield number, line.decode()
-        except UnicodeDecodeError as error:
-            raise CannotRunError(
-                f"{place(path, number)} is not UTF-8: byte {error.start + 1} is "
-                f"0x{error.object[error.start]:02X}. Save the text as UTF-8."
-            ) from None
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise CannotRunError(f"{path} is not a whole gzip file ({error}). Copy it again.") from None
+def _good_rows(part: Part, blocks: Iterable[Block], advance: Advance | None) -> Iterator[tuple[int, str]]:
+    for block in blocks:
+        rows = block.parse()
+        for number, text in zip(rows.numbers, rows.texts, strict=True):
+            if rows.bad and number > rows.bad[0].number:
+                break
+            yield number, text
+        if rows.bad:
+            raise CannotRunError(part.describe(rows.bad[0]))
         if advance:
-            advance(stored.tell() - reported)
+            advance(block.stored_bytes)
 
 
 def read_records(path: Path, advance: Advance | None = None) -> Iterator[tuple[int, str]]:
-    """The lines of a file of JSON or numbers that are not blank. Unlike in text, a lone CR ends one too."""
-    for number, line in read_lines(path, advance):
-        yield from ((number, part) for part in line.split("\r") if part and not part.isspace())
+    """The lines of a file of JSON or numbers that are not blank, with their numbers."""
+    source = source_at(path)
+    for number, line in _good_rows(Part(source), line_blocks(source, None), advance):
+        yield from ((number, record) for record in records_in(line))
 
 
-def read_field(
-    path: Path, field: str, kind: Any, advance: Advance | None = None
-) -> Iterator[tuple[int, Any]]:
-    """Line numbers, each with one field of that line's JSON object. Blank lines are skipped."""
-    record = msgspec.defstruct("Record", [("value", kind)], rename={"value": field})
-    decoder = msgspec.json.Decoder(record)
-    for number, line in read_records(path, advance):
-        try:
-            value = decode_record(decoder, line).value
-        except LoneSurrogateError as error:
-            raise CannotRunError(f"{place(path, number)}: {error}") from None
-        except ValueError as error:
-            raise CannotRunError(
-                f'{place(path, number)}: {error}. Each line must be one JSON object with a "{field}" field.'
-            ) from None
-        yield number, value
-
-
-def read_documents(path: Path, *, field: str | None = None, advance: Advance | None = None) -> Iterator[str]:
-    """One document to a line, in bounded memory.
-
-    The file is JSON Lines if its name says so or `field` is given; the default field is "text".
-    In plain text an empty line is an empty document, so that results line up with the file.
-    """
-    if field is not None or is_json_lines(path):
-        return (text for _, text in read_field(path, field or "text", str, advance))
-    return (line for _, line in read_lines(path, advance))
+def read_documents(
+    name: str | Path, *, field: str | None = None, advance: Advance | None = None
+) -> Iterator[str]:
+    """The documents of a file, a folder, a glob or a URL. A bad row is an error."""
+    for part in map(Part, find_sources(name)):
+        yield from (text for _, text in _good_rows(part, part.blocks(field), advance))
 
 
 def batches(documents: Iterable[str], characters: int = 1 << 20) -> Iterator[list[str]]:
@@ -119,4 +124,5 @@ def batches(documents: Iterable[str], characters: int = 1 << 20) -> Iterator[lis
 
 
 def place(path: Path, line: int) -> str:
-    return f"{'standard input' if path == STANDARD_INPUT else path}, line {line}"
+    """For messages."""
+    return f"{Source(str(path)).label}, line {line}"

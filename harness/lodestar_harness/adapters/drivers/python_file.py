@@ -92,7 +92,7 @@ class PythonFile(EncodingDriver):
 
     def sample(self, request: Request) -> Outcome:
         keys = ("dropout", "process", "alpha", "nbest", *(["seed"] if self.offer.seeded else []))
-        settings = {key: keyed(request)[key] for key in keys if key in request}
+        settings: dict[str, Any] = {key: keyed(request)[key] for key in keys if key in request}
         return counted(map(_ids, self.tokenizer.sample(request["text"], request["n"], **settings)))
 
 

@@ -1,0 +1,9 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def count_lines(data: bytes) -> int: ...
+def json_strings(data: bytes, key: bytes, lines: int) -> list[str] | None: ...
+def pack_rows(
+    ids: NDArray[Any], starts: NDArray[Any], out: NDArray[Any], ending: int | None, ordinary: range
+) -> int: ...

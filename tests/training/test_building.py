@@ -1,0 +1,291 @@
+"""`encode --format`. Lodestar stands in for the oracle here; the gate holds it to the real ones."""
+
+import hashlib
+import json
+import os
+import shutil
+import struct
+import sys
+from itertools import accumulate, count
+from pathlib import Path
+
+import numpy as np
+import pytest
+from filelock import FileLock
+
+from lodestar import Tokenizer
+from lodestar_harness.datasets import building, layouts, writing
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.inputs import lines
+from training.corpora import BPE, EOD, contents, documents, expected, json_lines, manifest, save, written
+
+TEXTS = ["", *documents(200)]
+FORMATS = list(layouts.LAYOUTS)
+SHARDED = ("--shard-size", "9kB", "--validation", 0.2)
+
+
+@pytest.fixture
+def build(run, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(layouts, "_DOCUMENTS_AT_ONCE", 16)
+    monkeypatch.setattr(layouts, "_IDS_TO_A_ROW_GROUP", 500)
+    monkeypatch.setattr(writing, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(building, "oracle_for", lambda _: "lodestar")
+    save("a.jsonl", TEXTS)
+
+    def build(*options, format="megatron", text="a.jsonl", out="out/data", model=BPE, status=0):
+        given = ["--text", text, "--format", format, "--out", out, "--threads", 1, *options]
+        run("encode", model, *given, status=status)
+        return run.errors
+
+    return build
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_format_holds_the_documents_and_decodes_to_them(build, run, format):
+    build("--eod", EOD, "--verify", 1, format=format)
+    assert written() == expected(TEXTS, eod=EOD)
+    about = manifest()
+    assert (about["complete"], about["dtype"], about["documents"]) == (True, "uint16", len(TEXTS))
+    assert about["verification"]["findings"]["tokens"] == about["tokens"] == sum(map(len, written()))
+    files = about["shards"][0]["written"]["splits"]["train"]["files"]
+    on_disk = {name: hashlib.sha256(data).hexdigest() for name, data in contents("out").items()}
+    assert on_disk.pop("data.manifest.json") and on_disk == {file["name"]: file["sha256"] for file in files}
+    decoded = run("decode", BPE, "--ids", f"out/{files[0]['name']}", "--jsonl")
+    assert [json.loads(line)["text"] for line in decoded.split("\n")[:-1]] == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("size", "format", "dtype"),
+    [
+        (65_499, "megatron", "uint16"),
+        (65_500, "megatron", "int32"),
+        (65_536, "raw", "uint16"),
+        (65_537, "raw", "uint32"),
+    ],
+)
+def test_the_type_is_the_narrowest_and_megatrons_index_is_as_specified(build, size, format, dtype):
+    model = {"type": "WordLevel", "vocab": {"?": 0, "last": size - 1}, "unk_token": "?"}
+    Path("model.json").write_text(json.dumps({"model": model, "pre_tokenizer": {"type": "WhitespaceSplit"}}))
+    build("--verify", 1, format=format, model="model.json", text=save("b.txt", ["last a", "", "last"]))
+    assert Path("out/data.bin").read_bytes() == np.array([size - 1, 0, size - 1], dtype).tobytes()
+    if format == "megatron":
+        code, width = (8, 2) if dtype == "uint16" else (4, 4)
+        fields = [1, code, 3, 4, 2, 0, 1, *accumulate([0, 2 * width, 0]), 0, 1, 2, 3]
+        assert Path("out/data.idx").read_bytes() == b"MMIDIDX\0\0" + struct.pack("<QBQQ3i3q4q", *fields)
+
+
+def test_the_bytes_do_not_depend_on_threads_or_processes(build):
+    for threads in (1, 3, 4):
+        build(*SHARDED, "--verify", 0.5, "--threads", threads, out=f"{threads}/data")
+    assert len(contents("1")) > 12
+    assert contents("1") == contents("3") == contents("4")
+
+
+def test_the_split_follows_the_seed_and_the_text_alone(build):
+    build(*SHARDED)
+    held_out = written("validation")
+    assert sorted(written() + held_out) == sorted(expected(TEXTS))
+    assert 25 < len(held_out) < 55
+    build("--validation", 0.2, text=save("b.parquet", TEXTS[::-1]), out="reversed/data")
+    assert written("validation", "reversed/data") == held_out[::-1]
+    build(*SHARDED, "--seed", 1, out="other/data")
+    assert written("validation", "other/data") != held_out
+
+
+def test_special_tokens_in_the_text_are_counted_or_read_as_text(build, run):
+    texts, eod = [f"a{EOD}b{EOD}", "c", EOD], Tokenizer.from_file(BPE).token_to_id(EOD)
+    assert "special token 3 times" in build("--eod", EOD, text=save("b.jsonl", texts))
+    assert manifest()["specials_in_text"] == 3
+    assert "warning" not in build(
+        "--eod", EOD, "--specials-as-text", "--verify", 1, text="b.jsonl", out="b/b"
+    )
+    assert [ids.count(eod) for ids in written(stem="b/b")] == [1, 1, 1]
+    run(
+        "encode",
+        SMALL_MODELS / "wordpiece.json",
+        "no template or unknown \U0010ffff ᚠ counts, but [SEP] does",
+    )
+    assert "special token once" in run.errors
+
+
+def test_stored_truncation_and_padding_are_ignored(build):
+    tokenizer = Tokenizer.from_file(BPE)
+    tokenizer.enable_truncation(5)
+    tokenizer.enable_padding(length=9)
+    tokenizer.save("stored.json")
+    build("--verify", 1, model="stored.json")
+    assert written() == expected(TEXTS)
+
+
+def test_a_bad_row_stops_the_run_and_the_same_run_can_go_on_without_it(build):
+    Path("a.jsonl").write_bytes(json_lines(TEXTS[:150]) + b"{\n\n" + json_lines([None, *TEXTS[150:]]))
+    assert "a.jsonl, line 151: " in build("--shard-size", "9kB", status=2)
+    assert "skipped: 2" in build("--shard-size", "9kB", "--skip-bad", "--verify", 1)
+    assert written() == expected(TEXTS)
+    listed = map(json.loads, Path("out/data.skipped.jsonl").read_text().splitlines())
+    assert [(Path(each["file"]).name, each["row"]) for each in listed] == [("a.jsonl", 151), ("a.jsonl", 153)]
+
+
+def test_a_row_that_the_tokenizer_fails_on_is_bad_too(build):
+    Path("model.json").write_text(
+        json.dumps({"model": {"type": "WordLevel", "vocab": {"a": 0}, "unk_token": "?"}})
+    )
+    given = {"model": "model.json", "text": save("b.txt", ["a", "b", "a"]), "format": "npy"}
+    assert "b.txt, line 2: " in build(**given, status=2)
+    build("--skip-bad", "--verify", 1, **given)
+    assert (written(), manifest()["skipped"], manifest()["dtype"]) == ([[0], [0]], 1, "uint8")
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_run_that_stops_at_any_step_ends_with_the_same_bytes(build, monkeypatch, format):
+    options = {"format": format, "text": save("b.jsonl", TEXTS[:70])}
+    sharded = ("--shard-size", "6kB", "--validation", 0.3)
+    build(*sharded, **options, out="whole/data")
+    replace = Path.replace
+    for last in count():
+        steps = count()
+
+        def dying(path, target, steps=steps, last=last):
+            if next(steps) >= last:
+                raise Killed
+            return replace(path, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", dying)
+            try:
+                build(*sharded, **options)
+                break
+            except Killed:
+                pass
+        for draft in Path("out").glob(".*/*/*/train"):
+            with draft.open("ab") as stream:
+                stream.write(b"written after the checkpoint")
+        build(*sharded, **options)
+        assert contents("out") == contents("whole"), last
+        shutil.rmtree("out")
+    assert last > 10
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a limit on the size of files.")
+def test_a_full_disk_is_resumed_from_within_a_shard(build, monkeypatch):
+    import resource
+
+    build(out="whole/data")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (Path("whole/data.bin").stat().st_size * 3 // 4, limits[1]))
+    try:
+        assert "run the same command" in build(status=2)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not manifest()["complete"] and not Path("out/data.bin").exists()
+    encoded, encode_ids = [], Tokenizer.encode_ids
+    monkeypatch.setattr(Tokenizer, "encode_ids", lambda s, t, **k: encoded.extend(t) or encode_ids(s, t, **k))
+    build()
+    assert contents("out") == contents("whole")
+    assert 0 < len(encoded) < len(TEXTS)
+
+
+def test_only_a_shard_that_is_missing_is_written_again(build):
+    build(*SHARDED)
+    before, kept = contents("out"), Path("out/data-00000.bin").stat().st_mtime_ns
+    Path("out/data-00001.val.idx").unlink()
+    build(*SHARDED)
+    assert (contents("out"), Path("out/data-00000.bin").stat().st_mtime_ns) == (before, kept)
+
+
+def test_other_settings_and_changed_inputs_are_refused(build):
+    build()
+    before = contents("out")
+    assert "--eod was None" in build("--eod", EOD, status=2)
+    assert "another tokenizer" in build(model=SMALL_MODELS / "wordpiece.json", status=2)
+    assert "b.txt is new" in build("--text", save("b.txt", ["b"]), status=2)
+    os.utime("a.jsonl", (1, 1))
+    assert "a.jsonl has changed" in build(status=2)
+    assert contents("out") == before
+
+
+def test_output_among_the_inputs_is_neither_read_nor_overwritten(build):
+    assert "would be overwritten" in build(
+        format="parquet", text=save("in/a.parquet", TEXTS), out="in/a", status=2
+    )
+    for _ in range(2):
+        build(format="parquet", text="in", out="in/ids")
+    assert written(stem="in/ids") == expected(TEXTS)
+
+
+def test_files_of_another_run_are_named_and_two_runs_do_not_mix(build):
+    build("--validation", 0.5)
+    Path("out/data.manifest.json").unlink()
+    assert "data.val.bin is left from another run" in build()
+    Path("out/.data.drafts").mkdir()
+    with FileLock("out/.data.drafts/lock"):
+        assert "Another run" in build(status=2)
+
+
+def test_verifying_finds_damage_after_the_writing(build):
+    build()
+    with Path("out/data.bin").open("r+b") as stream:
+        stream.write(b"\1\1")
+    assert "data.bin does not have its checksum" in build("--verify", 1e-9, status=1)
+    assert manifest()["verification"]["verdict"] == "different"
+
+
+@pytest.mark.parametrize(
+    ("fault", "problem"),
+    [
+        (lambda texts: [text.replace("150 ", "15 ") for text in texts], "line 152: from token"),
+        (lambda texts: texts[:-1] if TEXTS[-1] in texts else texts, "line 201 was not written"),
+        (lambda texts: [*texts, "more"] if TEXTS[-1] in texts else texts, "holds more documents"),
+    ],
+)
+def test_verifying_finds_what_was_written_wrongly(build, monkeypatch, fault, problem):
+    encode_ids = Tokenizer.encode_ids
+    with monkeypatch.context() as patch:
+        patch.setattr(Tokenizer, "encode_ids", lambda self, texts, **k: encode_ids(self, fault(texts), **k))
+        build()
+    assert problem in build("--verify", 1, status=1)
+
+
+def test_the_sample_has_the_size_asked_for_and_is_never_empty(build):
+    for fraction, sizes in [(1e-9, [1]), (0.5, range(80, 121))]:
+        build("--verify", fraction)
+        assert manifest()["verification"]["findings"]["documents"] in sizes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--format", "tfrecord"], "megatron, raw"),
+        (["--eod", "<eod>"], EOD),
+        (["--shard-size", "0"], "no size"),
+        (["--validation", 10], "fraction"),
+        (["--verify", "nan"], "fraction"),
+        (["--out", "memory://bucket/data"], "mounted disk"),
+        (["--text", "-"], "only once"),
+        (["--with", "offsets"], "only ids"),
+        (["--field", "body", "--skip-bad"], "no document"),
+    ],
+)
+def test_a_wrong_option_is_named_and_does_not_bar_the_right_one(build, options, message):
+    assert message in build(*options, status=2)
+    build()
+
+
+def test_without_a_format_a_name_keeps_its_meaning(run):
+    run("encode", BPE, "a", "--out", "train.bin")
+    assert "--format megatron or --format raw" in run.errors
+    assert run("decode", BPE, "--ids", "train.bin") == "a\n"
+    assert "need --format" in run("encode", BPE, "a", "--verify", 1, status=2)
+
+
+def test_a_terminal_sees_bytes_tokens_and_the_time_left(build, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "120")
+    shown = build()
+    assert all(part in shown for part in (" kB", f"{manifest()['tokens']:,} tokens ", "left"))
