@@ -1,6 +1,7 @@
 """A token to add to a tokenizer."""
 
 from lodestar import spec
+from lodestar.arguments import is_of_reference
 from lodestar.errors import InputTypeError, InputValueError
 from lodestar.records import is_text
 
@@ -40,12 +41,8 @@ class AddedToken:
         """Whether it is sought in the normalized text."""
         return not self.special if self._normalized is None else self._normalized
 
-    def _spec(self) -> spec.AddedToken:
-        flags = (self.single_word, self.lstrip, self.rstrip, self.normalized, self.special)
-        return spec.AddedToken(self.content, *map(bool, flags))
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, AddedToken) and self._spec() == other._spec()
+        return _is_token(other) and _spec(self) == _spec(other)
 
     def __hash__(self) -> int:
         return hash(self.content)
@@ -55,18 +52,27 @@ class AddedToken:
 
     def __repr__(self) -> str:
         return (
-            f"AddedToken({self.content!r}, rstrip={self.rstrip}, lstrip={self.lstrip}, "
+            f'AddedToken("{self.content}", rstrip={self.rstrip}, lstrip={self.lstrip}, '
             f"single_word={self.single_word}, normalized={self.normalized}, special={self.special})"
         )
+
+
+def _is_token(token: object) -> bool:
+    return isinstance(token, AddedToken) or is_of_reference(token, "tokenizers.AddedToken")
+
+
+def _spec(token: object) -> spec.AddedToken:
+    content, *flags = (getattr(token, name) for name in spec.AddedToken._fields)
+    return spec.AddedToken(content, *map(bool, flags))
 
 
 def as_spec(token: "str | AddedToken", *, special: bool) -> spec.AddedToken:
     """Checks a token that a caller gives. As in tokenizers, `special` also marks the caller's own object."""
     if isinstance(token, str):
         token = AddedToken(token)
-    if not isinstance(token, AddedToken) or not isinstance(token.content, str):
-        raise InputTypeError(f"A token to add must be a str or a lodestar.AddedToken, not {token!r}.")
+    if not _is_token(token) or not isinstance(token.content, str):
+        raise InputTypeError(f"A token to add must be a str or an AddedToken, not {token!r}.")
     if not is_text(token.content):
         raise InputValueError(f"The token {token.content!r} holds a lone surrogate. Give Unicode text.")
     token.special |= special
-    return token._spec()
+    return _spec(token)

@@ -31,3 +31,8 @@ def one_of(name: str, value: object, choices: Sequence[str]) -> str:
 def is_left(direction: object) -> bool:
     """Reads the `direction` of truncation or padding."""
     return one_of("direction", direction, DIRECTIONS) == "left"
+
+
+def is_of_reference(value: object, name: str) -> bool:
+    """Whether it is an instance of the class of tokenizers that has this full name. Nothing is imported."""
+    return any(f"{kind.__module__}.{kind.__name__}" == name for kind in type(value).__mro__)

@@ -1,59 +1,224 @@
-"""Decoding while a model generates. The module has the name that it has in tokenizers."""
+"""The decoders of tokenizers 0.23, which turn tokens back into text, and `DecodeStream`."""
 
 from collections.abc import Iterable
+from typing import NoReturn
 
-from lodestar.errors import LodestarError
-from lodestar.tokenizer import Tokenizer
+from lodestar import spec
+from lodestar.components.base import Component, Members, Setting, refuse_custom
+from lodestar.components.patterns import Regex, as_pattern, from_pattern
+from lodestar.errors import InputTypeError
+from lodestar.kernels.decode.decoders import decode_tokens
+from lodestar.records import is_text
+from lodestar.stream import DecodeStream
 
-__all__ = ["DecodeStream"]
+__all__ = [
+    "CTC",
+    "BPEDecoder",
+    "ByteFallback",
+    "ByteLevel",
+    "DecodeStream",
+    "Decoder",
+    "Fuse",
+    "Metaspace",
+    "Replace",
+    "Sequence",
+    "Strip",
+    "WordPiece",
+]
 
 
-class DecodeStream:
-    """Gives the text that each new id adds.
+class Decoder(Component, field="decoders"):
+    """The base of all decoders.
 
-    Args:
-        ids: Those of a prompt, whose own text is not given.
-        skip_special_tokens: Whether special tokens add nothing.
-
-    >>> DecodeStream([3, 4]).step(tokenizer, 5)
-    ' star'
+    >>> isinstance(Fuse(), Decoder)
+    True
     """
 
-    def __init__(self, ids: Iterable[int] | None = None, skip_special_tokens: bool = False) -> None:
-        self._skip = bool(skip_special_tokens)
-        # A token's text can depend on the one before, so the ids of the last chunk stay as context.
-        self._ids = () if ids is None else tuple(ids)
-        self._context_text = ""
-        self._context_length = 0
-
-    def step(self, tokenizer: Tokenizer, id: int | Iterable[int]) -> str | None:
-        """The new text, or None while the ids end inside a character or add nothing.
+    def decode(self, tokens: Iterable[str]) -> str:
+        """The text of some tokens.
 
         Args:
-            tokenizer: The one that the ids belong to.
-            id: The next id, or several.
+            tokens: As a vocabulary spells them.
 
-        >>> DecodeStream().step(tokenizer, [4, 5])
-        'north star'
+        >>> WordPiece().decode(["lode", "##star"])
+        'lodestar'
         """
-        if self._ids and not self._context_text:
-            text = tokenizer.decode(self._ids, self._skip)
-            if not text.endswith("\ufffd"):
-                self._context_text, self._context_length = text, len(self._ids)
-        # An array or a tensor of no dimensions is one id, though it claims to be iterable.
-        are_several = isinstance(id, Iterable) and getattr(id, "ndim", 1)
-        ids = (*self._ids, *(id if are_several else [id]))  # type: ignore[misc]
-        text = tokenizer.decode(ids, self._skip)
-        self._ids = ids
-        if len(text.encode()) <= len(self._context_text.encode()) or text.endswith("\ufffd"):
-            return None
-        if not text.startswith(self._context_text):
-            # vLLM knows this error by its first three words, and then starts a new stream.
-            raise LodestarError(
-                f"Invalid prefix encountered: the id {ids[-1]} turns {self._context_text!r}, which was "
-                f"already given out, into {text!r}. This decoder cannot stream them: decode them at once."
+        listed = list(tokens)
+        if isinstance(tokens, str) or not all(map(is_text, listed)):
+            raise InputTypeError(
+                "A decoder takes a list of tokens as Unicode text. Ids go to Tokenizer.decode."
             )
-        chunk = text[len(self._context_text) :]
-        self._ids = ids[self._context_length :]
-        self._context_text, self._context_length = tokenizer.decode(self._ids, self._skip), len(self._ids)
-        return chunk
+        return decode_tokens(self._alone.matchers.stages.decode_steps, listed)
+
+    @staticmethod
+    def custom(decoder: object) -> NoReturn:
+        """Refused: Lodestar runs no component that is written in Python.
+
+        Args:
+            decoder: The object that tokenizers would call.
+        """
+        refuse_custom("Decoder.custom")
+
+
+class ByteLevel(Decoder):
+    """Reads the byte-level alphabet.
+
+    Args:
+        _kwargs: Passed over, as in tokenizers.
+
+    >>> ByteLevel().decode(["a", "Ġb"])
+    'a b'
+    """
+
+    def __init__(self, **_kwargs: object) -> None:
+        self._make(spec.ByteLevel, True, True, True)
+
+
+class Replace(Decoder):
+    """Replaces each match.
+
+    Args:
+        pattern: What to look for.
+        content: What to put in its place.
+
+    >>> Replace("_", " ").decode(["a", "_b"])
+    'a b'
+    """
+
+    pattern = Setting[str | Regex](to_spec=as_pattern, from_spec=from_pattern)
+    content = Setting[str]()
+
+    def __init__(self, pattern: str | Regex, content: str) -> None:
+        self._make(spec.Replace, as_pattern(pattern), content)
+
+
+class WordPiece(Decoder):
+    """Joins with spaces, except before a token that continues a word.
+
+    Args:
+        prefix: What such a token starts with.
+        cleanup: Whether the space before punctuation and English contractions goes.
+
+    >>> WordPiece().decode(["a", "##b", "!"])
+    'ab!'
+    """
+
+    prefix = Setting[str]()
+    cleanup = Setting[bool]()
+
+    def __init__(self, prefix: str = "##", cleanup: bool = True) -> None:
+        self._make(spec.WordPieceDecoder, prefix, cleanup)
+
+
+class ByteFallback(Decoder):
+    """Reads tokens such as <0x61> as bytes.
+
+    >>> ByteFallback().decode(["<0x61>"])
+    'a'
+    """
+
+    def __init__(self) -> None:
+        self._make(spec.ByteFallback)
+
+
+class Fuse(Decoder):
+    """Joins all tokens into one.
+
+    >>> Fuse().decode(["a", "b"])
+    'ab'
+    """
+
+    def __init__(self) -> None:
+        self._make(spec.Fuse)
+
+
+class Strip(Decoder):
+    """Takes copies of a character off the ends of each token.
+
+    Args:
+        content: The character.
+        left, right: The most to take off each end. Their attributes are `start` and `stop`.
+
+    >>> Strip("_", left=1).decode(["__a"])
+    '_a'
+    """
+
+    content = Setting[str]()
+    start = Setting[int]()
+    stop = Setting[int]()
+
+    def __init__(self, content: str = " ", left: int = 0, right: int = 0) -> None:
+        self._make(spec.StripDecoder, content, left, right)
+
+
+class Metaspace(Decoder):
+    """Turns a visible character back into spaces.
+
+    Args:
+        replacement: The character that stands for a space.
+        prepend_scheme: Which parts of a text start with one: "always", "first" or "never".
+        split: Whether the pre-tokenizer splits before each.
+
+    >>> Metaspace().decode(["▁a", "▁b"])
+    'a b'
+    """
+
+    replacement = Setting[str]()
+    prepend_scheme = Setting[str]()
+    split = Setting[bool]()
+
+    def __init__(self, replacement: str = "▁", prepend_scheme: str = "always", split: bool = True) -> None:
+        self._make(spec.Metaspace, replacement, prepend_scheme, split)
+
+
+class BPEDecoder(Decoder):
+    """Turns the mark at the end of each word into a space.
+
+    Args:
+        suffix: The mark.
+
+    >>> BPEDecoder().decode(["a</w>", "b</w>"])
+    'a b'
+    """
+
+    suffix = Setting[str]()
+
+    def __init__(self, suffix: str = "</w>") -> None:
+        self._make(spec.BPEDecoder, suffix)
+
+
+class CTC(Decoder):
+    """Drops repeats and padding, as speech models need.
+
+    Args:
+        pad_token: What stands between true repeats.
+        word_delimiter_token: What stands for a space.
+        cleanup: Whether that becomes a space, and spaces are tidied as by `WordPiece`.
+
+    >>> CTC().decode(["a", "a", "<pad>", "a"])
+    'aa'
+    """
+
+    pad_token = Setting[str]()
+    word_delimiter_token = Setting[str]()
+    cleanup = Setting[bool]()
+
+    def __init__(
+        self, pad_token: str = "<pad>", word_delimiter_token: str = "|", cleanup: bool = True
+    ) -> None:
+        self._make(spec.CTC, pad_token, word_delimiter_token, cleanup)
+
+
+class Sequence(Members, Decoder):
+    """Runs several in turn. Index it to read or replace one.
+
+    Args:
+        decoders: The members.
+
+    >>> Sequence([Fuse(), Strip("_", left=1)]).decode(["_a", "_b"])
+    'a_b'
+    """
+
+    def __init__(self, decoders: Iterable[Decoder]) -> None:
+        # Of the four stages, only this one keeps its nesting in tokenizers.
+        self._gather(decoders, flatten=False)

@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Self
 
-PICKLE_VERSION = 2
+PICKLE_VERSION = 3
 
 StrPath = str | os.PathLike[str]
 
@@ -46,7 +46,7 @@ class Loadable:
         >>> Tokenizer.from_spec(tokenizer.spec.replace(post_processors=None)).encode("star").tokens
         ['star']
         """
-        return cls._of(_for_inference(spec))
+        return cls._of(for_inference(spec))
 
     @classmethod
     def from_file(cls, path: StrPath, *, lowercase: bool | None = None) -> Self:
@@ -159,19 +159,22 @@ class Loadable:
             stream.write(text.encode())
 
     def __copy__(self) -> Self:
-        # An assembly never changes, so even a deep copy can share it.
+        # An assembly never changes, so even a deep copy can share it. Views of components do change.
         copy = type(self).__new__(type(self))
         vars(copy).update(vars(self))
+        vars(copy).pop("_views", None)
         return copy
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
 
     def __getstate__(self) -> dict[str, Any]:
+        with no_fork:
+            from lodestar.pickling import pack
         now = self._assembly
         return {
             "version": PICKLE_VERSION,
-            "spec": now.spec,
+            "spec": pack(now.spec, now.matchers.added.ids),
             "encode_special_tokens": now.matchers.encode_special_tokens,
         }
 
@@ -183,7 +186,11 @@ class Loadable:
                 f"This pickle has version {state['version']}, and Lodestar reads up to {PICKLE_VERSION}. "
                 "Upgrade Lodestar."
             )
-        self._assembly = assemble(state["spec"], state["encode_special_tokens"])
+        with no_fork:
+            from lodestar.pickling import unpack
+        # Version 2 holds the spec itself.
+        pipeline = unpack(state["spec"]) if isinstance(state["spec"], bytes) else state["spec"]
+        self._assembly = assemble(pipeline, state["encode_special_tokens"])
 
     @property
     def spec(self) -> spec.Pipeline:
@@ -195,7 +202,8 @@ class Loadable:
         return self._assembly.spec
 
 
-def _for_inference(pipeline: object) -> spec.Pipeline:
+def for_inference(pipeline: object) -> spec.Pipeline:
+    """The pipeline, if it is one and its ids are not random."""
     if not isinstance(pipeline, spec.Pipeline):
         raise InputTypeError(f"from_spec takes a lodestar.spec.Pipeline, not {type(pipeline).__name__}.")
     model = pipeline.model

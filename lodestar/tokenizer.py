@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from lodestar import spec
 from lodestar.added_token import AddedToken, as_spec
 from lodestar.arguments import DIRECTIONS, MAX_PADDED_LENGTH, one_of, whole_number
+from lodestar.asynchronous import Asynchronous
 from lodestar.compile.assembly import Assembly, Matchers
+from lodestar.composing import Composed
 from lodestar.encoding import Encoding, IdBatch, encode_ids
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
 from lodestar.field_types import STRATEGIES
 from lodestar.forking import no_fork
 from lodestar.kernels.models.unigram import Unigram
-from lodestar.loading import Loadable
 from lodestar.nbest import best_paths
 
 TYPE_CHECKING = False
@@ -27,11 +28,14 @@ Text = str | Sequence[str]
 Input = Text | tuple[Text, Text] | list[Text]
 
 
-class Tokenizer(Loadable):
+class Tokenizer(Composed, Asynchronous):
     """Turns text into ids and back, exactly as the reference of its file does.
 
     Get one from `from_file`, `from_pretrained`, `from_str`, `from_buffer`, `from_tiktoken` or `from_spec`.
     Threads may share it, also while one of them changes its settings.
+
+    Args:
+        model: One of `lodestar.models`, for a tokenizer that is put together from components.
 
     >>> tokenizer = Tokenizer.from_file("tokenizer.json")
     >>> tokenizer.decode(tokenizer.encode("The North Star").ids)
@@ -39,12 +43,6 @@ class Tokenizer(Loadable):
     """
 
     __module__ = "lodestar"
-
-    def __init__(self, *components: object) -> None:
-        raise UnsupportedTokenizerError(
-            "Lodestar loads tokenizers but does not build them from components. Use Tokenizer.from_spec, or "
-            "build and save one with tokenizers, then use Tokenizer.from_file."
-        )
 
     def encode(
         self,
@@ -123,6 +121,17 @@ class Tokenizer(Loadable):
         'north star'
         """
         return self._assembly.matchers.decoder.decode(ids, skip_special_tokens)
+
+    def decode_bytes(self, ids: Iterable[int], skip_special_tokens: bool = True) -> bytes:
+        """As `decode` in UTF-8, but the bytes of a split character stay, where that gives U+FFFD.
+
+        Args:
+            ids, skip_special_tokens: As for `decode`.
+
+        >>> tokenizer.decode_bytes([4, 5])
+        b'north star'
+        """
+        return self._assembly.matchers.decoder.decode(ids, skip_special_tokens, True)
 
     def decode_batch(self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True) -> list[str]:
         """The text of each list of ids.
@@ -408,6 +417,3 @@ class Tokenizer(Loadable):
         >>> tokenizer.no_padding()
         """
         self._set(padding=None)
-
-    def __repr__(self) -> str:
-        return f"<Tokenizer from {self.spec.origin.name!r}, {self.get_vocab_size():,} tokens>"

@@ -77,11 +77,16 @@ class AddedVocabulary:
                 next_id = max(next_id, id + 1)
             changed.append((token, chosen_id))
 
-        normalized = [token.content for token, _ in changed if token.normalized]
-        forms = zip(normalized, normalize_all(normalizers, normalized), strict=True)
-        new.normal_forms |= {content: form for content, form in forms if form != content}
+        new.normal_forms |= _normal_forms((token for token, _ in changed), normalizers)
         new.special.update(token.content for token, _ in changed if token.special)
         return new, changed
+
+    def renormalized(self, normalizers: tuple[Normalizer, ...]) -> AddedVocabulary:
+        """The same tokens under the same ids, to be sought as another normalizer spells them."""
+        new = AddedVocabulary()
+        vars(new).update(vars(self))
+        new.normal_forms = _normal_forms([*self.tokens.values(), *self.aliases.values()], normalizers)
+        return new
 
     def matcher(self, *, normalized: bool, ignore_special: bool, name: str) -> AddedTokens:
         """Finds the tokens that are sought before normalizing, or those that are sought after it."""
@@ -102,3 +107,9 @@ class AddedVocabulary:
         any_single_word = any(rule[1] for rule in sought.values())
         word_chars = tables.classes(False, word=True) if any_single_word else tables.classes(False)
         return AddedTokens(list(sought), list(sought.values()), word_chars)
+
+
+def _normal_forms(tokens: Iterable[spec.AddedToken], normalizers: tuple[Normalizer, ...]) -> dict[str, str]:
+    contents = [token.content for token in tokens if token.normalized]
+    forms = zip(contents, normalize_all(normalizers, contents), strict=True)
+    return {content: form for content, form in forms if form != content}

@@ -106,7 +106,7 @@ def read_stage(stage: Stage, value: Any, place: str) -> tuple[Any, ...] | None:
 
 def _flatten(stage: Stage, value: Any, place: str, depth: int) -> Iterator[spec.Component]:
     fields = checked(value, dict, place)
-    name = _type_of(stage, fields, place)
+    name = type_of(stage, fields, place)
     if name != "Sequence":
         yield _component(stage.types[name], name, fields, place)
         return
@@ -117,7 +117,8 @@ def _flatten(stage: Stage, value: Any, place: str, depth: int) -> Iterator[spec.
         yield from _flatten(stage, member, f"{place}[{index}]", depth + 1)
 
 
-def _type_of(stage: Stage, fields: dict[str, Any], place: str) -> str:
+def type_of(stage: Stage, fields: dict[str, Any], place: str) -> str:
+    """The name of a component's type, also where the file leaves it out."""
     name = None if fields.get("type") is None else checked(fields["type"], str, f"{place}.type")
     known = sorted([*stage.types, "Sequence"])
     if name is not None and name not in known:

@@ -1,7 +1,7 @@
 """Writes a pipeline as tokenizer.json: the unchanged as its file spelt it, the rest as tokenizers would."""
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -14,49 +14,85 @@ from lodestar.formats.json_components import STAGES, Stage, read_stage
 from lodestar.formats.tokenizer_json import KEYS, MODELS, camel_case
 from lodestar.json_reader import read_scores
 
+# The order in which tokenizers writes the keys of an object, where the spec has another.
+_ORDERS = {
+    spec.BertNormalizer: ("type", "clean_text", "handle_chinese_chars", "strip_accents", "lowercase"),
+    spec.Truncation: ("direction", "max_length", "strategy", "stride"),
+    spec.Padding: ("strategy", "direction", "pad_to_multiple_of", "pad_id", "pad_type_id", "pad_token"),
+    spec.WordPiece: ("type", "unk_token", "continuing_subword_prefix", "max_input_chars_per_word", "vocab"),
+    spec.Unigram: ("type", "unk_id", "vocab", "byte_fallback"),
+}
+
+
+class Unwritable(UnsupportedTokenizerError):
+    """Its argument names what the format has no spelling for."""
+
 
 def write(pipeline: spec.Pipeline, added: Mapping[int, spec.AddedToken], *, pretty: bool) -> str:
     """`added` has the pipeline's added tokens under the ids that they got."""
-    spelling = pipeline.origin.spelling
-    as_read: dict[str, Any] = spelling if isinstance(spelling, dict) else {}
     try:
-        document = {
-            "version": "1.0",
-            "model": _model(pipeline.model, as_read.get("model")),
-            "added_tokens": _added(pipeline, added),
-            "truncation": pipeline.truncation and _truncation(pipeline.truncation),
-            "padding": pipeline.padding and _padding(pipeline.padding),
-        }
-        for field, (key, stage) in STAGES.items():
-            # An empty list of normalizers or pre-tokenizers is the same as none.
-            absent = getattr(spec.Pipeline, field)
-            before, now = read_stage(stage, as_read.get(key), key), getattr(pipeline, field)
-            if now == (absent if before is None else before):
-                document[key] = as_read.get(key)
-            else:
-                document[key] = None if now == absent else _stage(stage, now)
-    except _Unwritable as what:
+        return encode(document_of(pipeline, added), pretty=pretty).decode()
+    except Unwritable as what:
         raise UnsupportedTokenizerError(
             f"{pipeline.origin.name} has {what}, which tokenizer.json cannot hold without giving other ids. "
             "Keep the original file, or pickle the tokenizer."
         ) from None
-    text = msgspec.json.encode({key: document[key] for key in KEYS}, enc_hook=_plain)
-    return msgspec.json.format(text, indent=2 if pretty else -1).decode()
 
 
-class _Unwritable(Exception):
-    """Its argument names what the format has no spelling for."""
+def encode(document: object, *, pretty: bool = False) -> bytes:
+    """Any part of a document as JSON."""
+    return msgspec.json.format(msgspec.json.encode(document, enc_hook=_plain), indent=2 if pretty else -1)
+
+
+def document_of(pipeline: spec.Pipeline, added: Mapping[int, spec.AddedToken]) -> dict[str, Any]:
+    """The whole file as plain data, but for the tables, which stay packed."""
+    document = {
+        "version": "1.0",
+        "model": model_document(pipeline.model, spelling_of(pipeline).get("model")),
+        "added_tokens": _added(pipeline, added),
+        "truncation": pipeline.truncation and _truncation(pipeline.truncation),
+        "padding": pipeline.padding and _padding(pipeline.padding),
+        **{key: stage_document(pipeline, field) for field, (key, _) in STAGES.items()},
+    }
+    return {key: document[key] for key in KEYS}
+
+
+def spelling_of(pipeline: spec.Pipeline) -> dict[str, Any]:
+    """How its tokenizer.json spelt each stage, by key. Empty if it came from elsewhere."""
+    spelling = pipeline.origin.spelling
+    return spelling if isinstance(spelling, dict) else {}
+
+
+def respelt(pipeline: spec.Pipeline, key: str, spelling: object) -> spec.Origin:
+    """The pipeline's origin, with another spelling for one stage."""
+    return pipeline.origin.replace(spelling=spelling_of(pipeline) | {key: spelling})
+
+
+def stage_document(pipeline: spec.Pipeline, field: str) -> Any:
+    """One stage, or None. It keeps its spelling and its nesting while its components are unchanged."""
+    key, stage = STAGES[field]
+    as_read = spelling_of(pipeline).get(key)
+    # An empty list of normalizers or pre-tokenizers is the same as none.
+    absent = getattr(spec.Pipeline, field)
+    before, now = read_stage(stage, as_read, key), getattr(pipeline, field)
+    if now == (absent if before is None else before):
+        return as_read
+    return None if now == absent else _stage(stage, now)
 
 
 def _plain(table: spec.Vocab | spec.Texts | spec.Pairs) -> object:
     return table.copy() if isinstance(table, spec.Vocab) else list(table)
 
 
+def _ordered(record: spec.Record, fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: fields[key] for key in _ORDERS.get(type(record), fields)}
+
+
 def _name_of(component: spec.Component, types: Mapping[str, type]) -> str:
     for name, kind in types.items():
         if type(component) is kind:
             return name
-    raise _Unwritable(f"a {type(component).__name__} component of another library")
+    raise Unwritable(f"a {type(component).__name__} component of another library")
 
 
 def _added(pipeline: spec.Pipeline, added: Mapping[int, spec.AddedToken]) -> list[dict[str, Any]]:
@@ -64,35 +100,36 @@ def _added(pipeline: spec.Pipeline, added: Mapping[int, spec.AddedToken]) -> lis
         raise _Unwritable("control tokens that are never found in a text")
     for token, id in pipeline.added_tokens:
         if id is not None:
-            raise _Unwritable(f"a chosen id for the added token {token.content!r}")
+            raise Unwritable(f"a chosen id for the added token {token.content!r}")
     return [{"id": id, **added[id].fields()} for id in sorted(added)]
 
 
 def _truncation(truncation: spec.Truncation) -> dict[str, Any]:
     spelt = {"strategy": camel_case(truncation.strategy), "direction": camel_case(truncation.direction)}
-    return truncation.fields() | spelt
+    return _ordered(truncation, truncation.fields() | spelt)
 
 
 def _padding(padding: spec.Padding) -> dict[str, Any]:
     fields = padding.fields()
     length = fields.pop("length")
     strategy = "BatchLongest" if length is None else {"Fixed": length}
-    return fields | {"strategy": strategy, "direction": camel_case(padding.direction)}
+    return _ordered(padding, fields | {"strategy": strategy, "direction": camel_case(padding.direction)})
 
 
 def _stage(stage: Stage, components: Sequence[spec.Component]) -> dict[str, Any]:
-    written = [_component(stage, component) for component in components]
+    written = [component_document(stage, component) for component in components]
     return written[0] if len(written) == 1 else {"type": "Sequence", stage.members: written}
 
 
-def _component(stage: Stage, component: spec.Component) -> dict[str, Any]:
+def component_document(stage: Stage, component: spec.Component) -> dict[str, Any]:
+    """One component, as tokenizers writes it."""
     fields = {"type": _name_of(component, stage.types), **component.fields()}
     match component:
         case spec.NormalForm():
             fields["type"] = fields.pop("form")
         case spec.Replace() | spec.Split():
             if component.pattern.syntax == "tiktoken":
-                raise _Unwritable("a pattern in tiktoken's syntax")
+                raise Unwritable("a pattern in tiktoken's syntax")
             key = "String" if component.pattern.syntax == "literal" else "Regex"
             fields["pattern"] = {key: component.pattern.text}
         case spec.Precompiled():
@@ -100,29 +137,57 @@ def _component(stage: Stage, component: spec.Component) -> dict[str, Any]:
         case spec.TemplateProcessing():
             for key in ("single", "pair"):
                 fields[key] = [{item.kind: {"id": item.id, "type_id": item.type_id}} for item in fields[key]]
-            fields["special_tokens"] = {token.id: token.fields() for token in component.special_tokens}
-    return fields
+            by_name = {token.id: token.fields() for token in component.special_tokens}
+            fields["special_tokens"] = dict(sorted(by_name.items()))
+    return _ordered(component, fields)
 
 
-def _model(model: spec.Model, as_read: dict[str, Any] | None) -> dict[str, Any]:
-    name, fields = _name_of(model, MODELS), model.fields()
+def model_document(model: spec.Model, as_read: dict[str, Any] | None) -> dict[str, Any]:
+    """A model with the keys that its file had, or else with those that tokenizers writes."""
+    fields = model_spelling(model, as_read)
     if isinstance(model, spec.Unigram):
-        numerals = _numerals(fields.pop("scores"), as_read and as_read["vocab"])
-        fields["vocab"] = list(zip(fields.pop("tokens"), map(msgspec.Raw, numerals), strict=True))
-    if as_read is None or as_read.get("type", name) != name:
-        return {"type": name, **fields}
+        return fields | {"vocab": list(zip(model.tokens, map(msgspec.Raw, fields["vocab"]), strict=True))}
+    return fields | {
+        key: getattr(model, key) for key in fields.keys() & {"vocab", "merges"} & {*model._fields}
+    }
+
+
+def model_spelling(model: spec.Model, as_read: dict[str, Any] | None) -> dict[str, Any]:
+    """What reading `model_document` keeps: its keys without the tables, and the digits of its scores."""
+    name, fields = _name_of(model, MODELS), model.fields()
+    if as_read is not None and as_read.get("type", name) != name:
+        as_read = None
+    for table in ("tokens", "scores", "vocab", "merges"):
+        fields.pop(table, None)
+    fields["vocab"] = None
+    if isinstance(model, spec.Unigram):
+        fields["vocab"] = _numerals(model.scores, as_read["vocab"] if as_read else None)
+    if isinstance(model, spec.BPE):
+        fields["merges"] = None
+    if as_read is None:
+        return _ordered(model, {"type": name, **fields})
     # A setting that the file left out stays out while it has its default.
     defaults = {key: getattr(type(model), key) for key in fields if hasattr(type(model), key)}
     written = {key: value for key, value in fields.items() if key in as_read or value != defaults.get(key)}
     return {"type": name, **as_read, **written}
 
 
-def _numerals(scores: Sequence[float], as_read: spec.Texts | None) -> Iterator[str]:
-    """Digits that tokenizers reads as exactly these scores."""
+def fresh_spelling(model: spec.Model) -> dict[str, Any]:
+    """The spelling of a model that was made in code. Each score has its shortest digits, as in tokenizers."""
+    if not isinstance(model, spec.Unigram):
+        return model_spelling(model, None)
+    numerals = spec.Texts(msgspec.json.encode(score).decode() for score in model.scores)
+    return model_spelling(
+        model, dict.fromkeys(_ORDERS[spec.Unigram]) | {"type": "Unigram", "vocab": numerals}
+    )
+
+
+def _numerals(scores: Sequence[float], as_read: spec.Texts | None) -> spec.Texts:
+    """The digits that these scores came from, or else some that tokenizers reads as exactly them."""
+    if as_read and list(scores) in (read_scores(as_read), list(map(float, as_read))):
+        return as_read
     known = dict(zip(read_scores(as_read), as_read, strict=True)) if as_read else {}
-    if as_read and read_scores(as_read) == list(scores):
-        return iter(as_read)
-    return (known.get(score) or _numeral(score) for score in scores)
+    return spec.Texts(known.get(score) or _numeral(score) for score in scores)
 
 
 def _numeral(score: float) -> str:
@@ -133,4 +198,4 @@ def _numeral(score: float) -> str:
     for numeral, value in zip(candidates, read_scores(spec.Texts(candidates)), strict=True):
         if value == score:
             return numeral
-    raise _Unwritable(f"the score {score!r}")
+    raise Unwritable(f"the score {score!r}")

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import Literal, overload
 
 from lodestar.kernels.core.vocabulary import Vocabulary
 from lodestar.kernels.decode.steps import Step
@@ -9,8 +10,13 @@ CONTROL: int
 UNKNOWN: int
 BYTE: int
 
+def decode_tokens(steps: tuple[Step, ...], tokens: list[str]) -> str: ...
+
 class Decoder:
+    @overload
     def decode(self, ids: Iterable[int], skip_special_tokens: bool) -> str: ...
+    @overload
+    def decode(self, ids: Iterable[int], skip_special_tokens: bool, as_bytes: Literal[True]) -> bytes: ...
 
 class ChainDecoder(Decoder):
     def __init__(

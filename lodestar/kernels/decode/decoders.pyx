@@ -16,7 +16,7 @@ from lodestar.kernels.decode.steps cimport Step, Strings, run_steps
 
 from operator import index as as_integer
 
-from lodestar.errors import InputRangeError, InputTypeError, InputValueError
+from lodestar.errors import InputRangeError, InputTypeError, InputValueError, UnsupportedTokenizerError
 from lodestar.kernels.normalize.normalizers import normalize_all
 
 # What an id is to ChainDecoder.
@@ -88,6 +88,17 @@ cdef int refuse_id(u32 id) except -1:
     raise InputValueError(f"The id {id} is not in the vocabulary. Check that it came from this tokenizer.")
 
 
+cdef int refuse_bytes() except -1:
+    raise UnsupportedTokenizerError(
+        "This decoder goes on to rewrite the text that it has made of bytes, by a rule that needs whole "
+        "characters. Use decode or DecodeStream."
+    )
+
+
+cdef text_of(Buffer* text, bint as_bytes):
+    return text.data[:text.size] if as_bytes else text.data[:text.size].decode("utf-8", "replace")
+
+
 @cython.final
 cdef class DecodeScratch(Scratch):
     """The scratch memory of one call."""
@@ -98,22 +109,44 @@ cdef class DecodeScratch(Scratch):
         self.first, self.second, self.third = Strings(), Strings(), Strings()
 
 
+def decode_tokens(tuple steps, list tokens):
+    """Runs the steps over strings that need not be in any vocabulary."""
+    cdef DecodeScratch space = DecodeScratch()
+    cdef bytes spelling
+    space.first.reset(True, True)
+    for token in tokens:
+        spelling = token.encode()
+        check_size(space.first.text.size + len(spelling))
+        space.first.add(Name(spelling, len(spelling)))
+    cdef Strings strings = run_steps(steps, space.first, space.second, &space.work)
+    return text_of(&strings.text, False)
+
+
+cdef tuple steps_for_bytes(tuple steps):
+    """The steps with none that mends split characters, or None if one would be given such characters."""
+    kept = [step.for_bytes() for step in steps]
+    for index, step in enumerate(steps):
+        if kept[index] is not None and kept[index] is not step:
+            return None if None in kept[index:] else (*steps[:index], *kept[index:])
+    return steps
+
+
 cdef class Decoder(Kernel):
     cdef list scratches
 
     def __cinit__(self):
         self.scratches = []
 
-    def decode(self, ids, bint skip_special_tokens):
+    def decode(self, ids, bint skip_special_tokens, bint as_bytes=False):
         cdef DecodeScratch space = self.scratches.pop() if self.scratches else DecodeScratch()
         cdef Buffer* read = &space.work.buffers[<int>RESULTS]
         read_ids(ids, read)
-        text = self.run(<u32*>read.data, read.size // sizeof(u32), skip_special_tokens, space)
+        text = self.run(<u32*>read.data, read.size // sizeof(u32), skip_special_tokens, as_bytes, space)
         if len(text) + read.size <= LARGEST_KEPT_TEXT:
             self.scratches.append(space)
         return text
 
-    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+    cdef run(self, u32* ids, size_t count, bint skip_special_tokens, bint as_bytes, DecodeScratch space):
         return ""
 
 
@@ -125,7 +158,7 @@ cdef class ChainDecoder(Decoder):
     The steps at the start that work on each token alone are run once, over the whole vocabulary.
     """
 
-    cdef tuple leading, trailing
+    cdef tuple leading, trailing, trailing_for_bytes
     cdef Strings names, prepared
     cdef u8* kinds
     cdef u32 id_limit
@@ -137,6 +170,7 @@ cdef class ChainDecoder(Decoder):
             self.minds_ends |= (<Step>steps[leading]).minds_ends
             leading += 1
         self.leading, self.trailing, self.strict = steps[:leading], steps[leading:], strict
+        self.trailing_for_bytes = steps_for_bytes(self.trailing)
         self.id_limit = max(vocabulary.id_limit, max(added, default=0) + 1)
         self.kinds = <u8*>self.table(self.id_limit)
         for text in special:
@@ -166,9 +200,12 @@ cdef class ChainDecoder(Decoder):
         append(&space.first.ends, self.names.ends.data, self.names.ends.size)
         self.prepared = run_steps(self.leading, space.first, space.second, &space.work)
 
-    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+    cdef run(self, u32* ids, size_t count, bint skip_special_tokens, bint as_bytes, DecodeScratch space):
         cdef size_t index, kept = 0
         cdef u8 kind
+        cdef tuple trailing = self.trailing_for_bytes if as_bytes else self.trailing
+        if trailing is None:
+            refuse_bytes()
         for index in range(count):
             kind = self.kinds[ids[index]] if ids[index] < self.id_limit else ABSENT
             if kind == ABSENT and self.strict:
@@ -195,8 +232,8 @@ cdef class ChainDecoder(Decoder):
                 check_size(strings.text.size)
             ends[index] = strings.text.size
         check_size(strings.text.size)
-        strings = run_steps(self.trailing, strings, space.second, &space.work)
-        return strings.text.data[:strings.text.size].decode("utf-8", "replace")
+        strings = run_steps(trailing, strings, space.second, &space.work)
+        return text_of(&strings.text, as_bytes)
 
 
 @cython.final
@@ -231,10 +268,10 @@ cdef class PieceDecoder(Decoder):
                 spelling = unknown_surface if roles[id] == UNKNOWN else b""
             self.spelt.add(Name(spelling, len(spelling)))
 
-    cdef int flush(self, Buffer* run, Buffer* text) except -1:
+    cdef int flush(self, Buffer* run, Buffer* text, bint as_bytes) except -1:
         cdef size_t at = 0, width
         while at < run.size:
-            width = valid_width(run.data + at, run.size - at)
+            width = run.size if as_bytes else valid_width(run.data + at, run.size - at)
             if width:
                 append(text, run.data + at, width)
             else:
@@ -243,13 +280,15 @@ cdef class PieceDecoder(Decoder):
         run.size = 0
         return 0
 
-    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+    cdef run(self, u32* ids, size_t count, bint skip_special_tokens, bint as_bytes, DecodeScratch space):
         cdef Buffer* run = &space.work.buffers[<int>SPELLING]
         cdef Buffer* text = &space.first.text
         cdef const u8* roles = self.roles
         cdef bint at_start = self.drops_prefix
         cdef size_t index
         cdef Name name
+        if as_bytes and self.denormalizers:
+            refuse_bytes()
         scratch(text, 0)
         run.size = 0
         for index in range(count):
@@ -259,7 +298,7 @@ cdef class PieceDecoder(Decoder):
             if roles[ids[index]] == BYTE:
                 append(run, name.data, 1)
                 continue
-            self.flush(run, text)
+            self.flush(run, text, as_bytes)
             at_start &= text.size == 0
             if at_start and roles[ids[index]] != CONTROL:
                 if load32(self.vocabulary.name(ids[index]).data) & 0xFFFFFF == METASPACE_BYTES:
@@ -267,8 +306,8 @@ cdef class PieceDecoder(Decoder):
                     if roles[ids[index]] == TEXT:
                         name = Name(name.data + 1, name.size - 1)
             append(text, name.data, name.size)
-        self.flush(run, text)
-        result = text.data[:text.size].decode("utf-8", "replace")
+        self.flush(run, text, as_bytes)
+        result = text_of(text, as_bytes)
         return normalize_all(self.denormalizers, [result])[0] if self.denormalizers else result
 
 

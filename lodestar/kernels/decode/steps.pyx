@@ -28,6 +28,10 @@ cdef class Step:
     def __cinit__(self):
         self.one_to_one = True
 
+    def for_bytes(self):
+        """The step that leaves split characters as they are, or None if it can only work on text."""
+        return self
+
     cdef int apply(self, Strings strings, Strings out, Work* work) except -1:
         cdef size_t index, count = strings.count()
         for index in range(count):
@@ -71,6 +75,9 @@ cdef class Rewrite(Step):
         self.pattern, self.content = pattern, Literal(content)
         self.deletes_first, self.deletes_last, self.fills_empty = deletes_first, deletes_last, fills_empty
         self.minds_ends = deletes_first or deletes_last
+
+    def for_bytes(self):
+        return self if isinstance(self.pattern, Literal) and (<Literal>self.pattern).size else None
 
     cdef int rewrite(self, Name string, bint first, bint last, Strings out, Work* work) except -1:
         cdef u32 size = 0 if first and self.deletes_first or last and self.deletes_last else self.content.size
@@ -134,6 +141,9 @@ cdef class Trim(Step):
 cdef class AlphabetToBytes(Step):
     """Reads the byte-level alphabet as bytes, if the whole string is in it. LossyUtf8 must follow."""
 
+    def for_bytes(self):
+        return None
+
     cdef int rewrite(self, Name string, bint first, bint last, Strings out, Work* work) except -1:
         cdef u8* written = reserve(&out.text, string.size)
         cdef u32 at = 0, width, size = 0
@@ -160,6 +170,9 @@ cdef class Fuse(Step):
 @cython.final
 cdef class LossyUtf8(Fuse):
     """Fuses bytes into text, with one U+FFFD for each longest invalid sequence."""
+
+    def for_bytes(self):
+        return Fuse()
 
     cdef int apply(self, Strings strings, Strings out, Work* work) except -1:
         cdef bytes text = strings.text.data[:strings.text.size].decode("utf-8", "replace").encode()
@@ -209,11 +222,18 @@ cdef inline int byte_named(Name string) noexcept:
 cdef class ByteRuns(Step):
     """Turns each run of byte tokens into text. If any of it is invalid, every byte becomes U+FFFD."""
 
+    cdef bint keeps_invalid
+
     def __cinit__(self):
         self.one_to_one = False
 
+    def for_bytes(self):
+        cdef ByteRuns step = ByteRuns()
+        step.keeps_invalid = True
+        return step
+
     cdef int flush(self, Buffer* run, Strings out) except -1:
-        if is_valid(run.data, run.size):
+        if self.keeps_invalid or is_valid(run.data, run.size):
             out.add(Name(run.data, run.size))
         else:
             for _byte in range(run.size):

@@ -1,0 +1,1 @@
+"""What the public component classes are made of."""
