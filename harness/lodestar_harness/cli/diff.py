@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from lodestar_harness.cli.options import (
     HtmlFile,
@@ -28,9 +28,16 @@ from lodestar_harness.protocol import FIELDS
 
 def diff(
     model: ModelName,
+    other: Annotated[
+        str | None, Argument(metavar="[OTHER]", help="A second model, which the candidate reads instead.")
+    ] = None,
     candidate: Annotated[
-        str, Option(help="lodestar, a library (tokie, tokenizers==1.0.0), FILE.py or cmd:PROGRAM.")
-    ] = "lodestar",
+        str | None,
+        Option(
+            help="lodestar, a library (tokie, tokenizers==1.0.0), FILE.py or cmd:PROGRAM. By default "
+            "lodestar, or the pinned reference of OTHER."
+        ),
+    ] = None,
     oracle: Annotated[
         str | None, Option(help="Any of those. By default, the pinned reference of the model's format.")
     ] = None,
@@ -72,7 +79,7 @@ def diff(
         raise CannotRunError("With --cases 0, nothing would be compared. Give --text too.")
     if replay is not None and text:
         raise CannotRunError("--replay compares one input alone. Leave out --text.")
-    invocation = Invocation(model, candidate, oracle, timeout, lowercase, pattern, ids_only)
+    invocation = Invocation(model, candidate, oracle, timeout, lowercase, pattern, ids_only, other, required)
     settings = Settings(
         model,
         invocation.command,

@@ -13,17 +13,21 @@ from lodestar_harness.protocol import ENCODING, FIELDS, Outcome, Request
 class Comparison:
     """Each side has its model loaded."""
 
-    def __init__(self, oracle: Side, candidate: Side, *, ids_only: bool = False) -> None:
+    def __init__(
+        self, oracle: Side, candidate: Side, *, ids_only: bool = False, left_out: frozenset[str] = frozenset()
+    ) -> None:
+        """`left_out` names fields and operations that are not to be compared."""
+        self.left_out = frozenset({*FIELDS[1:], "scores", "nbest"}) if ids_only else left_out
         self.oracle, self.candidate, self.ids_only = replace(oracle, reference=True), candidate, ids_only
         self._shared = [field for field in oracle.offer.fields if field in candidate.offer.fields]
 
     def concerns(self, request: Request) -> bool:
         """Whether the user wants such a request compared."""
-        return not (self.ids_only and request["op"] in ("scores", "nbest"))
+        return request["op"] not in self.left_out
 
     def wanted(self, request: Request) -> Sequence[str]:
         """The fields to compare, as far as both sides offer them."""
-        return ["ids"] if self.ids_only else request.get("fields", FIELDS)
+        return [field for field in request.get("fields", FIELDS) if field not in self.left_out] or ["ids"]
 
     def offers(self, option: str) -> bool:
         return option in self.oracle.offer.options and option in self.candidate.offer.options

@@ -128,8 +128,8 @@ def _stored_setting(trial: Trial, subject: Subject) -> str:
 
 
 def _tokens(trial: Trial, subject: Subject) -> list[list[str]]:
-    sides = (trial.expected, trial.actual)
-    return [[subject.tokens.get(number, "?") for number in side.get("ids", ())] for side in sides]
+    sides = ((trial.expected, subject.tokens), (trial.actual, subject.candidate_tokens))
+    return [[tokens.get(number, "?") for number in side.get("ids", ())] for side, tokens in sides]
 
 
 def _involves_added_token(trial: Trial, subject: Subject) -> bool:

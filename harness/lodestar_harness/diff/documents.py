@@ -49,7 +49,7 @@ def compare_shard(
             name, model = sides.candidate
             raise CannotRunError(f"On a worker, {name} cannot load {model['path']}: {loaded['message']}")
         searcher = Searcher(
-            comparison, read_subject(sides.model), shrinks=_SHRINKS_PER_SHARD, waivers=waivers
+            comparison, read_subject(sides.model, sides.other), shrinks=_SHRINKS_PER_SHARD, waivers=waivers
         )
         tally = searcher.tally
         for batch in batches(documents, _BATCH_CHARACTERS):

@@ -95,6 +95,9 @@ def _finding(
         share=documents / (tally.documents or 1),
         similar=[other.request for other in others],
         pieces={number: subject.tokens[number] for number in ids if number in subject.tokens},
+        other_pieces=None
+        if subject.other_tokens is None
+        else {number: subject.other_tokens[number] for number in ids if number in subject.other_tokens},
         waived=reason,
     )
 

@@ -1,5 +1,6 @@
 """From the names on a command line to a published `diff`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,27 +9,36 @@ from lodestar_harness.diff.replaying import as_cases
 from lodestar_harness.diff.run import Settings, run_diff
 from lodestar_harness.diff.sides import TIMEOUT, SideName, Sides
 from lodestar_harness.inputs.cases import write_corpus
-from lodestar_harness.models.finding import find_complete_model
+from lodestar_harness.models.finding import find_complete_model, find_two_models
 from lodestar_harness.report import publish
 
 
 @dataclass(frozen=True)
 class Invocation:
-    """The options that say who is compared on what. A replay command repeats them."""
+    """The options that say who is compared on what. A replay command repeats them.
+
+    For two files, `run_diff(Invocation(model, other=other).sides(), settings)` gives the report.
+    """
 
     model: str
-    candidate: str
+    candidate: str | None = None
+    """By default Lodestar, or the reference of `other`."""
     oracle: str | None = None
     timeout: float = TIMEOUT
     lowercase: bool | None = None
     pattern: str | None = None
     ids_only: bool = False
+    other: str | None = None
+    """The model that the candidate reads, if not the oracle's."""
+    required: Collection[str] = ()
 
     @property
     def command(self) -> list[str]:
         """What a replay command starts with."""
-        command = ["lodestar", "diff", self.model, "--candidate", self.candidate]
+        command = ["lodestar", "diff", self.model, *filter(None, [self.other])]
         for flag, value in (
+            ("--candidate", self.candidate or (None if self.other else "lodestar")),
+            ("--require", ",".join(sorted(self.required)) if self.other and self.required else None),
             ("--oracle", self.oracle),
             ("--pattern", self.pattern),
             ("--timeout", self.timeout),
@@ -39,13 +49,17 @@ class Invocation:
         return command + ["--ids-only"] * self.ids_only
 
     def sides(self) -> Sides:
-        """Finds the model, which may download it."""
-        model = find_complete_model(self.model, self.lowercase, self.pattern)
+        """Finds the models, which may download them."""
+        if self.other is None:
+            model = other = find_complete_model(self.model, self.lowercase, self.pattern)
+        else:
+            model, other = find_two_models(self.model, self.other, self.lowercase, self.pattern)
         return Sides(
             SideName(self.oracle or oracle_for(model), model),
-            SideName(self.candidate, model),
+            SideName(self.candidate or (oracle_for(other) if self.other else "lodestar"), other),
             self.timeout,
             self.ids_only,
+            required=frozenset(self.required),
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.coverage import lacking, unmet
+from lodestar_harness.compare.side import Side
 from lodestar_harness.diff.documents import compare_documents
 from lodestar_harness.diff.findings import findings_in
 from lodestar_harness.diff.natural import survey_natural_text
@@ -19,7 +20,7 @@ from lodestar_harness.diff.tally import Tally
 from lodestar_harness.diff.waivers import Waiver, read_waivers
 from lodestar_harness.diff.waiving import replay_waiver, waiver_check
 from lodestar_harness.inputs.texts import read_documents, total_bytes
-from lodestar_harness.protocol import Outcome, Request, failed, load_request
+from lodestar_harness.protocol import FIELDS, Outcome, Request, failed, load_request
 from lodestar_harness.report import Check, Finding, Report, Section
 from lodestar_harness.terminal import progress
 
@@ -50,7 +51,7 @@ def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Set
     if failed(loaded):
         checks = [_refusal(sides, loaded, settings)]
     else:
-        subject = read_subject(sides.model)
+        subject = read_subject(sides.model, sides.other)
         entries = read_waivers(settings.waivers, subject.lexicon) if settings.waivers else []
         replays = [replay_waiver(entry, comparison, subject) for entry in entries]
         waivers = [waiver for waiver, _ in replays]
@@ -63,17 +64,29 @@ def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Set
         checks += [waiver_check(*each, tally, settings.name, settings.command) for each in replays]
     return Report(
         command="diff",
-        candidate=comparison.candidate.tokenizer.label,
-        oracle=comparison.oracle.tokenizer.label,
+        candidate=_label(comparison.candidate, comparison.oracle),
+        oracle=_label(comparison.oracle, comparison.candidate),
         scope=_scope(comparison),
         sections=[Section(name="search", checks=checks)],
     )
 
 
+def _label(side: Side, opposite: Side) -> str:
+    """The tokenizer, and its file if that is not the other side's."""
+    if side.model == opposite.model:
+        return side.tokenizer.label
+    path, other = (Path(each.model["path"]) for each in (side, opposite))
+    shared = next((folder for folder in path.parents if folder in other.parents), None)
+    return f"{path.relative_to(shared) if shared else path} in {side.tokenizer.label}"
+
+
 def _scope(comparison: Comparison) -> str:
     if not comparison.admits({"op": "encode", "text": "", "add_special_tokens": False}):
         return "nothing was encoded"
-    return "ids and decoded text only" * comparison.ids_only
+    if not comparison.left_out:
+        return ""
+    compared = ["ids", *(field for field in FIELDS[1:] if field not in comparison.left_out)]
+    return f"{', '.join(compared)} and decoded text only"
 
 
 def _generated(comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings) -> Tally:

@@ -11,9 +11,11 @@ from lodestar_harness.adapters.opening import open_candidate
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.side import Loader, Side
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.protocol import Model, Outcome, failed
+from lodestar_harness.protocol import FIELDS, Model, Outcome, failed
 
 TIMEOUT = 10.0
+# Each format has its own meaning for these, or its own precision.
+_FORMAT_BOUND = frozenset({*FIELDS[1:], "scores", "nbest"})
 
 
 class SideName(NamedTuple):
@@ -33,11 +35,25 @@ class Sides:
     ids_only: bool = False
     folder: Path = field(default_factory=Path.cwd)
     """Where the user ran the command. A machine that has no such folder uses its own working one."""
+    required: frozenset[str] = frozenset()
+    """The names of `--require`."""
 
     @property
     def model(self) -> Model:
-        """The oracle's, from which the inputs are made."""
+        """The oracle's."""
         return self.oracle.model
+
+    @property
+    def other(self) -> Model | None:
+        """The candidate's, if it reads another."""
+        return None if self.candidate.model == self.model else self.candidate.model
+
+    @property
+    def left_out(self) -> frozenset[str]:
+        """The fields and operations that the two formats define differently, unless they are required."""
+        if self.candidate.model["format"] == self.model["format"] or "all" in self.required:
+            return frozenset()
+        return _FORMAT_BOUND - self.required
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Comparison, Outcome]]:
@@ -46,7 +62,7 @@ class Sides:
             _started(self.candidate, self.timeout, self.folder) as candidate,
             _started(self.oracle, max(self.timeout, Candidate.timeout), self.folder) as oracle,
         ):
-            yield load_both(oracle, candidate, ids_only=self.ids_only)
+            yield load_both(oracle, candidate, ids_only=self.ids_only, left_out=self.left_out)
 
 
 @contextmanager
@@ -56,7 +72,9 @@ def _started(name: SideName, timeout: float, folder: Path) -> Iterator[Side]:
         yield Side(loader, name.model)
 
 
-def load_both(oracle: Side, candidate: Side, *, ids_only: bool = False) -> tuple[Comparison, Outcome]:
+def load_both(
+    oracle: Side, candidate: Side, *, ids_only: bool = False, left_out: frozenset[str] = frozenset()
+) -> tuple[Comparison, Outcome]:
     """The comparison, and what the candidate made of loading its model. The oracle must load its own."""
     for side in (oracle, candidate):
         if (model := side.model)["format"] not in side.offer.formats:
@@ -71,4 +89,4 @@ def load_both(oracle: Side, candidate: Side, *, ids_only: bool = False) -> tuple
             "Run `lodestar inspect` on the file, or choose another --oracle."
         )
     loaded = candidate.load()
-    return Comparison(oracle, candidate, ids_only=ids_only), loaded
+    return Comparison(oracle, candidate, ids_only=ids_only, left_out=left_out), loaded

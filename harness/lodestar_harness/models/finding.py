@@ -43,6 +43,21 @@ def find_complete_model(name: str, lowercase: bool | None, pattern: str | None) 
     return model
 
 
+def find_two_models(
+    first: str, second: str, lowercase: bool | None, pattern: str | None
+) -> tuple[Model, Model]:
+    """Each setting goes to the files that need it."""
+    paths = [locate(name) for name in (first, second)]
+    takers = [FORMATS[format_of(path)].needs == "pattern" for path in paths]
+    if pattern is not None and not any(takers):
+        raise CannotRunError(f"--pattern is for a rank file, and neither {first} nor {second} is one.")
+    model, other = (
+        find_complete_model(str(path.absolute()), lowercase, pattern if takes else None)
+        for path, takes in zip(paths, takers, strict=True)
+    )
+    return model, other
+
+
 def file_digest(model: Model, companion: str | None = None) -> str:
     """SHA-256 of the model's file, or of the named one beside it."""
     path = Path(model["path"])

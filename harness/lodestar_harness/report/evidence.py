@@ -72,12 +72,13 @@ def evidence(finding: Finding) -> Evidence:
     offsets = expected.get("offsets", ()) if shown in FIELDS else ()
     focus = offsets[first][0] if first < len(offsets) else 0
     pieces = finding.pieces | dict(zip(expected.get("ids", ()), expected.get("tokens", ()), strict=False))
+    other_pieces = pieces if finding.other_pieces is None else finding.other_pieces
     return Evidence(
         describe(finding.request, focus),
         place,
         (
             _side("oracle", expected, shown, range(first, last[0]), pieces),
-            _side("candidate", actual, shown, range(first, last[1]), pieces),
+            _side("candidate", actual, shown, range(first, last[1]), other_pieces),
         ),
     )
 

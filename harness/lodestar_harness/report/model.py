@@ -30,6 +30,7 @@ class Finding(Struct, kw_only=True):
     share: float = 0  # and their part of all the user's documents
     similar: list[Request] = []  # other minimal inputs with this cause
     pieces: dict[int, str] = {}  # the tokens of ids, for a side that gives none
+    other_pieces: dict[int, str] | None = None  # the same in the candidate's file, if it reads another
     waived: str = ""
     harm: Harm | None = None
     includes: dict[str, int] = {}  # the causes that it joins, each with its count
