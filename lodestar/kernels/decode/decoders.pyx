@@ -336,7 +336,7 @@ cdef class TableDecoder(Decoder):
             spelling = spellings[id] or b""
             self.spelt.add(Name(spelling, len(spelling)))
 
-    cdef str run(self, u32* ids, size_t count, bint skip_special_tokens, DecodeScratch space):
+    cdef run(self, u32* ids, size_t count, bint skip_special_tokens, bint as_bytes, DecodeScratch space):
         cdef Buffer* text = &space.first.text
         cdef list done = []
         cdef size_t index
@@ -347,7 +347,7 @@ cdef class TableDecoder(Decoder):
                 refuse_id(ids[index])
             if skip_special_tokens and self.kinds[ids[index]] == SPECIAL:
                 if self.parts:
-                    done.append(text.data[:text.size].decode("utf-8", "replace"))
+                    done.append(text_of(text, as_bytes))
                     text.size = 0
                 continue
             name = self.spelt.at(ids[index])
@@ -355,8 +355,8 @@ cdef class TableDecoder(Decoder):
                 name = Name(name.data + 1, name.size - 1)
             append(text, name.data, name.size)
             check_size(text.size)
-        done.append(text.data[:text.size].decode("utf-8", "replace"))
-        result = "".join(done)
+        done.append(text_of(text, as_bytes))
+        result = (b"" if as_bytes else "").join(done)
         for old, new in self.replacements:
-            result = result.replace(old, new)
+            result = result.replace(old.encode(), new.encode()) if as_bytes else result.replace(old, new)
         return result
