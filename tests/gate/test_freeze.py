@@ -12,6 +12,8 @@ import sysconfig
 
 import pytest
 
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+
 CHANGED = "cases:\n  - {id: greeting, text: Hello here}\n  - {id: fresh, text: new}\n"
 
 
@@ -62,6 +64,18 @@ def test_another_oracle_shows_as_drift_case_by_case(run, frozen, project):
 def test_another_oracle_with_the_same_outputs_says_so(run, frozen, project):
     (project / "same.py").write_text("from lodestar import Tokenizer\nload = Tokenizer.from_file\n")
     assert "no output moved" in run("freeze", "suite.yaml", "--oracle", "same.py", "--check").out
+
+
+def test_a_lost_merge_that_no_case_needs_is_not_called_harmless(freeze, project):
+    document = json.loads((SMALL_MODELS / "bytelevel.json").read_bytes())
+    (project / "tokenizer.json").write_text(json.dumps(document))
+    assert freeze().status == 0
+    document["model"]["merges"].pop()
+    (project / "tokenizer.json").write_text(json.dumps(document))
+    result = freeze("--check")
+    assert result.status == 1
+    assert "changed in a way that the cases do not reach" in result.out
+    assert "no output moved" not in result.out
 
 
 def test_cases_that_the_oracle_cannot_answer_are_pointed_out(run, project):
