@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lodestar import spec
 from lodestar.atomic import replacing
 from lodestar.compile import patterns
+from lodestar.compile.chains import splits_of
 from lodestar.encoding import Encoding
 from lodestar.errors import InvalidTokenizerError
 from lodestar.forking import no_fork
@@ -19,6 +20,7 @@ from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
 from lodestar.kernels.runtime.batch import available_cores
 from lodestar.kernels.runtime.corpus import count_lines, json_strings, pack_rows
+from lodestar.regex import Automaton, NotCompiled, automaton_of, covering_texts
 from lodestar.tokenizer import Tokenizer
 from lodestar.unicode import mapping as unicode_mapping
 from lodestar.unicode import ranges as unicode_ranges
@@ -26,11 +28,15 @@ from lodestar.unicode import valued_ranges as unicode_valued_ranges
 
 __all__ = [
     "KNOWN_PATTERNS",
+    "Automaton",
     "GgufTables",
+    "NotCompiled",
     "TraceStep",
     "allocations",
+    "automaton_of",
     "available_cores",
     "count_lines",
+    "covering_texts",
     "download",
     "format_of",
     "gguf_tables",
@@ -39,6 +45,7 @@ __all__ = [
     "pack_rows",
     "read_spec",
     "replacing",
+    "splits_of",
     "trace",
     "unicode_mapping",
     "unicode_ranges",

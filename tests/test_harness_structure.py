@@ -23,6 +23,7 @@ LAYERS = [
     {"report", "fixtures"},
     {"sampling"},
     {"gate", "freeze", "diff", "study", "bench", "datasets", "inspection"},
+    {"audit", "export"},
     {"cli"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

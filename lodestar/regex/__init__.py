@@ -4,6 +4,7 @@ docs/patterns.md says what compiles, and how.
 """
 
 from lodestar.regex.automaton import Automaton, Split, automaton_of, difference
+from lodestar.regex.covering import covering_texts
 from lodestar.regex.tables import CONTINUE, DROPPED, KEPT, ScannerTables, scanner_tables
 from lodestar.regex.tree import NotCompiled
 
@@ -16,6 +17,7 @@ __all__ = [
     "ScannerTables",
     "Split",
     "automaton_of",
+    "covering_texts",
     "difference",
     "scanner_tables",
 ]

@@ -34,6 +34,16 @@ def small_model(name):
     return resolve(next(entry for entry in suite.models if entry.name == name), suite)
 
 
+def model_with(fault, folder):
+    """The fault's model, with whatever it must have for the fault to show."""
+    model = small_model(fault.model)
+    if not fault.given:
+        return model
+    path = folder / "given.json"
+    path.write_text(json.dumps(json.loads(Path(model["path"]).read_bytes()) | fault.given))
+    return {**model, "path": str(path)}
+
+
 def planted(name, seed, model, folder):
     if name in planted_servers.FAULTS:
         return planted_servers.in_process(name, seed, folder)
@@ -53,12 +63,7 @@ def _servers_last(steps):
 
 def found_by_diff(name, seed, folder, *, thorough=False):
     """The causes named when the search first finds one. The oracle is the tokenizer without the fault."""
-    fault = EVERY_FAULT[name]
-    model = small_model(fault.model)
-    if fault.given:
-        path = folder / "given.json"
-        path.write_text(json.dumps(json.loads(Path(model["path"]).read_bytes()) | fault.given))
-        model = {**model, "path": str(path)}
+    model = model_with(EVERY_FAULT[name], folder)
     candidate = planted(name, seed, model, folder)
     comparison, loaded = load_both(
         Side(Loader(open_candidate("lodestar")), model), Side(Loader(candidate), model)

@@ -102,26 +102,3 @@ def random_texts(random, count, characters=CHARACTERS):
 
 def all_texts(characters, longest):
     return ["".join(text) for size in range(longest + 1) for text in product(characters, repeat=size)]
-
-
-def covering_texts(automaton):
-    """Texts that take every backward transition, and every forward one that any text takes."""
-    machine, examples = automaton.machine, automaton.alphabet.examples()
-    suffixes, later, queue = {0: ""}, {0: []}, [0]
-    for state in queue:
-        for number, earlier in enumerate(machine.backward[state]):
-            if earlier not in suffixes:
-                suffixes[earlier], later[earlier] = examples[number] + suffixes[state], []
-                queue.append(earlier)
-            later[earlier].append((examples[number], state))
-    texts = {character + suffixes[state] for edges in later.values() for character, state in edges}
-    prefixes = {(0, state): "" for state in later}
-    places = list(prefixes)
-    for place in places:
-        after = machine.forward[place[1]][place[0]][0]
-        for character, state in later[place[1]]:
-            if (after, state) not in prefixes:
-                prefixes[after, state] = prefixes[place] + character
-                places.append((after, state))
-                texts.add(prefixes[after, state] + suffixes[state])
-    return sorted(texts)

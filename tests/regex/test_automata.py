@@ -13,12 +13,13 @@ from lodestar.regex import (
     NotCompiled,
     Split,
     automaton_of,
+    covering_texts,
     difference,
     scanner_tables,
 )
 from lodestar.regex.automaton import _compile
 
-from .patterns import BEHAVIORS, all_texts, chains, covering_texts, random_texts
+from .patterns import BEHAVIORS, all_texts, chains, random_texts
 from .real_patterns import CHAINS, isolated, matches
 from .splitting import backtrack, scan
 

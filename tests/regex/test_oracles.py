@@ -9,12 +9,12 @@ from random import Random
 import pytest
 
 from lodestar import UnsupportedTokenizerError
-from lodestar.regex import automaton_of, scanner_tables
+from lodestar.regex import automaton_of, covering_texts, scanner_tables
 from lodestar.regex.syntax import parse
 from lodestar.regex.translation import translate
 from lodestar_harness.adapters.environments import python_for
 
-from .patterns import chains, covering_texts, pattern, random_texts, rewritable, soup
+from .patterns import chains, pattern, random_texts, rewritable, soup
 from .real_patterns import CHAINS, matches
 from .splitting import backtrack, scan
 from .test_tiktoken import REFUSED, REPRODUCED

@@ -6,9 +6,9 @@ from random import Random
 
 import pytest
 
-from lodestar.regex import NotCompiled, Split, automaton_of, difference, proofs
+from lodestar.regex import NotCompiled, Split, automaton_of, covering_texts, difference, proofs
 
-from .patterns import all_texts, chains, covering_texts
+from .patterns import all_texts, chains
 from .real_patterns import CHAINS, CONTRACTIONS, GPT2, LLAMA3, isolated, matches
 from .splitting import backtrack
 

@@ -76,17 +76,26 @@ def load_both(
     oracle: Side, candidate: Side, *, ids_only: bool = False, left_out: frozenset[str] = frozenset()
 ) -> tuple[Comparison, Outcome]:
     """The comparison, and what the candidate made of loading its model. The oracle must load its own."""
-    for side in (oracle, candidate):
-        if (model := side.model)["format"] not in side.offer.formats:
-            raise CannotRunError(
-                f"{model['path']} has the format {model['format']}, and {side.tokenizer.label} declares only "
-                f"{', '.join(side.offer.formats)}. Give such a file, or choose another tokenizer."
-            )
+    _check_format(candidate)
+    load_oracle(oracle)
+    loaded = candidate.load()
+    return Comparison(oracle, candidate, ids_only=ids_only, left_out=left_out), loaded
+
+
+def load_oracle(oracle: Side) -> None:
+    """Without its model, nothing can be said of what is right."""
+    _check_format(oracle)
     if failed(refusal := oracle.load()):
         raise CannotRunError(
             f"The oracle, {oracle.tokenizer.label}, cannot load {oracle.model['path']}: "
             f"{refusal['message']}\n"
             "Run `lodestar inspect` on the file, or choose another --oracle."
         )
-    loaded = candidate.load()
-    return Comparison(oracle, candidate, ids_only=ids_only, left_out=left_out), loaded
+
+
+def _check_format(side: Side) -> None:
+    if (model := side.model)["format"] not in side.offer.formats:
+        raise CannotRunError(
+            f"{model['path']} has the format {model['format']}, and {side.tokenizer.label} declares only "
+            f"{', '.join(side.offer.formats)}. Give such a file, or choose another tokenizer."
+        )

@@ -1,0 +1,80 @@
+"""One whole `export`: choose the inputs, ask the oracle, and write both."""
+
+from collections import Counter
+from pathlib import Path
+
+from lodestar_harness.adapters.environments import oracle_for
+from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.compare.side import Loader, Side
+from lodestar_harness.datasets.streaming import line_writer
+from lodestar_harness.diff.sides import load_oracle
+from lodestar_harness.diff.subject import read_subject
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.export import llama_cpp
+from lodestar_harness.export.selection import chosen_probes
+from lodestar_harness.export.transitions import transition_texts
+from lodestar_harness.export.vectors import Vector, as_asked, json_lines
+from lodestar_harness.inputs.generators import chunks
+from lodestar_harness.inputs.probes import Probe
+from lodestar_harness.protocol import Model, failed
+from lodestar_harness.report.wording import counted, not_compared
+from lodestar_harness.terminal import escape, progress
+
+_JSON_LINES = (".jsonl", ".jsonl.gz", ".ndjson", ".ndjson.gz")
+_BATCH = 250
+
+
+def check_destination(out: Path) -> None:
+    """The name chooses the layout. Any other is refused, since it may be the model's own."""
+    if not out.name.lower().endswith((*_JSON_LINES, ".inp")):
+        raise CannotRunError(
+            f"The name {out} does not say what to write. End it in .jsonl or .jsonl.gz, or in .inp for "
+            "llama.cpp's pair of .inp and .out."
+        )
+
+
+def run_export(
+    model: Model, out: Path, *, oracle: str | None = None, seed: int = 0, longest: int | None = None
+) -> None:
+    """Writes the vectors, and says what they leave out."""
+    as_pair = out.suffix.lower() == ".inp"
+    with Loader(open_candidate(oracle or oracle_for(model))) as loader:
+        load_oracle(side := Side(loader, model, decodes=True, reference=True))
+        subject = read_subject(model)
+        transitions, gaps = transition_texts(model, subject.lexicon)
+        limit = longest or (llama_cpp.LONGEST if as_pair else None)
+        probes = chosen_probes(subject, transitions, seed=seed, longest=limit)
+        if as_pair:
+            probes = llama_cpp.plain_probes(probes, model, subject.parts)
+        else:
+            probes = [Probe(probe.id, probe.catches, as_asked(probe.request)) for probe in probes]
+        vectors, left_out = _answers(side, probes, refusals=not as_pair)
+        label, offer = side.tokenizer.label, side.offer
+    if not vectors:
+        raise CannotRunError(f"{label} answered none of the inputs. Choose another --oracle.")
+    written = [out, out.with_suffix(".out")] if as_pair else [out]
+    if as_pair:
+        llama_cpp.write_pair(written[0], written[1], vectors)
+    else:
+        with line_writer(out) as write:
+            for line in json_lines(model, f"{offer.name}=={offer.version}".removesuffix("=="), seed, vectors):
+                write(line)
+    lines = [f"Wrote {counted(len(vectors), 'vector')} from {label} to {' and '.join(map(str, written))}."]
+    lines += [f"Left out: {not_compared(left_out)}."] * bool(left_out)
+    print(*map(escape, lines + gaps), sep="\n")
+
+
+def _answers(side: Side, probes: list[Probe], *, refusals: bool) -> tuple[list[Vector], Counter[str]]:
+    """With `refusals`, an input that the oracle rejects is a vector. One that breaks it never is."""
+    vectors, left_out = [], Counter[str]()
+    with progress("Asking the oracle", len(probes)) as advance:
+        for batch in chunks(probes, _BATCH):
+            for probe, outcome in zip(batch, side.answer(batch), strict=True):
+                if "unasked" in outcome:
+                    left_out[f"{outcome['unasked']}, which the oracle lacks"] += 1
+                elif failed(outcome) and not (refusals and outcome["failure"] == "error"):
+                    left_out[f"inputs that end in the oracle's {outcome['failure']}"] += 1
+                else:
+                    vectors.append(Vector(probe, outcome))
+            advance(len(batch))
+    return vectors, left_out
