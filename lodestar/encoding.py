@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from lodestar.arguments import whole_number
 from lodestar.forking import lazy, no_fork
 from lodestar.kernels.postprocess.encoding import Encoding
-from lodestar.kernels.runtime.batch import Stream
-from lodestar.kernels.runtime.engine import Engine
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +17,13 @@ if TYPE_CHECKING:
 __all__ = ["Encoding", "IdBatch"]
 
 
-def _array(buffer: Any, kind: str) -> NDArray[Any]:
+def array_of(buffer: Any, kind: str, count: int = -1) -> NDArray[Any]:
+    """A view of a buffer as numbers of one kind."""
     # numpy takes longer to import than all the rest, and many callers never need it.
     with no_fork:
         import numpy as np
 
-    return np.frombuffer(buffer, kind)
+    return np.frombuffer(buffer, kind, count)
 
 
 class IdBatch:
@@ -53,7 +51,7 @@ class IdBatch:
         >>> tokenizer.encode_ids(["north star", "star"]).ids.tolist()
         [4, 5, 5]
         """
-        return _array(self._ids, "uint32")
+        return array_of(self._ids, "uint32")
 
     @lazy
     def starts(self) -> NDArray[np.int64]:
@@ -62,7 +60,7 @@ class IdBatch:
         >>> tokenizer.encode_ids(["north star", "star"]).starts.tolist()
         [0, 2, 3]
         """
-        return _array(self._starts, "int64")
+        return array_of(self._starts, "int64")
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -79,12 +77,3 @@ class IdBatch:
 
     def __repr__(self) -> str:
         return f"IdBatch(rows={len(self)}, ids={len(self.ids)})"
-
-
-def encode_ids(
-    engine: Engine, texts: Iterable[str], add_special_tokens: bool, threads: int | None, stream: Stream | None
-) -> IdBatch:
-    """The `encode_ids` of a tokenizer, or with a `stream` that of a sampler."""
-    if threads is not None:
-        threads = whole_number("threads", threads, 4096, least=1)
-    return IdBatch(*engine.encode_ids(texts, add_special_tokens, threads, stream))

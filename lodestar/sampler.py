@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from lodestar import spec
 from lodestar.arguments import one_of, whole_number
-from lodestar.encoding import Encoding, IdBatch, encode_ids
+from lodestar.arrays import id_batch
+from lodestar.encoding import Encoding, IdBatch
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.models.bpe import Merging
@@ -147,7 +148,7 @@ class Sampler:
         >>> Sampler(bpe, seed=0, dropout=1.0).encode_ids(["at"]).ids.tolist()
         [2, 1]
         """
-        return encode_ids(self.tokenizer._assembly.engine, texts, add_special_tokens, threads, self._stream)
+        return id_batch(self.tokenizer._assembly.engine, texts, add_special_tokens, threads, self._stream)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.tokenizer, self._settings, self._stream.texts

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from lodestar import spec
 from lodestar.added_token import AddedToken, as_spec
 from lodestar.arguments import DIRECTIONS, MAX_PADDED_LENGTH, one_of, whole_number
+from lodestar.arrays import ArrayEncoder
 from lodestar.asynchronous import Asynchronous
 from lodestar.compile.assembly import Assembly, Matchers
 from lodestar.composing import Composed
-from lodestar.encoding import Encoding, IdBatch, encode_ids
+from lodestar.encoding import Encoding
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
 from lodestar.field_types import STRATEGIES
 from lodestar.forking import no_fork
@@ -28,7 +29,7 @@ Text = str | Sequence[str]
 Input = Text | tuple[Text, Text] | list[Text]
 
 
-class Tokenizer(Composed, Asynchronous):
+class Tokenizer(Composed, ArrayEncoder, Asynchronous):
     """Turns text into ids and back, exactly as the reference of its file does.
 
     Get one from `from_file`, `from_pretrained`, `from_str`, `from_buffer`, `from_tiktoken` or `from_spec`.
@@ -81,21 +82,6 @@ class Tokenizer(Composed, Asynchronous):
     # In tokenizers this leaves offsets and tokens blank. Here `encode_ids` is the way to skip that work.
     encode_batch_fast = encode_batch
 
-    def encode_ids(
-        self, texts: Iterable[str], add_special_tokens: bool = False, threads: int | None = None
-    ) -> IdBatch:
-        """The ids that `encode_batch` gives, in one flat array. This is the fastest call.
-
-        Args:
-            texts: Single texts.
-            add_special_tokens: As for `encode`, but off by default.
-            threads: The most that may work at once. By default, one for each core.
-
-        >>> tokenizer.encode_ids(["north star", "star"])[0].tolist()
-        [4, 5]
-        """
-        return encode_ids(self._assembly.engine, texts, add_special_tokens, threads, None)
-
     def post_process(
         self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True
     ) -> Encoding:
@@ -108,7 +94,7 @@ class Tokenizer(Composed, Asynchronous):
         >>> tokenizer.post_process(tokenizer.encode("star", add_special_tokens=False)).ids
         [1, 5, 2]
         """
-        return self._assembly.finisher.finish_copies(encoding, pair, add_special_tokens)
+        return self._assembly.engine.finisher.finish_copies(encoding, pair, add_special_tokens)
 
     def decode(self, ids: Iterable[int], skip_special_tokens: bool = True) -> str:
         """The text of some ids.

@@ -18,7 +18,6 @@ from lodestar.formats.gguf_metadata import GgufTables, read_tables
 from lodestar.formats.locate import in_folder, is_versioned_model
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
-from lodestar.kernels.runtime.batch import available_cores
 from lodestar.kernels.runtime.corpus import count_lines, json_strings, pack_rows
 from lodestar.regex import Automaton, NotCompiled, automaton_of, covering_texts
 from lodestar.tokenizer import Tokenizer

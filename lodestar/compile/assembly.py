@@ -13,6 +13,7 @@ from lodestar.kernels.decode.decoders import ChainDecoder, Decoder
 from lodestar.kernels.models.bpe import BPE
 from lodestar.kernels.models.model import Passthrough
 from lodestar.kernels.postprocess.finishing import Finisher
+from lodestar.kernels.postprocess.frames import PostProcessor
 from lodestar.kernels.runtime.engine import Engine
 from lodestar.kernels.runtime.pipeline import Pipeline
 
@@ -37,10 +38,10 @@ class Stages:
         self.always_tracked = needs_spans(pipeline.normalizers, pipeline.pre_tokenizers)
         processors = pipeline.post_processors
         steps = tuple(step for each in processors or () for step in build_processor(each))
-        self.processors = None if processors is None else steps
         self.added_counts = tuple(
             sum(count_added(each, is_pair) for each in processors or ()) for is_pair in (False, True)
         )
+        self.post_processor = PostProcessor(None if processors is None else steps, self.added_counts)
         self.decode_steps = decoders.build_steps(pipeline.decoders)
         self.denormalizers = decoders.build_denormalizers(pipeline.decoders)
 
@@ -94,9 +95,13 @@ class Matchers:
             special = {spell(text.encode()) for text in special}
         return ChainDecoder(stages.vocabulary, names, special, stages.decode_steps, strict=is_tiktoken)
 
+    def engine(self, truncation: spec.Truncation | None, padding: spec.Padding | None) -> Engine:
+        """An engine with these settings. It is cheap enough to make for one call."""
+        return Engine(self.pipeline, Finisher(self.stages.post_processor, truncation, padding))
+
     def bare(self) -> Engine:
         """An engine that stops after the model."""
-        return Engine(self.pipeline, Finisher(None, (0, 0), None, None))
+        return Engine(self.pipeline, Finisher())
 
     def passthrough(self, normalizers: int | None = None, splitters: int | None = None) -> Engine:
         """An engine whose tokens are the pieces after that many components of each stage, or after all."""
@@ -115,7 +120,7 @@ class Matchers:
             cuts_pieces=False,
             workspaces=[],
         )
-        return Engine(pipeline, Finisher(None, (0, 0), None, None))
+        return Engine(pipeline, Finisher())
 
 
 class Assembly:
@@ -123,11 +128,7 @@ class Assembly:
 
     def __init__(self, pipeline: spec.Pipeline, matchers: Matchers) -> None:
         self.spec, self.matchers = pipeline, matchers
-        stages = matchers.stages
-        self.finisher = Finisher(
-            stages.processors, stages.added_counts, pipeline.truncation, pipeline.padding
-        )
-        self.engine = Engine(matchers.pipeline, self.finisher)
+        self.engine = matchers.engine(pipeline.truncation, pipeline.padding)
 
 
 def assemble(pipeline: spec.Pipeline, encode_special_tokens: bool = False) -> Assembly:

@@ -49,7 +49,7 @@ def pieces(pattern, text_list):
         cuts_pieces=False,
         workspaces=[],
     )
-    engine = Engine(pipeline, Finisher(None, (0, 0), None, None))
+    engine = Engine(pipeline, Finisher())
     return [encoding.tokens for encoding in engine.encode_batch(text_list, False, False, None)]
 
 

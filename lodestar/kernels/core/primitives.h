@@ -14,6 +14,9 @@
 #if defined(__GNUC__) && defined(__x86_64__)
 #define LODE_X86 1
 #include <immintrin.h>
+#elif defined(__GNUC__) && defined(__aarch64__)
+#define LODE_NEON 1
+#include <arm_neon.h>
 #endif
 #ifdef __linux__
 #include <sys/mman.h>
@@ -58,11 +61,52 @@ static inline uint32_t lode_least(const uint32_t *keys, int count) {
     low = _mm_min_ps(low, high);
     low = _mm_min_ps(low, _mm_movehl_ps(low, low));
     return (uint32_t)_mm_cvtsi128_si32(_mm_castps_si128(_mm_min_ss(low, _mm_shuffle_ps(low, low, 1))));
+#elif defined(LODE_NEON)
+    uint32x4_t low = vld1q_u32(keys), high = vld1q_u32(keys + 4);
+    for (int at = 8; at < count; at += 8) {
+        low = vminq_u32(low, vld1q_u32(keys + at));
+        high = vminq_u32(high, vld1q_u32(keys + at + 4));
+    }
+    return vminvq_u32(vminq_u32(low, high));
 #else
     uint32_t least = keys[0];
     for (int at = 1; at < count; at++) least = keys[at] < least ? keys[at] : least;
     return least;
 #endif
+}
+
+#ifdef LODE_NEON
+/* NEON cannot gather one bit from each lane, so the lanes get weights and are summed in pairs. */
+static inline uint64_t lode_gather(uint8x16_t first, uint8x16_t second, uint8x16_t third, uint8x16_t fourth) {
+    const uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201ULL));
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(vandq_u8(first, weights), vandq_u8(second, weights)),
+                                vpaddq_u8(vandq_u8(third, weights), vandq_u8(fourth, weights)));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+/* Both read `bytes`, four vectors. */
+#define LODE_IN(quarter, first, last) \
+    vcleq_u8(vsubq_u8(bytes.val[quarter], vdupq_n_u8(first)), vdupq_n_u8((last) - (first)))
+#define LODE_BITS_WITHIN(first, last) lode_gather( \
+    LODE_IN(0, first, last), LODE_IN(1, first, last), LODE_IN(2, first, last), LODE_IN(3, first, last))
+#endif
+
+/* One bit for each of 64 bytes: whether it is `least` or more. */
+static inline uint64_t lode_bits_at_least(const uint8_t *text, uint8_t least) {
+    uint64_t bits = 0;
+#ifdef LODE_X86
+    _Pragma("GCC unroll 4") for (int at = 0; at < 64; at += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(text + at));
+        __m128i reached = _mm_cmpeq_epi8(_mm_max_epu8(bytes, _mm_set1_epi8((char)least)), bytes);
+        bits |= (uint64_t)_mm_movemask_epi8(reached) << at;
+    }
+#elif defined(LODE_NEON)
+    uint8x16x4_t bytes = vld1q_u8_x4(text);
+    bits = LODE_BITS_WITHIN(least, 0xFF);
+#else
+    for (int at = 0; at < 64; at++) bits |= (uint64_t)(text[at] >= least) << at;
+#endif
+    return bits;
 }
 
 /* One bit for each of 64 bytes. */
@@ -92,6 +136,21 @@ __attribute__((target("avx2"), unused)) static void lode_classify(const uint8_t 
     }
     masks.white |= masks.space;
     *result = masks;
+}
+#elif defined(LODE_NEON)
+static inline int lode_has_masks(void) { return 1; }
+
+static inline void lode_classify(const uint8_t *text, lode_masks *masks) {
+    uint8x16x4_t bytes = vld1q_u8_x4(text);
+    masks->upper = LODE_BITS_WITHIN('A', 'Z');
+    masks->letter = LODE_BITS_WITHIN('a', 'z') | masks->upper;
+    masks->digit = LODE_BITS_WITHIN('0', '9');
+    masks->space = LODE_BITS_WITHIN(' ', ' ');
+    masks->newline = LODE_BITS_WITHIN('\n', '\n') | LODE_BITS_WITHIN('\r', '\r');
+    masks->white = LODE_BITS_WITHIN('\t', '\r') | masks->space;
+    masks->apostrophe = LODE_BITS_WITHIN('\'', '\'');
+    masks->wide = LODE_BITS_WITHIN(0x80, 0xFF);
+    masks->lead = LODE_BITS_WITHIN(0xC0, 0xFF);
 }
 #else
 /* Without vectors the scanners' scalar rules are the quicker form, so nothing classifies. */

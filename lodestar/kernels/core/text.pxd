@@ -7,12 +7,16 @@ from lodestar.kernels.core.work cimport Work
 cdef enum:
     # Positions take 32 bits, with room left to add to them.
     MAX_TEXT_BYTES = 0x7FFFFFFF
+    UTF8 = -1
 
 # A Python string's own storage, which may be read without the GIL while the string lives.
 ctypedef struct Source:
     const void* data
     size_t length
-    int char_size  # 0 for ASCII
+    # 0 for ASCII, or UTF8 for bytes that are yet to be checked.
+    int char_size
+    # For a part of a text, the characters before it.
+    u32 offset
 
 ctypedef struct Text:
     const u8* data
@@ -23,6 +27,8 @@ ctypedef struct Text:
     u32 origin
     # Whether it starts with characters that came from nowhere. See `require_anchor`.
     bint unanchored
+    # Whether it goes on from a cut, and so gets no prefix.
+    bint continued
 
 # A text being written. Steps that change a text write a draft; steps that do not, write nothing.
 ctypedef struct Draft:
@@ -30,12 +36,17 @@ ctypedef struct Draft:
     Buffer* spans
 
 cdef Source source_of(object text) except *
+cdef bint holds_surrogate(Source source) noexcept nogil
 cdef int read_source(Source source, bint tracked, Work* work, Text* text) except -1 nogil
 cdef int adopt(const Draft* draft, Text* text) except -1 nogil
 cdef int check_size(size_t size) except -1 nogil
 cdef int require_anchor(const Text* text) except -1 nogil
 cdef int align_by_position(const Text* text, const Buffer* changes, Draft* draft) except -1 nogil
 cdef int write_alphabet(const Text* text, u32 start, u32 end, Draft* draft) except -1 nogil
+
+
+cdef inline Source slice_of(Source source, size_t start, size_t end) noexcept nogil:
+    return Source(<const u8*>source.data + start * max(source.char_size, 1), end - start, source.char_size, start)
 
 
 cdef inline void prefetch_source(Source source) noexcept nogil:

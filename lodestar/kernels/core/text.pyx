@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint16_t
 
 from lodestar.kernels.core.memory cimport scratch
 from lodestar.kernels.core.primitives cimport likely, load64, store32, u64
-from lodestar.kernels.core.utf8 cimport alphabet_char, is_continuation, width_of, write_char
+from lodestar.kernels.core.utf8 cimport alphabet_char, is_continuation, is_valid, width_of, write_char
 from lodestar.kernels.core.work cimport INPUT, INPUT_SPANS, fail
 
 from lodestar.errors import InputTypeError, UnsupportedTokenizerError
@@ -21,6 +21,7 @@ ctypedef fused Unit:
 cdef str TOO_LONG = (
     "A text is larger than 2 GiB of UTF-8, before or after normalizing. Encode it as several documents."
 )
+cdef str NOT_UTF8 = "A text in an Arrow array is not UTF-8. Check the array with validate(full=True)."
 
 
 cdef Source source_of(object text) except *:
@@ -30,7 +31,7 @@ cdef Source source_of(object text) except *:
             "and pass is_pretokenized=True with a list of words."
         )
     cdef int char_size = 0 if PyUnicode_IS_ASCII(text) else PyUnicode_KIND(text)
-    return Source(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), char_size)
+    return Source(PyUnicode_DATA(text), PyUnicode_GET_LENGTH(text), char_size, 0)
 
 
 cdef int check_size(size_t size) except -1 nogil:
@@ -80,7 +81,7 @@ cdef inline u32 write_eight(const Unit* units, u8* out) noexcept nogil:
     return 0 if rare else size
 
 
-cdef Py_ssize_t write_utf8(const Unit* units, size_t length, u8* out) except -1 nogil:
+cdef Py_ssize_t write_utf8(const Unit* units, size_t length, size_t offset, u8* out) except -1 nogil:
     cdef u8* first = out
     cdef size_t at = 0, index, size
     while at < length:
@@ -88,31 +89,51 @@ cdef Py_ssize_t write_utf8(const Unit* units, size_t length, u8* out) except -1 
         out += size
         for index in range(at, at if size else min(at + 8, length)):
             if units[index] >> 11 == 0xD800 >> 11:
-                refuse_surrogate(units[index], index)
+                refuse_surrogate(units[index], offset + index)
             out += write_char(out, units[index])
         at += 8
     return out - first
 
 
+cdef bint any_surrogate(const Unit* units, size_t length) noexcept nogil:
+    cdef size_t at, index, whole = length - length % 64
+    cdef Unit found = 0
+    # Compilers make vector code of a loop of fixed length.
+    for at in range(0, whole, 64):
+        for index in range(64):
+            found |= units[at + index] >> 11 == 0xD800 >> 11
+    for at in range(whole, length):
+        found |= units[at] >> 11 == 0xD800 >> 11
+    return found
+
+
+cdef bint holds_surrogate(Source source) noexcept nogil:
+    if source.char_size == 2:
+        return any_surrogate(<const uint16_t*>source.data, source.length)
+    return source.char_size == 4 and any_surrogate(<const u32*>source.data, source.length)
+
+
 cdef int read_source(Source source, bint tracked, Work* work, Text* text) except -1 nogil:
     """Copies a string as UTF-8. Asking Python for that would keep a second copy inside the string."""
     check_size(source.length)
-    cdef u8* out = <u8*>scratch(&work.buffers[<int>INPUT], source.length * min(source.char_size + 1, 4))
+    cdef u8* out = <u8*>scratch(&work.buffers[<int>INPUT], source.length * min(max(source.char_size, 0) + 1, 4))
     cdef size_t size = source.length
-    if source.char_size == 0:
+    if source.char_size <= 0:
         memcpy(out, source.data, size)
+        if source.char_size == UTF8 and not is_valid(out, size):
+            fail(NOT_UTF8)
     elif source.char_size == 1:
-        size = write_utf8(<const u8*>source.data, source.length, out)
+        size = write_utf8(<const u8*>source.data, source.length, source.offset, out)
     elif source.char_size == 2:
-        size = write_utf8(<const uint16_t*>source.data, source.length, out)
+        size = write_utf8(<const uint16_t*>source.data, source.length, source.offset, out)
     else:
-        size = write_utf8(<const u32*>source.data, source.length, out)
+        size = write_utf8(<const u32*>source.data, source.length, source.offset, out)
     check_size(size)
     out[size] = 0
-    text[0] = Text(out, size, NULL, 0, False)
+    text[0] = Text(out, size, NULL, source.offset, False, source.offset > 0)
 
     cdef Span* spans
-    cdef u32 at, chars = 0
+    cdef u32 at, chars = source.offset
     if tracked:
         text.spans = spans = <Span*>scratch(&work.buffers[<int>INPUT_SPANS], size * sizeof(Span))
         for at in range(size):

@@ -68,7 +68,7 @@ cdef inline u32 valid_width(const u8* text, size_t size) noexcept nogil:
 cdef inline bint is_valid(const u8* text, size_t size) noexcept nogil:
     cdef size_t at = 0, width = 1
     while at < size and width:
-        width = valid_width(text + at, size - at)
+        width = 8 if at + 8 <= size and is_ascii(load64(text + at)) else valid_width(text + at, size - at)
         at += width
     return width != 0
 

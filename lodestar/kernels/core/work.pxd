@@ -35,7 +35,9 @@ cdef enum:
     EDGES
     HYPOTHESES
     RESULTS
-    ENTRIES
+    CLASSES
+    BACKWARD_STATES
+    MARKS
     BUFFER_COUNT
 
 cdef enum:

@@ -2,7 +2,8 @@ from lodestar.kernels.core.vocabulary import Vocabulary
 from lodestar.kernels.models.merges import Merges
 from lodestar.kernels.models.model import Model
 
-class Merging(Model): ...
+class Merging(Model):
+    def can_cut(self, before: str, after: str) -> bool: ...
 
 class BPE(Merging):
     def __init__(

@@ -57,6 +57,13 @@ cdef class Merging(Model):
     cdef bint is_known(self, u32 code):
         return self.char_ids.get(code) != NONE
 
+    def can_cut(self, str before, str after):
+        """Whether no token can straddle the place between two characters, given that the model `cuts`."""
+        cdef bytes spelt = (before + after).encode() + bytes(4)
+        cdef u32 size = len(before.encode())
+        cdef const u8* text = spelt
+        return self.junctions.allows_between(Name(text, size), Name(text + size, 1))
+
     cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil:
         return self.junctions.find(text, start, end, parts, work)
 

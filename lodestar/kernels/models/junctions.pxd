@@ -11,6 +11,7 @@ cdef class Junctions(Kernel):
     # For the byte that ends one character and the byte that starts the next: may the text be cut there?
     cdef u8* allowed
 
+    cdef bint allows_between(self, Name left, Name right) noexcept
     cdef void forbid_between(self, Name left, Name right) noexcept
     cdef void forbid_within(self, Name token) noexcept
     cdef void forbid_before(self, u8 first) noexcept

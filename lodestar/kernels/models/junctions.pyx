@@ -24,6 +24,12 @@ cdef inline u32 is_metaspace(const u8* text) noexcept nogil:
     return load32(text) & 0xFFFFFF == METASPACE_BYTES
 
 
+cdef inline u32 junction_of(Name left, Name right) noexcept:
+    cdef const u8* end = left.data + left.size
+    cdef u32 last = METASPACE if left.size >= 3 and is_metaspace(end - 3) else (end - 1)[0]
+    return last << 8 | (METASPACE if is_metaspace(right.data) else right.data[0])
+
+
 @cython.final
 cdef class Junctions(Kernel):
     def __init__(self):
@@ -31,12 +37,12 @@ cdef class Junctions(Kernel):
         for byte in range(0x80, 0xC0):
             self.forbid_before(byte)
 
+    cdef bint allows_between(self, Name left, Name right) noexcept:
+        return self.allowed[junction_of(left, right)]
+
     cdef void forbid_between(self, Name left, Name right) noexcept:
-        if left.size == 0 or right.size == 0:
-            return
-        cdef const u8* end = left.data + left.size
-        cdef u32 last = METASPACE if left.size >= 3 and is_metaspace(end - 3) else (end - 1)[0]
-        self.allowed[last << 8 | (METASPACE if is_metaspace(right.data) else right.data[0])] = False
+        if left.size and right.size:
+            self.allowed[junction_of(left, right)] = False
 
     cdef void forbid_within(self, Name token) noexcept:
         cdef u32 at

@@ -243,7 +243,7 @@ cdef class LongestMap(Normalizer):
                 break
             at += rule.matched
             spend(work, 1)
-        if self.dummy_prefix:
+        if self.dummy_prefix and not text.continued:
             self.put_dummy(self.position_of(text, at), draft)
 
         while at < text.size:

@@ -197,3 +197,7 @@ cdef class NormalForm(Normalizer):
         if draft.spans != NULL:
             align_by_position(text, &work.buffers[<int>CHANGES], draft)
         return 1
+
+    def is_stable(self, Py_UCS4 letter):
+        """Whether nothing that comes before the character can affect it, or what follows it."""
+        return not self.entries.get(letter) & UNSTABLE

@@ -155,6 +155,8 @@ cdef class Prepend(Normalizer):
         self.prefix = Literal(prefix)
 
     cdef int apply(self, Text* text, Draft* draft, Work* work) except -1 nogil:
+        if text.continued:
+            return 0
         cdef u32 width = 0
         substitute(text, 0, self.prefix.data, self.prefix.size, draft)
         if self.prefix.size == 0:

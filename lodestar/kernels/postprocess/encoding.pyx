@@ -1,11 +1,16 @@
-"""One encoded input. It holds flat entries, and makes Python objects only for the fields that are read."""
+"""One encoded input. It is a view of columns, and makes Python objects only for the fields that are read."""
 
 cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.list cimport PyList_New, PyList_SET_ITEM
+from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
-from libc.string cimport memmove
+from libc.string cimport memcpy
 
-from lodestar.kernels.core.memory cimport append, extend, release
+from lodestar.kernels.core.memory cimport Buffer, append, append_u32
+from lodestar.kernels.core.primitives cimport u8
+from lodestar.kernels.core.vocabulary cimport Name
+from lodestar.kernels.postprocess.columns cimport NO_WORD, add_spelling, copy_padded, copy_tokens, id_at, release_columns, spelling_at
 
 from lodestar.arguments import MAX_PADDED_LENGTH, is_left, whole_number
 from lodestar.errors import InputValueError
@@ -24,10 +29,19 @@ cdef int check_stride(size_t length, size_t stride) except -1:
 @cython.no_gc
 @cython.freelist(16)
 cdef class Encoding:
-    """The tokens of a text or a pair. Offsets count characters of the text that a token came from."""
+    """The tokens of a text or a pair. Each field makes a new list when it is read.
+
+    >>> encoding = tokenizer.encode("north star", "star")
+    >>> len(encoding)
+    6
+    """
+
+    def __cinit__(self):
+        self.columns.detailed = True
 
     def __dealloc__(self):
-        release(&self.entries)
+        if self.owner is None:
+            release_columns(&self.columns)
 
     def __len__(self):
         return self.count()
@@ -37,29 +51,49 @@ cdef class Encoding:
 
     @property
     def ids(self):
+        """The tokens' ids.
+
+        >>> encoding.ids
+        [1, 4, 5, 2, 5, 2]
+        """
         cdef size_t index
         cdef list ids = PyList_New(self.count())
         for index in range(self.count()):
-            id = <object>self.entry(index).id
+            id = <object>id_at(&self.columns, index)
             Py_INCREF(id)
             PyList_SET_ITEM(ids, index, id)
         return ids
 
     @property
     def tokens(self):
+        """The tokens as the vocabulary spells them.
+
+        >>> encoding.tokens[:2]
+        ['[CLS]', 'north']
+        """
         cdef size_t index
         return [self.token(index) for index in range(self.count())]
 
     @property
     def offsets(self):
+        """Each token's range of characters in its own text, or (0, 0) if it came from none.
+
+        >>> encoding.offsets[:3]
+        [(0, 0), (0, 5), (6, 10)]
+        """
         cdef size_t index
-        return [(self.entry(index).start, self.entry(index).end) for index in range(self.count())]
+        return [(self.detail(index).start, self.detail(index).end) for index in range(self.count())]
 
     @property
     def word_ids(self):
+        """The number of each token's word in its own text, or None.
+
+        >>> encoding.word_ids
+        [None, 0, 1, None, 0, None]
+        """
         cdef size_t index
         return [
-            None if self.entry(index).word == NO_WORD else self.entry(index).word
+            None if self.detail(index).word == NO_WORD else self.detail(index).word
             for index in range(self.count())
         ]
 
@@ -70,29 +104,59 @@ cdef class Encoding:
 
     @property
     def type_ids(self):
+        """The segment that the post-processor gave to each token.
+
+        >>> encoding.type_ids
+        [0, 0, 0, 0, 1, 1]
+        """
         cdef size_t index
-        return [self.entry(index).type_id for index in range(self.count())]
+        return [self.detail(index).type_id for index in range(self.count())]
 
     @property
     def attention_mask(self):
+        """0 for padding, else 1.
+
+        >>> encoding.attention_mask
+        [1, 1, 1, 1, 1, 1]
+        """
         cdef size_t index
-        return [self.entry(index).attended for index in range(self.count())]
+        return [self.detail(index).attended for index in range(self.count())]
 
     @property
     def special_tokens_mask(self):
+        """1 for padding and for what the post-processor added, else 0.
+
+        >>> encoding.special_tokens_mask
+        [1, 0, 0, 1, 0, 1]
+        """
         cdef size_t index
-        return [self.entry(index).special for index in range(self.count())]
+        return [self.detail(index).special for index in range(self.count())]
 
     @property
     def overflowing(self):
-        return [(<Encoding>window).copy(True) for window in self.overflow or ()]
+        """The windows that truncation cut off, as new encodings.
+
+        >>> encoding.overflowing
+        []
+        """
+        return [(<Encoding>window).copy(True) for window in self.windows() or ()]
 
     @property
     def n_sequences(self):
+        """How many texts it holds.
+
+        >>> encoding.n_sequences
+        2
+        """
         return len(self.ranges()) or 1
 
     @property
     def sequence_ids(self):
+        """Which text each token came from, or None.
+
+        >>> encoding.sequence_ids
+        [None, 0, 0, None, 1, None]
+        """
         result = [None] * self.count()
         for sequence in range(self.n_sequences):
             first, last = self.range_of(sequence)
@@ -100,70 +164,165 @@ cdef class Encoding:
         return result
 
     def set_sequence_id(self, sequence_id):
+        """Marks all the tokens as those of one text.
+
+        Args:
+            sequence_id: Its number.
+
+        >>> encoding.set_sequence_id(0)
+        """
+        self.own()
         self.mark_sequence(whole_number("sequence_id", sequence_id), 0, self.count())
 
     def token_to_sequence(self, token_index):
+        """Which text a token came from, or None.
+
+        Args:
+            token_index: The token's position.
+
+        >>> encoding.token_to_sequence(4)
+        1
+        """
         if whole_number("token_index", token_index) > self.count():
             return None
         cdef dict ranges = self.ranges()
         if not ranges:
             return 0
-        for sequence, (first, last) in ranges.items():
+        for sequence, (first, last) in sorted(ranges.items()):
             if first <= token_index < last:
                 return sequence
         return None
 
     def token_to_chars(self, token_index):
+        """A token's range of characters, or None.
+
+        Args:
+            token_index: The token's position.
+
+        >>> encoding.token_to_chars(2)
+        (6, 10)
+        """
         if self.token_to_sequence(token_index) is None or token_index == self.count():
             return None
-        return self.entry(token_index).start, self.entry(token_index).end
+        return self.detail(token_index).start, self.detail(token_index).end
 
     def token_to_word(self, token_index):
-        if self.token_to_chars(token_index) is None or self.entry(token_index).word == NO_WORD:
+        """The number of a token's word, or None.
+
+        Args:
+            token_index: The token's position.
+
+        >>> encoding.token_to_word(2)
+        1
+        """
+        if self.token_to_chars(token_index) is None or self.detail(token_index).word == NO_WORD:
             return None
-        return self.entry(token_index).word
+        return self.detail(token_index).word
 
     def word_to_tokens(self, word_index, sequence_index=0):
+        """A word's range of tokens, or None.
+
+        Args:
+            word_index: The word's number.
+            sequence_index: 1 for the second text of a pair.
+
+        >>> encoding.word_to_tokens(1)
+        (2, 3)
+        """
         cdef size_t index, first, last, word = whole_number("word_index", word_index)
         first, last = self.range_of(sequence_index)
         found = []
         for index in range(first, min(last, self.count())):
-            if self.entry(index).word == word:
+            if self.detail(index).word == word:
                 found.append(index)
-            elif word < self.entry(index).word != NO_WORD:
+            elif word < self.detail(index).word != NO_WORD:
                 break
         return (found[0], found[len(found) - 1] + 1) if found else None
 
     def word_to_chars(self, word_index, sequence_index=0):
+        """A word's range of characters, or None.
+
+        Args:
+            word_index: The word's number.
+            sequence_index: 1 for the second text of a pair.
+
+        >>> encoding.word_to_chars(1)
+        (6, 10)
+        """
         tokens = self.word_to_tokens(word_index, sequence_index)
-        return tokens and (self.entry(tokens[0]).start, self.entry(tokens[1] - 1).end)
+        return tokens and (self.detail(tokens[0]).start, self.detail(tokens[1] - 1).end)
 
     def char_to_token(self, char_pos, sequence_index=0):
+        """The position of the first token that covers a character, or None.
+
+        Args:
+            char_pos: The character's position.
+            sequence_index: 1 for the second text of a pair.
+
+        >>> encoding.char_to_token(7)
+        2
+        """
         cdef size_t index, first, last, position = whole_number("char_pos", char_pos)
         first, last = self.range_of(sequence_index)
         for index in range(first, min(last, self.count())):
-            if self.entry(index).start <= position < self.entry(index).end:
+            if self.detail(index).start <= position < self.detail(index).end:
                 return index
         return None
 
     def char_to_word(self, char_pos, sequence_index=0):
+        """The number of the word that covers a character, or None.
+
+        Args:
+            char_pos: The character's position.
+            sequence_index: 1 for the second text of a pair.
+
+        >>> encoding.char_to_word(7)
+        1
+        """
         token = self.char_to_token(char_pos, sequence_index)
         return None if token is None else self.token_to_word(token)
 
     def truncate(self, max_length, stride=0, direction="right"):
-        """Keeps one window of `max_length` tokens, and moves the other windows to `overflowing`."""
+        """Keeps one window of tokens, and moves the other windows to `overflowing`.
+
+        Args:
+            max_length, stride, direction: As for `Tokenizer.enable_truncation`.
+
+        >>> encoding.truncate(4)
+        >>> encoding.overflowing[0].ids
+        [5, 2]
+        """
+        self.own()
         self.shorten(whole_number("max_length", max_length), whole_number("stride", stride),
                      is_left(direction))
 
     def pad(self, length, direction="right", pad_id=0, pad_type_id=0, str pad_token not None="[PAD]"):
-        self.lengthen(
-            whole_number("length", length, MAX_PADDED_LENGTH), is_left(direction),
-            whole_number("pad_id", pad_id, NO_WORD), whole_number("pad_type_id", pad_type_id, NO_WORD),
-            pad_token,
-        )
+        """Fills it up, and its overflowing windows too.
+
+        Args:
+            length, direction, pad_id, pad_type_id, pad_token: As for `Tokenizer.enable_padding`.
+
+        >>> encoding.pad(7)
+        >>> encoding.tokens[-1]
+        '[PAD]'
+        """
+        cdef Encoding pad = new_encoding()
+        pad_id = whole_number("pad_id", pad_id, NO_WORD)
+        pad.add_special(pad_id, pad_token, whole_number("pad_type_id", pad_type_id, NO_WORD), False)
+        self.own()
+        self.lengthen(whole_number("length", length, MAX_PADDED_LENGTH), is_left(direction), pad)
 
     @staticmethod
     def merge(encodings, growing_offsets=True):
+        """Joins encodings end to end, into a new one.
+
+        Args:
+            encodings: The parts.
+            growing_offsets: Whether each part's offsets go on from the end of the one before.
+
+        >>> len(Encoding.merge([encoding, encoding]))
+        12
+        """
         cdef Encoding merged = new_encoding()
         for encoding in encodings:
             if encoding is None:
@@ -176,62 +335,95 @@ cdef class Encoding:
             self.ids, self.tokens, self.offsets, self.word_ids, self.type_ids, self.special_tokens_mask,
             self.attention_mask,
         )
-        return Encoding, (), (list(rows), self.overflowing, self.ranges())
+        return Encoding, (), (list(rows), self.overflowing, dict(self.ranges()))
 
     def __setstate__(self, state):
         rows, overflow, ranges = state
-        cdef Entry entry
+        self.own()
         for id, token, (start, end), word, type_id, special, attended in rows:
             word = NO_WORD if word is None else word
-            entry = Entry(id, start, end, word, type_id, self.new_label(token), special, attended)
-            append(&self.entries, &entry, sizeof(Entry))
+            self.add_token(id, token, Detail(start, end, word, type_id, 0, special, attended))
         self.overflow = [<Encoding?>window for window in overflow]
         for sequence, (first, last) in (ranges or {}).items():
             self.mark_sequence(sequence, first, last)
 
-    cdef u32 new_label(self, str text) except 0:
-        if self.labels is None:
-            self.labels = []
-        self.labels.append(text)
-        return len(self.labels)
+    cdef void view(self, object owner, const Columns* tokens, size_t first, size_t count) noexcept:
+        self.owner = owner
+        self.columns.spellings = tokens.spellings
+        self.columns.ids = Buffer(tokens.ids.data + first * sizeof(u32), count * sizeof(u32), 0)
+        self.columns.details = Buffer(<u8*>detail_at(tokens, first), count * sizeof(Detail), 0)
 
-    cdef str token(self, size_t index):
-        cdef Entry* entry = self.entry(index)
-        return self.labels[entry.label - 1] if entry.label else self.vocabulary.token(entry.id)
-
-    cdef int add_special(self, u32 id, str text, u32 type_id, bint attended, size_t repeats) except -1:
-        cdef Entry entry = Entry(id, 0, 0, NO_WORD, type_id, self.new_label(text), True, attended)
-        cdef Entry* added = <Entry*>extend(&self.entries, repeats * sizeof(Entry))
-        cdef size_t index
-        for index in range(repeats):
-            added[index] = entry
+    cdef int view_copy(self, const Columns* tokens) except -1:
+        """For one short text, a single small allocation is much of the time."""
+        self.owner = PyBytes_FromStringAndSize(NULL, tokens.ids.size + tokens.details.size + tokens.spellings.size)
+        cdef u8* room = <bytes>self.owner
+        self.columns.ids = place_buffer(&tokens.ids, &room)
+        self.columns.details = place_buffer(&tokens.details, &room)
+        self.columns.spellings = place_buffer(&tokens.spellings, &room)
         return 0
 
+    cdef int replace_tokens(self, Encoding other) except -1:
+        """Swaps columns with an encoding that is about to go."""
+        self.columns, other.columns = other.columns, self.columns
+        self.owner, other.owner = other.owner, self.owner
+        return 0
+
+    cdef int own(self) except -1:
+        """Must come before any change to an encoding that may be a view."""
+        self.windows()
+        self.ranges()
+        return 0 if self.owner is None else self.replace_tokens(self.copy(False))
+
+    cdef dict ranges(self):
+        if self.frame is not None:
+            self.marks = self.frame.ranges(self.shape.lengths[0], self.shape.lengths[1], self.shape.shift)
+            self.frame = None
+        return self.marks or {}
+
+    cdef list windows(self):
+        make = self.make_overflow
+        if make is not None:
+            made = make()
+            # Making them lets other threads in.
+            if self.make_overflow is not None:
+                self.overflow, self.make_overflow = made, None
+        return self.overflow
+
+    cdef str token(self, size_t index):
+        cdef Name spelling = spelling_at(&self.columns, index, self.vocabulary)
+        return None if spelling.data == NULL else spelling.data[:spelling.size].decode("utf-8", "surrogatepass")
+
+    cdef int add_token(self, u32 id, str text, Detail detail) except -1:
+        cdef bytes spelling = text.encode("utf-8", "surrogatepass")
+        detail.label = add_spelling(&self.columns, Name(spelling, len(spelling)))
+        append(&self.columns.details, &detail, sizeof(Detail))
+        return append_u32(&self.columns.ids, id)
+
+    cdef int add_special(self, u32 id, str text, u32 type_id, bint attended) except -1:
+        return self.add_token(id, text, Detail(0, 0, NO_WORD, type_id, 0, True, attended))
+
     cdef int take(self, Encoding other, size_t first, size_t last) except -1:
-        """Appends some entries of another encoding."""
-        cdef size_t index, place = self.count()
-        append(&self.entries, other.entries.data + first * sizeof(Entry) if last else NULL,
-               (last - first) * sizeof(Entry))
+        """Appends some tokens of another encoding."""
+        cdef size_t index
         if self.vocabulary is None:
             self.vocabulary = other.vocabulary
-        cdef bint foreign = self.vocabulary is not other.vocabulary
-        if foreign or other.labels is not None:
-            for index in range(first, last):
-                if foreign or other.entry(index).label:
-                    self.entry(place + index - first).label = self.new_label(other.token(index))
+        if self.vocabulary is other.vocabulary:
+            return copy_tokens(&self.columns, &other.columns, first, last - first)
+        for index in range(first, last):
+            self.add_token(id_at(&other.columns, index), other.token(index), other.detail(index)[0])
         return 0
 
     cdef Encoding copy(self, bint deep):
         cdef Encoding result = new_encoding()
         result.take(self, 0, self.count())
         result.copy_marks(self, 0)
-        result.overflow = self.overflowing if deep and self.overflow else self.overflow
+        result.overflow = self.overflowing if self.windows() and deep else self.overflow
         return result
 
     cdef int absorb(self, Encoding other, bint growing_offsets) except -1:
         """Appends another encoding. The overflow becomes every other pairing of the two sides' windows."""
         cdef Encoding joined
-        if self.overflow or other.overflow:
+        if other.windows() or self.overflow:
             theirs = other.overflow or []
             pairings = [(mine, second) for mine in self.overflow or () for second in [other, *theirs]]
             windows = []
@@ -241,41 +433,29 @@ cdef class Encoding:
                 windows.append(joined)
             self.overflow = windows
         cdef size_t index, place = self.count()
-        cdef u32 shift = self.entry(place - 1).end if growing_offsets and place else 0
+        cdef u32 shift = self.detail(place - 1).end if growing_offsets and place else 0
         self.copy_marks(other, place)
         self.take(other, 0, other.count())
         for index in range(place, self.count() if shift else 0):
-            self.entry(index).start += shift
-            self.entry(index).end += shift
+            self.detail(index).start += shift
+            self.detail(index).end += shift
         return 0
 
     cdef int mark_sequence(self, size_t sequence, size_t first, size_t last) except -1:
-        if sequence == 0:
-            self.has_first_range, self.first_range[0], self.first_range[1] = True, first, last
-            return 0
-        if self.other_ranges is None:
-            self.other_ranges = {}
-        self.other_ranges[sequence] = (first, last)
+        if self.marks is None:
+            self.marks = {}
+        self.marks[sequence] = (first, last)
         return 0
 
     cdef int copy_marks(self, Encoding other, size_t shift) except -1:
-        if other.has_first_range:
-            self.mark_sequence(0, other.first_range[0] + shift, other.first_range[1] + shift)
-        if other.other_ranges is not None:
-            for sequence, (first, last) in list(other.other_ranges.items()):
-                self.mark_sequence(sequence, first + shift, last + shift)
+        for sequence, (first, last) in list(other.ranges().items()):
+            self.mark_sequence(sequence, first + shift, last + shift)
         return 0
-
-    cdef dict ranges(self):
-        ranges = {0: (self.first_range[0], self.first_range[1])} if self.has_first_range else {}
-        if self.other_ranges is not None:
-            ranges.update(self.other_ranges)
-        return ranges
 
     cdef void set_type(self, u32 type_id) noexcept:
         cdef size_t index
         for index in range(self.count()):
-            self.entry(index).type_id = type_id
+            self.detail(index).type_id = type_id
 
     cdef tuple range_of(self, object sequence):
         return self.ranges().get(sequence, (0, self.count()))
@@ -296,23 +476,27 @@ cdef class Encoding:
                 window.take(self, count - reach if left else skipped, count - skipped if left else reach)
                 windows.append(window)
                 skipped += length - stride
-        window = windows.pop(0)
-        self.entries, window.entries = window.entries, self.entries
-        self.labels, self.overflow = window.labels, windows
-        self.has_first_range, self.other_ranges = False, None
+        self.replace_tokens(windows.pop(0))
+        self.overflow, self.marks = windows, None
         return 0
 
-    cdef int lengthen(self, size_t length, bint left, u32 id, u32 type_id, str text) except -1:
+    cdef int lengthen(self, size_t length, bint left, Encoding pad) except -1:
         for window in self.overflow or ():
-            (<Encoding>window).lengthen(length, left, id, type_id, text)
-        cdef size_t index, count = self.count()
-        if count >= length:
+            (<Encoding>window).lengthen(length, left, pad)
+        if self.count() >= length:
             return 0
-        self.add_special(id, text, type_id, False, length - count)
-        cdef Entry padding = self.entry(count)[0]
-        if left:
-            memmove(self.entry(length - count), self.entry(0), count * sizeof(Entry))
-            for index in range(length - count):
-                self.entry(index)[0] = padding
-            self.copy_marks(self, length - count)
-        return 0
+        cdef Encoding padded = new_encoding()
+        cdef size_t shift = copy_padded(&padded.columns, &self.columns, 0, self.count(), &pad.columns, length, left)
+        self.replace_tokens(padded)
+        return self.copy_marks(self, shift)
+
+
+cdef inline Buffer place_buffer(const Buffer* buffer, u8** room) noexcept:
+    if buffer.size:
+        memcpy(room[0], buffer.data, buffer.size)
+    room[0] += buffer.size
+    return Buffer(room[0] - buffer.size, buffer.size, 0)
+
+
+# Pickles and messages name a type by this, and should name the public module.
+(<PyTypeObject*>Encoding).tp_name = "lodestar.Encoding"

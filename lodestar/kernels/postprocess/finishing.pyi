@@ -1,13 +1,9 @@
 from lodestar.kernels.postprocess.encoding import Encoding
-from lodestar.kernels.postprocess.processors import Processor
+from lodestar.kernels.postprocess.frames import PostProcessor
 
 class Finisher:
     def __init__(
-        self,
-        processors: tuple[Processor, ...] | None,
-        added: tuple[int, ...],
-        truncation: object,
-        padding: object,
+        self, post_processor: PostProcessor | None = None, truncation: object = None, padding: object = None
     ) -> None: ...
     def finish_copies(
         self, first: Encoding, second: Encoding | None, add_special_tokens: bool

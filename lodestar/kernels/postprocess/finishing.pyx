@@ -1,141 +1,135 @@
-"""What happens to encodings after the model: truncation, post-processing, padding."""
+"""What happens to tokens after the model: truncation, post-processing, padding."""
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 
+from lodestar.kernels.postprocess.columns cimport copy_tokens, count_of, detail_at, empty_columns, keep_first
 from lodestar.kernels.postprocess.encoding cimport check_stride, new_encoding
-from lodestar.kernels.postprocess.processors cimport NumberSequences, Processor
-
-from array import array
+from lodestar.kernels.postprocess.frames cimport SPECIAL, Item
+from lodestar.kernels.postprocess.processors cimport trim_offsets
 
 from lodestar.errors import InputValueError
 
-# Typed, so that the loops over them need no iterator.
-cdef list NO_WINDOWS = []
-cdef tuple NO_PROCESSORS = ()
+cdef tuple STRATEGIES = ("longest_first", "only_first", "only_second")
 
 
 @cython.final
 cdef class Finisher:
-    """`processors` is None where there is no post-processor. `added` is how many tokens they add to one
-    text and to a pair.
-    """
+    """`truncation` and `padding` are None, or have the fields of their classes in the spec."""
 
-    def __init__(self, tuple processors, tuple added not None, truncation, padding):
-        self.processors, self.added, self.truncation, self.padding = processors, added, truncation, padding
-        self.frames = [None, None]
-        self.only_numbers = processors is not None and all([
-            isinstance(processor, NumberSequences) for processor in processors
-        ])
+    def __init__(self, PostProcessor post_processor=None, truncation=None, padding=None):
+        self.post_processor = post_processor or PostProcessor()
+        cdef int is_pair, add_special_tokens
+        for is_pair in range(2):
+            for add_special_tokens in range(2):
+                added = self.post_processor.added[is_pair] * add_special_tokens
+                # As in tokenizers, a negative budget means no limit.
+                is_limited = truncation is not None and truncation.max_length >= added
+                self.budgets[is_pair][add_special_tokens] = truncation.max_length - added if is_limited else UNLIMITED
+        if truncation is not None:
+            self.stride, self.strategy = truncation.stride, STRATEGIES.index(truncation.strategy)
+            self.cuts_left = truncation.direction == "left"
+        if padding is not None:
+            self.pad = new_encoding()
+            self.pad.add_special(padding.pad_id, padding.pad_token, padding.pad_type_id, False)
+            self.length = UNLIMITED if padding.length is None else padding.length
+            self.multiple, self.pads_left = padding.pad_to_multiple_of or 1, padding.direction == "left"
 
-    cdef Encoding finish(self, Encoding first, Encoding second, bint add_special_tokens):
-        """Takes both encodings over. `second` may be None."""
-        if self.truncation is not None:
-            budget = self.budget(second is not None, add_special_tokens)
-            if budget is not None:
-                self.truncate(first, second, budget)
-        first = self.process(first, second, add_special_tokens)
-        if self.padding is not None:
-            self.pad([first])
-        return first
+    cdef int fit(self, size_t* lengths, bint is_pair, bint add_special_tokens) except -1 nogil:
+        """Lowers the two texts' lengths to what truncation keeps, and returns whether it cuts any."""
+        cdef size_t budget = self.budgets[is_pair][add_special_tokens], first = lengths[0], second = lengths[1]
+        if first + second <= budget:
+            return False
+        if budget == 0:
+            lengths[0] = lengths[1] = 0
+            return True
+        if self.strategy != LONGEST_FIRST:
+            if (self.strategy == ONLY_SECOND and not is_pair) or lengths[self.strategy == ONLY_FIRST] >= budget:
+                with gil:
+                    self.refuse_fit(lengths, is_pair, budget)
+        if self.strategy == ONLY_FIRST or (self.strategy == LONGEST_FIRST and 2 * second <= budget):
+            lengths[0] = budget - second
+        elif self.strategy == ONLY_SECOND or 2 * first <= budget:
+            lengths[1] = budget - first
+        else:
+            # The odd token goes to the longer text, or to the second on a tie.
+            lengths[0] = budget // 2 + (budget % 2 if first > second else 0)
+            lengths[1] = budget - lengths[0]
+        if 0 < lengths[0] < first and lengths[0] <= self.stride:
+            with gil:
+                check_stride(lengths[0], self.stride)
+        if 0 < lengths[1] < second and lengths[1] <= self.stride:
+            with gil:
+                check_stride(lengths[1], self.stride)
+        return True
 
-    def finish_copies(self, Encoding first not None, Encoding second, bint add_special_tokens):
-        second = None if second is None else second.copy(True)
-        return self.finish(first.copy(True), second, add_special_tokens)
-
-    cdef Encoding process(self, Encoding first, Encoding second, bint add_special_tokens):
-        if self.processors is None and second is None:
-            return first
-        if self.only_numbers and second is None and not first.overflow:
-            first.mark_sequence(0, 0, first.count())
-            first.set_type(0)
-            return first
-        cdef list encodings = [first] if second is None else [first, second]
-        cdef Encoding encoding, window
-        cdef Py_ssize_t sequence
-        for sequence, encoding in enumerate(encodings):
-            encoding.mark_sequence(sequence, 0, encoding.count())
-            if self.processors is not None:
-                encoding.set_type(sequence)
-                for window in encoding.overflow or NO_WINDOWS:
-                    window.mark_sequence(sequence, 0, window.count())
-        for processor in self.processors if self.processors is not None else NO_PROCESSORS:
-            encodings = (<Processor>processor).process(encodings, add_special_tokens)
-        cdef Encoding joined = None
-        for encoding in encodings:
-            if joined is None and not encoding.overflow:
-                joined = encoding
-                continue
-            if joined is None:
-                joined = new_encoding()
-            joined.absorb(encoding, False)
-        return new_encoding() if joined is None else joined
-
-    cdef object budget(self, bint is_pair, bint add_special_tokens):
-        """How many tokens the texts may keep, or None. As in tokenizers, a negative budget means no limit."""
-        if self.truncation is None:
-            return None
-        budget = self.truncation.max_length - (self.added[is_pair] if add_special_tokens else 0)
-        return budget if budget >= 0 else None
-
-    cdef int check_truncation(self, size_t first, object second, size_t budget) except -1:
-        """Raises if texts of these lengths, which are over a non-zero budget, cannot be cut as asked."""
-        strategy = self.truncation.strategy
-        if strategy == "only_second" and second is None:
+    cdef int refuse_fit(self, const size_t* lengths, bint is_pair, size_t budget) except -1:
+        if self.strategy == ONLY_SECOND and not is_pair:
             raise InputValueError(
                 "The text is too long, and the truncation strategy only_second has no second text to cut. "
                 "Pass a pair, or use longest_first."
             )
-        other = first if strategy == "only_second" else second or 0
-        if strategy != "longest_first" and other >= budget:
-            raise InputValueError(
-                f"The truncation strategy {strategy} cannot fit the pair: the other text alone has {other} "
-                f"tokens, with room for {budget}. Raise max_length, or use longest_first."
-            )
-        return check_stride(budget, self.truncation.stride) if second is None else 0
+        raise InputValueError(
+            f"The truncation strategy {STRATEGIES[self.strategy]} cannot fit the pair: the other text alone has "
+            f"{lengths[self.strategy == ONLY_FIRST]} tokens, with room for {budget}. Raise max_length, or use "
+            "longest_first."
+        )
 
-    cdef int truncate(self, Encoding first, Encoding second, size_t budget) except -1:
-        cdef size_t kept = first.count(), second_kept = 0 if second is None else second.count()
-        if kept + second_kept <= budget:
-            return 0
-        if budget:
-            self.check_truncation(kept, None if second is None else second_kept, budget)
-        strategy = self.truncation.strategy
-        if budget == 0:
-            kept = second_kept = 0
-        elif strategy == "only_first" or (strategy == "longest_first" and 2 * second_kept <= budget):
-            kept = budget - second_kept
-        elif strategy == "only_second" or 2 * kept <= budget:
-            second_kept = budget - kept
+    cdef int finish_row(self, Columns* tokens, size_t* lengths, Frame frame, bint is_pair, bint add_special_tokens,
+                        Vocabulary vocabulary, Columns* spare) except -1 nogil:
+        """Truncates and frames the end of `tokens`: the frame's lead, and then texts of these `lengths`.
+
+        Returns as `fit` does.
+        """
+        cdef size_t index, at, first = count_of(tokens) - lengths[0] - lengths[1]
+        cdef size_t ends[2]
+        cdef size_t starts[2]
+        starts[0], starts[1], ends[0], ends[1] = 0, lengths[0], lengths[0], lengths[0] + lengths[1]
+        cdef bint is_cut = self.fit(lengths, is_pair, add_special_tokens)
+        cdef bint stays = frame.in_place and not (is_cut and self.cuts_left)
+        if stays:
+            keep_first(tokens, first + lengths[0])
         else:
-            # The odd token goes to the longer text, or to the second on a tie.
-            kept = budget // 2 + (budget % 2 if kept > second_kept else 0)
-            second_kept = budget - kept
-        cdef bint left = self.truncation.direction == "left"
-        first.shorten(kept, self.truncation.stride, left)
-        return 0 if second is None else second.shorten(second_kept, self.truncation.stride, left)
+            empty_columns(spare, tokens.detailed)
+            for index in range(2):
+                at = ends[index] - lengths[index] if self.cuts_left else starts[index]
+                copy_tokens(spare, tokens, first + at, lengths[index])
+            keep_first(tokens, first)
+        cdef const Item* item
+        for index in range(frame.lead, frame.count):
+            item = frame.items + index
+            if item.sequence == SPECIAL:
+                copy_tokens(tokens, &frame.stand_in.columns, index, 1)
+                continue
+            if not stays:
+                first = count_of(tokens)
+                copy_tokens(tokens, spare, item.sequence * lengths[0], lengths[item.sequence])
+            if tokens.detailed:
+                for at in range(first, count_of(tokens) if item.type_id else 0):
+                    detail_at(tokens, at).type_id = item.type_id
+                for at in range(item.trim_count):
+                    trim_offsets(tokens, first, vocabulary, item.trims[at])
+        return is_cut
 
-    cdef bytes frame(self, bint add_special_tokens):
-        """The ids that post-processing puts around one text, learnt by running it on a stand-in."""
-        cdef Encoding stand_in
-        if self.frames[add_special_tokens] is None:
-            stand_in = new_encoding()
-            stand_in.add_special(SEQUENCE, "", 0, True, 1)
-            ids = self.process(stand_in, None, add_special_tokens).ids
-            self.frames[add_special_tokens] = array("I", ids).tobytes()
-        return self.frames[add_special_tokens]
+    cdef size_t padded_length(self, size_t longest) noexcept:
+        cdef size_t length = longest if self.length == UNLIMITED else self.length
+        return (length + self.multiple - 1) // self.multiple * self.multiple
 
-    cdef size_t padded_length(self, size_t longest) except? 0:
-        length = longest if self.padding.length is None else self.padding.length
-        multiple = self.padding.pad_to_multiple_of or 1
-        return (length + multiple - 1) // multiple * multiple
+    cdef Encoding finish(self, Encoding first, Encoding second, bint add_special_tokens, size_t longest):
+        """For what rows leave out: overflow, and encodings that a caller brings. Takes both over.
 
-    cdef int pad(self, list encodings) except -1:
-        padding = self.padding
-        cdef size_t length = self.padded_length(max([len(encoding) for encoding in encodings], default=0))
-        for encoding in encodings:
-            (<Encoding>encoding).lengthen(
-                length, padding.direction == "left", padding.pad_id, padding.pad_type_id, padding.pad_token
-            )
-            PyErr_CheckSignals()
-        return 0
+        `second` may be None. `longest` is the longest row of their batch.
+        """
+        cdef size_t lengths[2]
+        lengths[0], lengths[1] = first.count(), 0 if second is None else second.count()
+        self.fit(lengths, second is not None, add_special_tokens)
+        first.shorten(lengths[0], self.stride, self.cuts_left)
+        if second is not None:
+            second.shorten(lengths[1], self.stride, self.cuts_left)
+        first = self.post_processor.process(first, second, add_special_tokens)
+        if self.pad is not None:
+            first.lengthen(self.padded_length(max(longest, first.count())), self.pads_left, self.pad)
+        return first
+
+    def finish_copies(self, Encoding first not None, Encoding second, bint add_special_tokens):
+        second = None if second is None else second.copy(True)
+        return self.finish(first.copy(True), second, add_special_tokens, 0)

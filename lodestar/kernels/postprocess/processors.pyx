@@ -1,12 +1,13 @@
 """Post-processors. Each turns a list of encodings into another; the last list is joined end to end."""
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 
 from lodestar.kernels.core.primitives cimport u32
-from lodestar.kernels.core.utf8 cimport is_white_space
+from lodestar.kernels.core.utf8 cimport is_white_space, previous_char, read_char
 from lodestar.kernels.core.work cimport BLOCK
-from lodestar.kernels.postprocess.encoding cimport Encoding, Entry, new_encoding
+from lodestar.kernels.postprocess.encoding cimport Encoding, new_encoding
+from lodestar.kernels.postprocess.columns cimport Detail, count_of, detail_at, spelling_at
+from lodestar.kernels.core.vocabulary cimport Name
 
 from lodestar.errors import InvalidTokenizerError
 
@@ -16,44 +17,45 @@ cdef class Processor:
         return encodings
 
 
-cdef inline bint is_blank(Py_UCS4 letter) noexcept:
+cdef inline bint is_blank(u32 code) noexcept nogil:
     """White space, or a space in the byte-level alphabet."""
-    return letter == 0x120 or is_white_space(letter)
+    return code == 0x120 or is_white_space(code)
+
+
+cdef void trim_offsets(Columns* tokens, size_t first, Vocabulary vocabulary, int spares) noexcept nogil:
+    """Moves the offsets from `first` on in past the blanks of each token's spelling."""
+    cdef size_t index
+    cdef u32 at, width, leading, trailing
+    cdef Detail* detail
+    cdef Name token
+    for index in range(first, count_of(tokens)):
+        detail, token = detail_at(tokens, index), spelling_at(tokens, index, vocabulary)
+        at = leading = trailing = 0
+        while at < token.size and is_blank(read_char(token.data + at, &width)):
+            at, leading = at + width, leading + 1
+        at = token.size
+        while at and is_blank(read_char(token.data + previous_char(token.data, at), &width)):
+            at, trailing = at - width, trailing + 1
+        if leading == 1 and spares != SPARES_NONE:
+            leading = not (detail.start == 0 or (index == first and spares == SPARES_FIRST_TOKEN))
+        if leading:
+            detail.start = min(detail.start + leading, detail.end)
+        if trailing and detail.end >= trailing:
+            detail.end = max(detail.end - trailing, detail.start)
 
 
 @cython.final
 cdef class TrimOffsets(Processor):
-    """Moves offsets in past the blanks of the token's spelling. `spare_first` keeps a lone prefix space."""
-
-    cdef bint spare_first
+    """`spare_first` keeps a lone prefix space."""
 
     def __init__(self, bint spare_first):
-        self.spare_first = spare_first
-
-    cdef int trim(self, Encoding encoding) except -1:
-        cdef size_t index, leading, trailing, length
-        cdef Entry* entry
-        cdef str token
-        for index in range(encoding.count()):
-            entry, token = encoding.entry(index), encoding.token(index)
-            leading, trailing, length = 0, 0, len(token)
-            while leading < length and is_blank(token[leading]):
-                leading += 1
-            while trailing < length and is_blank(token[length - 1 - trailing]):
-                trailing += 1
-            if leading and not (leading == 1 and self.spare_first and (index == 0 or entry.start == 0)):
-                entry.start = min(entry.start + leading, entry.end)
-            if trailing and entry.end >= trailing:
-                entry.end = max(entry.end - trailing, entry.start)
-            if index % BLOCK == BLOCK - 1:
-                PyErr_CheckSignals()
-        return 0
+        self.spares = SPARES_FIRST_TOKEN if spare_first else SPARES_NONE
 
     cdef list process(self, list encodings, bint add_special_tokens):
+        cdef Encoding encoding, window
         for encoding in encodings:
-            self.trim(encoding)
-            for window in (<Encoding>encoding).overflow or ():
-                self.trim(window)
+            for window in [encoding, *(encoding.overflow or ())]:
+                trim_offsets(&window.columns, 0, window.vocabulary, self.spares)
         return encodings
 
 
@@ -79,13 +81,13 @@ cdef class Wrap(Processor):
         cdef Encoding outer = new_encoding()
         if first or self.roberta:
             text, id = self.cls if first else self.sep
-            outer.add_special(id, text, 0, True, 1)
+            outer.add_special(id, text, 0, True)
         cdef size_t index, start = outer.count()
         outer.take(inner, 0, inner.count())
         for index in range(start, outer.count()):
-            outer.entry(index).special, outer.entry(index).attended = False, True
+            outer.detail(index).special, outer.detail(index).attended = False, True
         outer.mark_sequence(0 if first else 1, start, outer.count())
-        outer.add_special(self.sep[1], self.sep[0], not first, True, 1)
+        outer.add_special(self.sep[1], self.sep[0], not first, True)
         if self.roberta:
             outer.set_type(0)
         return outer
@@ -141,6 +143,6 @@ cdef class Template(Processor):
                     raise InvalidTokenizerError(what)
                 encoding = new_encoding()
                 for text, id in <list>what:
-                    encoding.add_special(id, text, type_id, True, 1)
+                    encoding.add_special(id, text, type_id, True)
                 results.append(encoding)
         return results

@@ -1,24 +1,58 @@
 cimport cython
 
-from lodestar.kernels.core.memory cimport Block, Buffer
-from lodestar.kernels.core.primitives cimport u8, u32
+from lodestar.kernels.core.memory cimport Buffer
+from lodestar.kernels.core.primitives cimport u32, u64
+from lodestar.kernels.core.vocabulary cimport Vocabulary
+from lodestar.kernels.postprocess.columns cimport Columns
+from lodestar.kernels.postprocess.encoding cimport Encoding, Shape
 from lodestar.kernels.postprocess.finishing cimport Finisher
+from lodestar.kernels.postprocess.frames cimport Frame
 
+# In the order of `FIELDS`.
 cdef enum:
-    # Follows each text's ids until they become a row. An id has 24 bits, so none has this top byte.
-    ROW_END = 0x7D000000
+    IDS
+    TYPE_IDS
+    ATTENTION_MASK
+    SPECIAL_TOKENS_MASK
+    WORD_IDS
+    OFFSETS
+
+ctypedef struct Row:
+    # Where it ends in the columns. It starts where the one before ends.
+    size_t end
+    Shape shape
+    bint is_pair
+    bint is_cut
 
 
 @cython.final
 cdef class Rows:
     cdef Finisher finisher
-    cdef bytes frame_owner
-    cdef const u8* frame
-    cdef size_t frame_size, budget
-    cdef bint keeps_end, refuses_overflow
-    # All the ids, and where each row starts and the last one ends.
-    cdef Block ids, starts
+    cdef Vocabulary vocabulary
+    cdef Frame single, pair
+    cdef bint add_special_tokens
+    cdef Columns columns, spare
+    cdef Buffer rows
+    cdef size_t longest
+    # The row that is being made, and the number of the next word of its current text.
+    cdef Row current
+    cdef u32 next_word
 
-    cdef int add_all(self, const Buffer* staged) except -1 nogil
-    cdef inline int add(self, const u32* row, size_t count) except -1 nogil
-    cdef int pad(self) except -1
+    cdef inline size_t count(self) noexcept nogil:
+        return self.rows.size // sizeof(Row)
+
+    cdef inline Row* row(self, size_t index) noexcept nogil:
+        return <Row*>self.rows.data + index
+
+    cdef inline size_t start(self, size_t index) noexcept nogil:
+        return self.row(index - 1).end if index else 0
+
+    cdef inline void* frame_of(self, const Row* row) noexcept nogil:
+        return <void*>self.pair if row.is_pair else <void*>self.single
+
+    cdef int open_row(self, bint is_pair) except -1 nogil
+    cdef int close_row(self) except -1 nogil
+    cdef int pad(self, size_t length) except -1 nogil
+    cdef Encoding encoding(self, size_t index)
+    cdef void write_field(self, int field, long long* out) noexcept nogil
+    cdef void write_runs(self, int field, size_t index, long long* out) noexcept nogil

@@ -1,78 +1,132 @@
-"""The ids of a batch in one flat array: truncated, framed and padded as encodings would be."""
+"""Finished inputs, row after row in one set of columns. Encodings, id batches and arrays are read from them."""
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
-from libc.string cimport memchr, memcpy
 
-from lodestar.kernels.core.memory cimport append, append_u32, extend, reserve
-from lodestar.kernels.core.primitives cimport load32, u64
-from lodestar.kernels.postprocess.finishing cimport SEQUENCE
+from lodestar.kernels.core.memory cimport Block, append, extend, release
+from lodestar.kernels.postprocess.columns cimport (
+    NO_WORD, Detail, copy_padded, copy_tokens, count_of, detail_at, empty_columns, id_at, release_columns
+)
+from lodestar.kernels.postprocess.encoding cimport new_encoding
+from lodestar.kernels.postprocess.frames cimport SPECIAL
 
-cdef enum:
-    FIRST_ROOM = 1 << 26
+DETAILED_FIELDS = ("word_ids", "offsets")
+FIELDS = ("ids", "type_ids", "attention_mask", "special_tokens_mask", *DETAILED_FIELDS)
+
+
+cdef inline long long flag_of(const Detail* detail, int field) noexcept nogil:
+    return detail.type_id if field == TYPE_IDS else detail.attended if field == ATTENTION_MASK else detail.special
+
+
+cdef inline long long* write_run(long long* out, long long value, size_t count) noexcept nogil:
+    cdef size_t index
+    for index in range(count):
+        out[index] = value
+    return out + count
+
+
+cdef void write_column(const Columns* tokens, int field, long long* out) noexcept nogil:
+    """One number for each token, or for offsets two. A token without a word gets -1."""
+    cdef size_t index, count = count_of(tokens)
+    cdef const Detail* details = detail_at(tokens, 0)
+    if field == IDS:
+        for index in range(count):
+            out[index] = id_at(tokens, index)
+    elif field == WORD_IDS:
+        for index in range(count):
+            out[index] = -1 if details[index].word == NO_WORD else <long long>details[index].word
+    elif field == OFFSETS:
+        for index in range(count):
+            out[2 * index], out[2 * index + 1] = details[index].start, details[index].end
+    else:
+        for index in range(count):
+            out[index] = flag_of(details + index, field)
+
+
+def field_of(list encodings, str name):
+    """One of `FIELDS` for all their tokens, in 64 bits each."""
+    cdef int field = FIELDS.index(name)
+    cdef size_t width = sizeof(long long) * (2 if field == OFFSETS else 1)
+    cdef Block out = Block()
+    cdef Encoding encoding
+    for encoding in encodings:
+        write_column(&encoding.columns, field, <long long*>extend(&out.buffer, width * encoding.count()))
+    return out
 
 
 @cython.final
 cdef class Rows:
-    def __init__(self, Finisher finisher not None, bint add_special_tokens, size_t texts, size_t characters):
-        self.finisher, self.frame_owner = finisher, finisher.frame(add_special_tokens)
-        self.frame, self.frame_size = self.frame_owner, len(self.frame_owner)
-        self.budget = <size_t>-1
-        budget, truncation = finisher.budget(False, add_special_tokens), finisher.truncation
-        if budget is not None:
-            self.budget, self.keeps_end = budget, truncation.direction == "left"
-            self.refuses_overflow = truncation.strategy == "only_second" or truncation.stride >= budget
-        self.ids, self.starts = Block(), Block()
-        # Room for an id to every character. Pages that stay untouched cost nothing.
-        reserve(&self.ids.buffer, min(4 * characters, <size_t>FIRST_ROOM))
-        reserve(&self.starts.buffer, (texts + 1) * sizeof(u64))
-        (<u64*>extend(&self.starts.buffer, sizeof(u64)))[0] = 0
+    """One thread at a time opens a row, appends its texts' tokens to the columns, and closes it."""
 
-    cdef int add_all(self, const Buffer* staged) except -1 nogil:
-        cdef const u8* row = staged.data
-        cdef const u8* end = staged.data + staged.size
-        cdef const u8* mark = row
-        while row < end:
-            mark = <const u8*>memchr(mark, ROW_END >> 24, end - mark) + 1
-            if (mark - row) % 4 == 0:
-                self.add(<const u32*>row, (mark - row) // 4 - 1)
-                row = mark
+    def __init__(self, Finisher finisher not None, Vocabulary vocabulary not None, Frame single, Frame pair,
+                 bint add_special_tokens, bint detailed):
+        self.finisher, self.vocabulary, self.single, self.pair = finisher, vocabulary, single, pair
+        self.add_special_tokens, self.columns.detailed = add_special_tokens, detailed
+
+    def __dealloc__(self):
+        release_columns(&self.columns)
+        release_columns(&self.spare)
+        release(&self.rows)
+
+    cdef int open_row(self, bint is_pair) except -1 nogil:
+        self.current.shape.lengths[0] = self.current.shape.lengths[1] = 0
+        self.current.is_pair = is_pair
+        cdef void* frame = self.frame_of(&self.current)
+        return copy_tokens(&self.columns, &(<Frame>frame).stand_in.columns, 0, (<Frame>frame).lead)
+
+    cdef int close_row(self) except -1 nogil:
+        cdef Row* row = &self.current
+        row.is_cut = self.finisher.finish_row(
+            &self.columns, row.shape.lengths, <Frame>self.frame_of(row), row.is_pair, self.add_special_tokens,
+            self.vocabulary, &self.spare,
+        )
+        row.end = count_of(&self.columns)
+        self.longest = max(self.longest, row.end - self.start(self.count()))
+        return append(&self.rows, row, sizeof(Row))
+
+    cdef int pad(self, size_t length) except -1 nogil:
+        cdef size_t index, start = 0
+        cdef Row* row
+        empty_columns(&self.spare, self.columns.detailed)
+        for index in range(self.count()):
+            row = self.row(index)
+            row.shape.shift = copy_padded(
+                &self.spare, &self.columns, start, row.end - start, &self.finisher.pad.columns, length,
+                self.finisher.pads_left,
+            )
+            start, row.end = row.end, count_of(&self.spare)
+        self.columns, self.spare = self.spare, self.columns
+        release_columns(&self.spare)
         return 0
 
-    cdef inline int add(self, const u32* row, size_t count) except -1 nogil:
-        if count > self.budget:
-            if self.budget and self.refuses_overflow:
-                with gil:
-                    self.finisher.check_truncation(count, None, self.budget)
-            row += count - self.budget if self.keeps_end else 0
-            count = self.budget
-        cdef size_t at
-        for at in range(0, self.frame_size, 4):
-            if load32(self.frame + at) == SEQUENCE:
-                append(&self.ids.buffer, row, 4 * count)
-            else:
-                append_u32(&self.ids.buffer, load32(self.frame + at))
-        (<u64*>extend(&self.starts.buffer, sizeof(u64)))[0] = self.ids.buffer.size // sizeof(u32)
-        return 0
+    cdef Encoding encoding(self, size_t index):
+        cdef Encoding encoding = new_encoding()
+        cdef const Row* row = self.row(index)
+        encoding.view(self, &self.columns, self.start(index), row.end - self.start(index))
+        encoding.vocabulary, encoding.frame, encoding.shape = self.vocabulary, <Frame>self.frame_of(row), row.shape
+        return encoding
 
-    cdef int pad(self) except -1:
-        cdef u64* starts = <u64*>self.starts.buffer.data
-        cdef size_t row, at, rows = self.starts.buffer.size // sizeof(u64) - 1, start = 0
-        cdef size_t size = max([starts[row + 1] - starts[row] for row in range(rows)], default=0)
-        cdef size_t length = self.finisher.padded_length(size), width
-        cdef u32 pad_id = self.finisher.padding.pad_id
-        cdef bint left = self.finisher.padding.direction == "left"
-        cdef Block padded = Block()
-        cdef u32* out
-        for row in range(rows):
-            size = starts[row + 1] - start
-            width = max(size, length)
-            out = <u32*>extend(&padded.buffer, width * sizeof(u32))
-            for at in range(width):
-                out[at] = pad_id
-            memcpy(out + (width - size if left else 0), <u32*>self.ids.buffer.data + start, 4 * size)
-            start += size
-            starts[row + 1] = starts[row] + width
-            PyErr_CheckSignals()
-        self.ids = padded
-        return 0
+    cdef void write_field(self, int field, long long* out) noexcept nogil:
+        if field == IDS or self.columns.detailed:
+            write_column(&self.columns, field, out)
+            return
+        cdef size_t index
+        for index in range(self.count()):
+            self.write_runs(field, index, out + self.start(index))
+
+    cdef void write_runs(self, int field, size_t index, long long* out) noexcept nogil:
+        """Type ids and masks follow from a row's frame, so they need no details."""
+        cdef const Row* row = self.row(index)
+        cdef void* frame = self.frame_of(row)
+        cdef long long* end = out + (row.end - self.start(index))
+        cdef long long padding = 0
+        cdef int sequence
+        if self.finisher.pad is not None:
+            padding = flag_of(detail_at(&self.finisher.pad.columns, 0), field)
+        out = write_run(out, padding, row.shape.shift)
+        for index in range((<Frame>frame).count):
+            sequence = (<Frame>frame).items[index].sequence
+            out = write_run(
+                out, flag_of(detail_at(&(<Frame>frame).stand_in.columns, index), field),
+                1 if sequence == SPECIAL else row.shape.lengths[sequence],
+            )
+        write_run(out, padding, end - out)

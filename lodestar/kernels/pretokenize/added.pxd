@@ -25,6 +25,8 @@ cdef class AddedTokens(Kernel):
     cdef bint starts[256]
     cdef int start_count
     cdef u8 only_start
+    # The most characters that a token has.
+    cdef readonly size_t longest
 
     cdef u32 next_start(self, const u8* text, u32 at, u32 size) noexcept nogil
     cdef bint touches_word(self, const u8* text, u32 start, u32 end, u32 size) noexcept nogil

@@ -5,7 +5,7 @@ from libc.string cimport memchr
 
 from lodestar.kernels.core.memory cimport extend
 from lodestar.kernels.core.primitives cimport NONE
-from lodestar.kernels.core.utf8 cimport previous_char, read_char, skip_white_space, skip_white_space_back
+from lodestar.kernels.core.utf8 cimport count_chars, previous_char, read_char, skip_white_space, skip_white_space_back
 from lodestar.kernels.core.vocabulary cimport Vocabulary
 from lodestar.kernels.core.work cimport spend
 
@@ -24,7 +24,7 @@ cdef class AddedTokens(Kernel):
 
     def __init__(self, list texts, list rules, CodeTable word_chars not None):
         self.trie = Trie(Vocabulary(Texts(texts)))
-        self.word_chars = word_chars
+        self.word_chars, self.longest = word_chars, max(map(len, texts), default=0)
         self.rules = <AddedRule*>self.table(len(rules) * sizeof(AddedRule))
         for index, (id, single_word, lstrip, rstrip, ignored) in enumerate(rules):
             self.rules[index] = AddedRule(id, single_word, lstrip, rstrip, ignored)
@@ -44,6 +44,20 @@ cdef class AddedTokens(Kernel):
         while at < size and not self.starts[text[at]]:
             at += 1
         return at
+
+    def occurrences(self, str text):
+        """The longest token at each character where one starts, as a range, whatever its flags say."""
+        cdef bytes spelt = text.encode()
+        cdef const u8* data = spelt
+        cdef u32 size, first, number, end = len(spelt), at = self.next_start(data, 0, end)
+        found = []
+        while at < end:
+            size = self.trie.longest(self.trie.root, data + at, end - at, &number)
+            if size:
+                first = count_chars(data, at)
+                found.append((first, first + count_chars(data + at, size)))
+            at = self.next_start(data, at + 1, end)
+        return found
 
     cdef bint touches_word(self, const u8* text, u32 start, u32 end, u32 size) noexcept nogil:
         cdef u32 width

@@ -10,10 +10,10 @@ from lodestar.kernels.core.primitives cimport (
     Span, item_of, load64, lowest_bit, size_of, store32, u8, u32, u64
 )
 from lodestar.kernels.core.text cimport (
-    Draft, adopt, attribute, copy, open_draft, replace_byte, require_anchor, write_alphabet
+    Draft, read_source, source_of, adopt, attribute, copy, open_draft, replace_byte, require_anchor, write_alphabet
 )
 from lodestar.kernels.core.utf8 cimport read_char, width_of
-from lodestar.kernels.core.work cimport MATCHES, OTHER_PIECES, SPLITTER_DRAFTS, spend
+from lodestar.kernels.core.work cimport PIECES, Scratch, MATCHES, OTHER_PIECES, SPLITTER_DRAFTS, spend
 
 # What Split does with a delimiter.
 cpdef enum:
@@ -46,6 +46,17 @@ cdef Buffer* split(tuple steps, Text* text, Buffer* pieces, Work* work) except N
         spend(work, span_count(out))
         pieces, out = out, pieces
     return pieces
+
+
+def split_text(Splitter step not None, str text):
+    """The pieces that one step makes of a text that is not empty."""
+    cdef Scratch scratch = Scratch()
+    cdef Buffer* pieces = &scratch.work.buffers[<int>PIECES]
+    cdef Text read
+    read_source(source_of(text), False, &scratch.work, &read)
+    append_span(pieces, 0, read.size)
+    pieces = split((step,), &read, pieces, &scratch.work)
+    return [read.data[piece_at(pieces, at).start:piece_at(pieces, at).end].decode() for at in range(span_count(pieces))]
 
 
 cdef inline Span piece_at(const Buffer* pieces, size_t index) noexcept nogil:

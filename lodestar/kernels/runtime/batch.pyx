@@ -1,34 +1,44 @@
-"""Many texts through a pipeline, on one thread or several, with the GIL released.
+"""The one route of a batch: parts are encoded and finished into rows, on one thread or several.
 
-Threads claim small shares of the texts in turn, so that a slow thread holds up no other. A share's ids become
-rows as soon as those before it have, while they are still in the processor's cache.
+Threads claim small shares of the parts in turn, so that a slow thread holds up no other. A share's tokens
+become rows as soon as those before it in the same columns have, while they are still in the processor's
+cache. Ids all go into one set of columns. Details are seven times as large, so each share that starts a row
+starts columns of its own, and waits for nothing.
 """
 
 cimport cython
 from cpython.pythread cimport (
     WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_release_lock
 )
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
-from lodestar.kernels.core.memory cimport append, append_u32, extend, release, reserve, scratch
-from lodestar.kernels.core.primitives cimport add_atomically, mix
-from lodestar.kernels.core.text cimport Source, prefetch_source, source_of
+from lodestar.kernels.core.memory cimport Block, append_u32, extend, release, reserve
+from lodestar.kernels.core.primitives cimport add_atomically, mix, u8, u32
+from lodestar.kernels.core.text cimport Source, holds_surrogate, prefetch_source
 from lodestar.kernels.core.work cimport (
-    ENTRIES, PAPER_DROPOUT, PLAIN, SENTENCEPIECE_DROPOUT, TOKENIZERS_DROPOUT, UNIGRAM_SAMPLING
+    PAPER_DROPOUT, PLAIN, SENTENCEPIECE_DROPOUT, TOKENIZERS_DROPOUT, UNIGRAM_SAMPLING
 )
-from lodestar.kernels.postprocess.rows cimport ROW_END
-from lodestar.kernels.runtime.pipeline cimport Output
+from lodestar.kernels.postprocess.columns cimport (
+    NO_WORD, Detail, copy_tokens, count_of, detail_at, empty_columns, keep_first, release_columns
+)
+from lodestar.kernels.postprocess.finishing cimport Finisher
+from lodestar.kernels.postprocess.rows cimport OFFSETS, WORD_IDS, Row, Rows
+from lodestar.kernels.runtime.plan cimport INSIDE_WORD, NEW_TEXT
 
-import os
+from functools import partial
 from operator import itemgetter
-from threading import Thread
 
 from lodestar.errors import LodestarError
+from lodestar.kernels.postprocess.rows import FIELDS
+from lodestar.kernels.runtime.threads import available_cores, run_all, run_together
 
 cdef enum:
     # Below this many characters each, a thread costs more to start than it saves.
     THREAD_CHARACTERS = 1 << 16
     SHARE_CHARACTERS = 1 << 15
+    FIRST_ROOM = 1 << 26
+    # Follows each part's ids, which move while gaps are filled. An id has 24 bits, so none has this top byte.
+    PART_END = 0x7D000000
 
 cdef dict PROCESSES = {
     "plain": PLAIN,
@@ -46,75 +56,163 @@ cdef class Stream:
     def __init__(self, str process, double rate, double alpha, int nbest, u64 seed):
         self.sampling = Sampling(PROCESSES[process], rate, alpha, nbest, mix(seed))
 
+    cdef Stream at(self, u64 text):
+        """A new stream that draws again from that text on."""
+        cdef Stream again = Stream.__new__(Stream)
+        again.sampling, again.texts = self.sampling, text
+        return again
 
-def available_cores():
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+cdef void count_ids(const Buffer* ids, Part* parts) noexcept nogil:
+    """Tells each part how many ids stand before its PART_END."""
+    cdef const u8* start = ids.data
+    cdef const u8* end = ids.data + ids.size
+    cdef const u8* mark = start
+    while start < end:
+        mark = <const u8*>memchr(mark, PART_END >> 24, end - mark) + 1
+        if (mark - start) % sizeof(u32) == 0:
+            parts.tokens = (mark - start) // sizeof(u32) - 1
+            parts, start = parts + 1, mark
+
+
+cdef void number_words(Rows rows, const Part* part) noexcept nogil:
+    """A part has counted its words from 0, and its tokens are the last in the columns."""
+    cdef u32 base = 0 if part.joint == NEW_TEXT else rows.next_word - (part.joint == INSIDE_WORD)
+    cdef Detail* details = detail_at(&rows.columns, count_of(&rows.columns) - part.tokens)
+    cdef size_t index
+    for index in range(part.tokens if base or part.word != NO_WORD else 0):
+        details[index].word = details[index].word + base if part.word == NO_WORD else part.word
+    rows.next_word = base + part.words
+
+
+def pad_rows(Rows rows, size_t length):
+    with nogil:
+        rows.pad(length)
+
+
+def write_field(Rows rows, int field, Block out, size_t first):
+    with nogil:
+        rows.write_field(field, <long long*>out.buffer.data + first)
 
 
 @cython.final
 cdef class Batch:
-    """The texts of one call, and what its threads share."""
+    """What the threads of one call share, and then its result."""
 
-    def __init__(self, Pipeline pipeline, tuple texts, Stream stream):
-        self.pipeline, self.texts, self.sources, self.failures = pipeline, texts, Block(), []
+    def __init__(self, Pipeline pipeline not None, Plan plan not None, Stream stream):
+        self.pipeline, self.plan, self.failures, self.rows = pipeline, plan, [], []
         self.lock = PyThread_allocate_lock()
         if self.lock == NULL:
             raise MemoryError
-        cdef size_t index, count = len(texts), first = 0, unshared = 0
-        cdef Source* sources = <Source*>extend(&self.sources.buffer, count * sizeof(Source))
-        for index in range(count):
-            sources[index] = source_of(texts[index])
-            self.characters += sources[index].length
-            self.has_huge_text |= sources[index].length >= HUGE_LENGTH
-        reserve(&self.shares, (self.characters // SHARE_CHARACTERS + 1) * sizeof(Share))
-        for index in range(count):
-            unshared += sources[index].length
-            if unshared >= SHARE_CHARACTERS or index + 1 == count:
-                (<Share*>extend(&self.shares, sizeof(Share)))[0] = Share(
-                    first, index + 1, Buffer(NULL, 0, 0), False
-                )
-                first, unshared = index + 1, 0
+        self.divide()
         if stream is not None:
             self.sampling, self.first_number = stream.sampling, stream.texts
-            stream.texts += count
+            stream.texts += plan.text_count
 
     def __dealloc__(self):
         cdef size_t index
-        for index in range(self.entries.size // sizeof(Buffer)):
-            release(<Buffer*>self.entries.data + index)
         for index in range(self.share_count()):
-            release(&self.share(index).made)
-        release(&self.entries)
+            release_columns(&self.share(index).tokens)
         release(&self.shares)
         if self.lock != NULL:
             PyThread_free_lock(self.lock)
 
-    cdef int run(self, Rows rows, threads) except -1:
-        """Fills `rows`, or without them makes entries. Of several errors, the earliest text's is raised."""
-        cdef size_t size = len(self.texts) * sizeof(Buffer)
-        cdef size_t count = min(self.characters // THREAD_CHARACTERS, self.share_count())
-        self.rows = rows
-        if rows is None:
-            memset(extend(&self.entries, size), 0, size)
-        if count > 1:
-            count = min(count, threads or available_cores())
-        # Beside a huge text this thread only waits, so that Ctrl-C reaches it at once.
-        helpers = [Thread(target=self.help, daemon=True) for _ in range(not self.has_huge_text, count)]
+    def starts(self):
+        """Where each row starts among all the tokens, and where the last one ends, in 64 bits each."""
+        cdef Block starts = Block()
+        cdef Rows rows
+        cdef size_t index, before = 0
+        cdef u64* out
+        (<u64*>extend(&starts.buffer, sizeof(u64)))[0] = 0
+        for rows in self.rows:
+            out = <u64*>extend(&starts.buffer, rows.count() * sizeof(u64))
+            for index in range(rows.count()):
+                out[index] = before + rows.row(index).end
+            before += count_of(&rows.columns)
+        return starts
+
+    def field(self, str name):
+        """One of `FIELDS` for all the tokens, in 64 bits each. The detailed ones need a detailed batch."""
+        cdef int field = FIELDS.index(name)
+        cdef size_t count = 0
+        cdef Block out = Block()
+        cdef Rows rows
+        if field >= WORD_IDS and not self.plan.detailed:
+            raise ValueError(f"{name} was not asked for")
+        jobs = []
+        for rows in self.rows:
+            jobs.append(partial(write_field, rows, field, out, count))
+            count += count_of(&rows.columns) * (2 if field == OFFSETS else 1)
+        extend(&out.buffer, count * sizeof(long long))
+        run_all(jobs, min(self.threads, len(jobs)))
+        return out
+
+    def encodings(self):
+        """A view of each row of a detailed batch, without what overflows."""
+        cdef Rows rows
+        cdef size_t index
+        return [rows.encoding(index) for rows in self.rows for index in range(rows.count())]
+
+    def take_ids(self):
+        """The ids in 32 bits each, without a copy. For a batch without details, which is then spent."""
+        cdef Block ids = Block()
+        cdef Rows rows
+        if self.rows:
+            (rows,), self.rows = self.rows, []
+            ids.buffer, rows.columns.ids = rows.columns.ids, ids.buffer
+        return ids
+
+    cdef int divide(self) except -1:
+        cdef Plan plan = self.plan
+        cdef Finisher finisher = plan.finisher
+        single = finisher.post_processor.frame(False, plan.add_special_tokens) if plan.has_single else None
+        pair = finisher.post_processor.frame(True, plan.add_special_tokens) if plan.has_pair else None
+        cdef size_t index, first = 0, unshared = 0
+        cdef Rows rows = None
+        cdef Share* share
+        for index in range(plan.count()):
+            unshared += plan.cost(plan.part(index))
+            if unshared < SHARE_CHARACTERS and index + 1 < plan.count():
+                continue
+            if rows is None or (plan.detailed and plan.part(first).opens_row):
+                rows = Rows(finisher, self.pipeline.model.vocabulary, single, pair, plan.add_special_tokens, plan.detailed)
+                self.rows.append(rows)
+            share = <Share*>memset(extend(&self.shares, sizeof(Share)), 0, sizeof(Share))
+            share.first, share.last, share.rows = first, index + 1, <void*>rows
+            first, unshared = index + 1, 0
+        if rows is not None and not plan.detailed:
+            # Room for an id to every character. Pages that stay untouched cost nothing.
+            reserve(&rows.columns.ids, min(sizeof(u32) * plan.characters, <size_t>FIRST_ROOM))
+        return 0
+
+    cdef int run(self, threads) except -1:
+        """Of several errors, the earliest text's is raised."""
+        self.threads = max(min(self.plan.characters // THREAD_CHARACTERS, self.share_count()), 1)
+        if self.threads > 1:
+            self.threads = min(self.threads, threads or available_cores())
         try:
-            for helper in helpers:
-                helper.start()
-            if not self.has_huge_text:
-                # What a signal handler raises does not wait for the helpers.
-                self.take_part(LodestarError)
-            for helper in helpers:
-                # A signal that lands on another thread wakes no waiting one.
-                while helper.is_alive():
-                    helper.join(0.05)
+            if self.plan.longest_part >= HUGE_LENGTH:
+                # Beside a huge text this thread only waits, so that Ctrl-C reaches it at once.
+                run_together(None, self.help, self.threads)
+            elif self.threads > 1:
+                run_together(self.lead, self.help, self.threads - 1)
+            else:
+                self.lead()
         finally:
             add_atomically(&self.cancelled, 1)
         if self.failures:
             raise min(self.failures, key=itemgetter(0))[1]
+        cdef Rows rows
+        for rows in self.rows:
+            self.longest = max(self.longest, rows.longest)
+        if self.plan.finisher.pad is not None:
+            length = self.plan.finisher.padded_length(self.longest)
+            run_all([partial(pad_rows, rows, length) for rows in self.rows], min(self.threads, len(self.rows)))
         return 0
+
+    def lead(self):
+        """What a signal handler raises is not kept for later."""
+        self.take_part(LodestarError)
 
     def help(self):
         self.take_part(BaseException)
@@ -126,7 +224,7 @@ cdef class Batch:
         try:
             space = self.pipeline.borrow()
             space.work.sampling, space.work.cancelled = self.sampling, &self.cancelled
-            if self.characters < GIL_FREE_LENGTH:
+            if self.plan.characters < GIL_FREE_LENGTH and not self.plan.long_texts:
                 return self.encode_shares(space, &number)
             with nogil:
                 self.encode_shares(space, &number)
@@ -141,73 +239,105 @@ cdef class Batch:
         return 0
 
     cdef int encode_shares(self, Workspace space, size_t* number) except -1 nogil:
-        while self.claim(number, &space.work.buffers[<int>ENTRIES]):
+        while self.claim(number, &space.staged):
             self.encode(self.share(number[0]), space)
-            if self.rows is not None:
-                self.gather(self.share(number[0]))
+            self.gather(number, &space.staged)
         return 0
 
-    cdef bint claim(self, size_t* number, Buffer* staging) noexcept nogil:
-        """Takes the next share if there is one, and a used buffer if the thread has handed its own over."""
+    cdef bint claim(self, size_t* number, Columns* staged) noexcept nogil:
+        """Takes the next share if there is one, and used buffers if the thread has handed its own over."""
         PyThread_acquire_lock(self.lock, WAIT_LOCK)
         cdef bint found = self.claimed < self.share_count() and not self.stopped
+        while staged.ids.data == NULL and self.recycled < self.claimed and self.share(self.recycled).is_gathered:
+            staged[0], self.share(self.recycled).tokens = self.share(self.recycled).tokens, staged[0]
+            self.recycled += 1
         if found:
             number[0] = self.claimed
             self.claimed += 1
-        if staging.data == NULL and self.recycled < self.gathered:
-            staging[0], self.share(self.recycled).made = self.share(self.recycled).made, staging[0]
-            self.recycled += 1
         PyThread_release_lock(self.lock)
         return found
 
-    cdef int encode(self, Share* share, Workspace space) except -1 nogil:
-        cdef Source* sources = <Source*>self.sources.buffer.data
-        cdef Buffer* entries = <Buffer*>self.entries.data
-        cdef size_t index
+    cdef int encode(self, const Share* share, Workspace space) except -1 nogil:
+        cdef size_t index, before
+        cdef Part* part
         cdef Output out
-        out.full, out.spellings = self.rows is None, &share.made
-        # Shares lie side by side, so the buffer that changes with every piece is the thread's own.
-        out.items = &space.work.buffers[<int>ENTRIES]
-        scratch(out.items, 4 * min(self.characters, <size_t>SHARE_CHARACTERS))
+        out.tokens = &space.staged
+        empty_columns(out.tokens, self.plan.detailed)
+        reserve(&out.tokens.ids, sizeof(u32) * min(self.plan.characters, <size_t>SHARE_CHARACTERS))
         for index in range(share.first, share.last):
+            part, before = self.plan.part(index), count_of(out.tokens)
             if index + 1 < share.last:
-                prefetch_source(sources[index + 1])
-            space.work.sampling.state = mix(self.sampling.state + self.first_number + index)
-            self.pipeline.run(sources[index], &out, space)
-            if not out.full:
-                append_u32(out.items, ROW_END)
-            elif sources[index].length >= HUGE_LENGTH:
-                entries[index], out.items[0] = out.items[0], entries[index]
+                prefetch_source(part[1].source)
+            space.work.sampling.state = mix(self.sampling.state + self.first_number + part.text)
+            if not (part.stops_early and self.encode_enough(part, &out, space)):
+                self.pipeline.run(part.source, &out, space)
+            if out.tokens.detailed:
+                part.tokens, part.words = count_of(out.tokens) - before, out.next_word
             else:
-                append(entries + index, out.items.data, out.items.size)
-                out.items.size = 0
-        if not out.full:
+                append_u32(&out.tokens.ids, PART_END)
+        if not out.tokens.detailed:
             self.pipeline.complete_ids(&out, space)
-            share.made, out.items[0] = out.items[0], share.made
+            count_ids(&out.tokens.ids, self.plan.part(share.first))
         return 0
 
-    cdef int gather(self, Share* finished) except -1 nogil:
-        """Makes rows of the shares whose turn has come, unless another thread is at it."""
+    cdef int encode_enough(self, const Part* part, Output* out, Workspace space) except -1 nogil:
+        """Encodes more and more of the end that truncation keeps, until it is over the budget. Else False."""
+        # A surrogate is an error even where truncation would cut it off.
+        if holds_surrogate(part.source):
+            return False
+        self.pipeline.complete_ids(out, space)
+        cdef size_t before = count_of(out.tokens), reach = self.plan.cost(part)
+        cdef Source end
+        cdef bint is_cut
+        while 2 * reach < part.source.length:
+            with gil:
+                is_cut = self.plan.end_of(part, reach, &end)
+            if is_cut:
+                self.pipeline.run(end, out, space)
+                self.pipeline.complete_ids(out, space)
+                if count_of(out.tokens) - before > self.plan.budget(part):
+                    return True
+                keep_first(out.tokens, before)
+            reach *= 4
+        return False
+
+    cdef int gather(self, size_t* number, Columns* staged) except -1 nogil:
+        """Makes rows of a share and of those that waited for it, or leaves it to the thread that it waits for."""
+        cdef Share* share = self.share(number[0])
+        cdef const Columns* tokens = staged
         PyThread_acquire_lock(self.lock, WAIT_LOCK)
-        finished.finished = True
-        if not self.gathering:
-            self.gathering = True
-            while self.gathered < self.claimed and self.share(self.gathered).finished:
-                PyThread_release_lock(self.lock)
-                self.rows.add_all(&self.share(self.gathered).made)
-                PyThread_acquire_lock(self.lock, WAIT_LOCK)
-                self.gathered += 1
-            self.gathering = False
+        share.is_waiting = number[0] > 0 and (share - 1).rows == share.rows and not (share - 1).is_gathered
+        cdef bint is_due = not share.is_waiting
+        if share.is_waiting:
+            share.tokens, staged[0] = staged[0], share.tokens
         PyThread_release_lock(self.lock)
+        while is_due:
+            self.add_rows(share, tokens)
+            PyThread_acquire_lock(self.lock, WAIT_LOCK)
+            share.is_gathered = True
+            is_due = number[0] + 1 < self.share_count() and share[1].rows == share.rows and share[1].is_waiting
+            PyThread_release_lock(self.lock)
+            if is_due:
+                number[0] += 1
+                share, tokens = share + 1, &share[1].tokens
         return 0
 
-    cdef int add_to(self, Encoding encoding, size_t index) except -1:
-        """Hands over the entries of one text. Texts must be taken in order."""
-        cdef Buffer* entries = <Buffer*>self.entries.data + index
-        cdef size_t first = encoding.count()
-        if first:
-            append(&encoding.entries, entries.data, entries.size)
-        else:
-            encoding.entries, entries[0] = entries[0], encoding.entries
-        self.gathered += index == self.share(self.gathered).last
-        return self.pipeline.read_labels(encoding, first, &self.share(self.gathered).made)
+    cdef int add_rows(self, const Share* share, const Columns* tokens) except -1 nogil:
+        cdef size_t index, first = 0, room = count_of(tokens) + 4 * (share.last - share.first)
+        cdef const Part* part
+        cdef Row* row = &(<Rows>share.rows).current
+        # With room for the frames of most models, so that the columns seldom grow twice.
+        reserve(&(<Rows>share.rows).columns.ids, room * sizeof(u32))
+        reserve(&(<Rows>share.rows).columns.details, room * sizeof(Detail) * tokens.detailed)
+        for index in range(share.first, share.last):
+            part = self.plan.part(index)
+            if part.opens_row:
+                (<Rows>share.rows).open_row(part.is_pair)
+            copy_tokens(&(<Rows>share.rows).columns, tokens, first, part.tokens)
+            row.shape.lengths[part.sequence] += part.tokens
+            first += part.tokens + (not tokens.detailed)
+            if tokens.detailed:
+                number_words(<Rows>share.rows, part)
+            if part.closes_row:
+                (<Rows>share.rows).close_row()
+        return 0

@@ -6,15 +6,11 @@ from lodestar.kernels.core.text cimport Source, Text
 from lodestar.kernels.core.work cimport Scratch, Work
 from lodestar.kernels.models.cache cimport Cache
 from lodestar.kernels.models.model cimport Model
-from lodestar.kernels.postprocess.encoding cimport Encoding
+from lodestar.kernels.postprocess.columns cimport Columns
 from lodestar.kernels.pretokenize.added cimport AddedTokens
 
 ctypedef struct Output:
-    # Ids, or with `full` an encoding's entries.
-    Buffer* items
-    bint full
-    # The spellings that entries' labels point into, each a size and then bytes.
-    Buffer* spellings
+    Columns* tokens
     u32 next_word
     Text input
 
@@ -22,7 +18,8 @@ ctypedef struct Output:
 @cython.final
 cdef class Workspace(Scratch):
     cdef Cache id_cache, token_cache
-    cdef Buffer spellings
+    # Where the thread's tokens wait to be finished.
+    cdef Columns staged, spare
 
 
 @cython.final
@@ -41,7 +38,6 @@ cdef class Pipeline:
     cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
     cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
                        Workspace space) except -1 nogil
-    cdef int add_entries(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
+    cdef int add_details(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
                          Output* out, Work* work) except -1 nogil
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil
-    cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1

@@ -17,13 +17,16 @@ from lodestar.kernels.core.work cimport (
 from lodestar.kernels.models.cache cimport add_pieces, clear, fill_gaps, find_seeds, unpack
 from lodestar.kernels.models.model cimport Token
 from lodestar.kernels.normalize.normalizers cimport normalize
-from lodestar.kernels.postprocess.encoding cimport Entry
+from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, keep_first, release_columns
+from lodestar.kernels.core.vocabulary cimport Name
 from lodestar.kernels.pretokenize.added cimport Segment
 from lodestar.kernels.pretokenize.splitters cimport split
 
 cdef enum:
     # How many pieces' tokens wait at once to be given offsets.
     CHUNK = 1024
+    # In bytes. One huge text should not pin its tokens' memory for good.
+    LARGEST_KEPT_IDS = 1 << 22
 
 
 @cython.final
@@ -36,7 +39,8 @@ cdef class Workspace(Scratch):
     def __dealloc__(self):
         clear(&self.id_cache)
         clear(&self.token_cache)
-        release(&self.spellings)
+        release_columns(&self.staged)
+        release_columns(&self.spare)
 
 
 cdef inline Span stray_span(const Text* input, Token token) noexcept nogil:
@@ -49,8 +53,7 @@ cdef inline Span stray_span(const Text* input, Token token) noexcept nogil:
     return Span(start, input.spans[token.end - 1].end if token.end == input.size else start + 2)
 
 
-cdef inline void place_entry(Entry* entry, const Text* text, Span piece, Token token, u32 word,
-                             const Output* out) noexcept nogil:
+cdef inline Detail detail_of(const Text* text, Span piece, Token token, u32 word, const Output* out) noexcept nogil:
     cdef const Span* spans = text.spans + piece.start
     cdef Span span
     if likely(token.end <= piece.end - piece.start):
@@ -58,15 +61,12 @@ cdef inline void place_entry(Entry* entry, const Text* text, Span piece, Token t
         span.end = spans[token.end - 1].end if token.end > token.start else span.start
     else:
         span = stray_span(&out.input, token)
-    entry[0] = Entry(token.id, span.start, span.end, word, 0, 0, False, True)
+    return Detail(span.start, span.end, word, 0, 0, False, True)
 
 
-cdef int spell_entry(Entry* entry, const Text* text, Span piece, Token token, Output* out) except -1 nogil:
+cdef inline u32 label_of(const Text* text, Span piece, Token token, Output* out) except 0 nogil:
     """Has a token spelt as the text that it covers."""
-    check_size(out.spellings.size)
-    entry.label = out.spellings.size + 1
-    append_u32(out.spellings, token.end - token.start)
-    return append(out.spellings, text.data + piece.start + token.start, token.end - token.start)
+    return add_spelling(out.tokens, Name(text.data + piece.start + token.start, token.end - token.start))
 
 
 @cython.final
@@ -100,6 +100,9 @@ cdef class Pipeline:
         space.work.sampling.process = PLAIN
         space.work.cancelled = NULL
         space.trim()
+        if space.staged.ids.capacity > LARGEST_KEPT_IDS:
+            release_columns(&space.staged)
+            release_columns(&space.spare)
         # Pieces are only left waiting by a call that has failed.
         if space.id_cache.waiting_count:
             clear(&space.id_cache)
@@ -114,7 +117,7 @@ cdef class Pipeline:
         cdef Text part
         cdef Segment segment
         cdef size_t index
-        read_source(source, out.full or self.always_tracked, &space.work, input)
+        read_source(source, out.tokens.detailed or self.always_tracked, &space.work, input)
         out.next_word = 0
         self.raw_tokens.split(input.data, input.size, segments, &space.work)
         for index in range(segments.size // sizeof(Segment)):
@@ -122,7 +125,10 @@ cdef class Pipeline:
             if segment.id != NONE:
                 self.add_added(input, segment.id, Span(segment.start, segment.end), out)
                 continue
-            part = Text(input.data + segment.start, segment.end - segment.start, NULL, segment.start, False)
+            part = Text(
+                input.data + segment.start, segment.end - segment.start, NULL, input.origin + segment.start, False,
+                input.continued and segment.start == 0,
+            )
             if input.spans != NULL:
                 part.spans = input.spans + segment.start
                 part.origin = part.spans[0].start
@@ -131,7 +137,7 @@ cdef class Pipeline:
 
     cdef int complete_ids(self, Output* out, Workspace space) except -1 nogil:
         """Ids have gaps until this is called, so that new pieces of several texts can be taken together."""
-        return fill_gaps(self.model, &space.id_cache, out.items, &space.work)
+        return fill_gaps(self.model, &space.id_cache, &out.tokens.ids, &space.work)
 
     cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil:
         cdef Buffer* segments = &space.work.buffers[<int>NORMALIZED_SEGMENTS]
@@ -172,19 +178,19 @@ cdef class Pipeline:
                        Workspace space) except -1 nogil:
         cdef const Span* spans = <Span*>pieces.data
         cdef size_t index = 0, count = span_count(pieces)
-        if not out.full:
-            return add_pieces(self.model, &space.id_cache, text.data, spans, count, out.items, &space.work)
+        if not out.tokens.detailed:
+            return add_pieces(self.model, &space.id_cache, text.data, spans, count, &out.tokens.ids, &space.work)
         cdef Buffer* found = &space.work.buffers[<int>TOKENS]
         cdef size_t size
         while index < count:
             found.size, size = 0, min(count - index, <size_t>CHUNK)
             add_pieces(self.model, &space.token_cache, text.data, spans + index, size, found, &space.work)
             fill_gaps(self.model, &space.token_cache, found, &space.work)
-            self.add_entries(text, spans + index, found, are_words, out, &space.work)
+            self.add_details(text, spans + index, found, are_words, out, &space.work)
             index += size
         return 0
 
-    cdef int add_entries(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
+    cdef int add_details(self, const Text* text, const Span* piece, const Buffer* found, bint are_words,
                          Output* out, Work* work) except -1 nogil:
         """`found` holds each piece's packed tokens, and then NONE."""
         cdef const u32* cells = <u32*>found.data
@@ -192,43 +198,35 @@ cdef class Pipeline:
         cdef const u32* stop
         cdef u32 word = out.next_word, surface_id = self.model.surface_id
         cdef Token token = Token(0, 0, 0)
-        cdef Entry* entry
+        cdef u32* id
+        cdef Detail* detail
         cdef bint ends_piece
         while cells < end:
             stop = cells + min(<size_t>(end - cells), <size_t>BLOCK)
-            entry = <Entry*>reserve(out.items, (stop - cells) * sizeof(Entry))
+            id = <u32*>reserve(&out.tokens.ids, (stop - cells) * sizeof(u32))
+            detail = <Detail*>reserve(&out.tokens.details, (stop - cells) * sizeof(Detail))
             spend(work, 4 * (stop - cells))
             while cells < stop:
                 if likely(cells[0] != NONE):
                     cells = unpack(cells, &token)
-                    place_entry(entry, text, piece[0], token, word, out)
+                    id[0], detail[0] = token.id, detail_of(text, piece[0], token, word, out)
                     if token.id == surface_id:
-                        spell_entry(entry, text, piece[0], token, out)
-                    entry += 1
+                        detail.label = label_of(text, piece[0], token, out)
+                    id, detail = id + 1, detail + 1
                 # Without a branch, since a piece's number of tokens cannot be foreseen.
                 ends_piece = cells[0] == NONE
                 cells, piece, word = cells + ends_piece, piece + ends_piece, word + (ends_piece & are_words)
                 token.end &= <u32>ends_piece - 1
-            out.items.size = <u8*>entry - out.items.data
+            keep_first(out.tokens, id - <u32*>out.tokens.ids.data)
         out.next_word = word
         return 0
 
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out) except -1 nogil:
-        if not out.full:
-            return append_u32(out.items, id)
-        cdef Entry* entry = <Entry*>extend(out.items, sizeof(Entry))
+        append_u32(&out.tokens.ids, id)
+        if not out.tokens.detailed:
+            return 0
         cdef Token token = Token(id, 0, place.end - place.start)
-        place_entry(entry, text, place, token, out.next_word, out)
+        cdef Detail detail = detail_of(text, place, token, out.next_word, out)
+        detail.label = label_of(text, place, token, out)
         out.next_word += 1
-        return spell_entry(entry, text, place, token, out)
-
-    cdef int read_labels(self, Encoding encoding, size_t first, const Buffer* spellings) except -1:
-        """Hands the spellings of the entries from `first` on over to their encoding."""
-        cdef size_t index
-        cdef const u8* spelling
-        encoding.vocabulary = self.model.vocabulary
-        for index in range(first, encoding.count() if spellings.size else 0):
-            if encoding.entry(index).label:
-                spelling = spellings.data + encoding.entry(index).label - 1
-                encoding.entry(index).label = encoding.new_label(spelling[4:4 + load32(spelling)].decode())
-        return 0
+        return append(&out.tokens.details, &detail, sizeof(Detail))

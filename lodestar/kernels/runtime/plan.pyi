@@ -1,0 +1,2 @@
+BETWEEN_WORDS: int
+INSIDE_WORD: int
