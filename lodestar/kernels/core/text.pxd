@@ -46,7 +46,8 @@ cdef int write_alphabet(const Text* text, u32 start, u32 end, Draft* draft) exce
 
 
 cdef inline Source slice_of(Source source, size_t start, size_t end) noexcept nogil:
-    return Source(<const u8*>source.data + start * max(source.char_size, 1), end - start, source.char_size, start)
+    cdef const u8* first = <const u8*>source.data + start * max(source.char_size, 1)
+    return Source(first, end - start, source.char_size, start)
 
 
 cdef inline void prefetch_source(Source source) noexcept nogil:

@@ -116,7 +116,8 @@ cdef bint holds_surrogate(Source source) noexcept nogil:
 cdef int read_source(Source source, bint tracked, Work* work, Text* text) except -1 nogil:
     """Copies a string as UTF-8. Asking Python for that would keep a second copy inside the string."""
     check_size(source.length)
-    cdef u8* out = <u8*>scratch(&work.buffers[<int>INPUT], source.length * min(max(source.char_size, 0) + 1, 4))
+    cdef size_t widest = min(max(source.char_size, 0) + 1, 4)
+    cdef u8* out = <u8*>scratch(&work.buffers[<int>INPUT], source.length * widest)
     cdef size_t size = source.length
     if source.char_size <= 0:
         memcpy(out, source.data, size)

@@ -10,7 +10,9 @@ from libc.string cimport memcpy
 from lodestar.kernels.core.memory cimport Buffer, append, append_u32
 from lodestar.kernels.core.primitives cimport u8
 from lodestar.kernels.core.vocabulary cimport Name
-from lodestar.kernels.postprocess.columns cimport NO_WORD, add_spelling, copy_padded, copy_tokens, id_at, release_columns, spelling_at
+from lodestar.kernels.postprocess.columns cimport (
+    NO_WORD, add_spelling, copy_padded, copy_tokens, id_at, release_columns, spelling_at
+)
 
 from lodestar.arguments import MAX_PADDED_LENGTH, is_left, whole_number
 from lodestar.errors import InputValueError
@@ -355,7 +357,8 @@ cdef class Encoding:
 
     cdef int view_copy(self, const Columns* tokens) except -1:
         """For one short text, a single small allocation is much of the time."""
-        self.owner = PyBytes_FromStringAndSize(NULL, tokens.ids.size + tokens.details.size + tokens.spellings.size)
+        cdef size_t size = tokens.ids.size + tokens.details.size + tokens.spellings.size
+        self.owner = PyBytes_FromStringAndSize(NULL, size)
         cdef u8* room = <bytes>self.owner
         self.columns.ids = place_buffer(&tokens.ids, &room)
         self.columns.details = place_buffer(&tokens.details, &room)
@@ -391,7 +394,9 @@ cdef class Encoding:
 
     cdef str token(self, size_t index):
         cdef Name spelling = spelling_at(&self.columns, index, self.vocabulary)
-        return None if spelling.data == NULL else spelling.data[:spelling.size].decode("utf-8", "surrogatepass")
+        if spelling.data == NULL:
+            return None
+        return spelling.data[:spelling.size].decode("utf-8", "surrogatepass")
 
     cdef int add_token(self, u32 id, str text, Detail detail) except -1:
         cdef bytes spelling = text.encode("utf-8", "surrogatepass")
@@ -486,7 +491,7 @@ cdef class Encoding:
         if self.count() >= length:
             return 0
         cdef Encoding padded = new_encoding()
-        cdef size_t shift = copy_padded(&padded.columns, &self.columns, 0, self.count(), &pad.columns, length, left)
+        shift = copy_padded(&padded.columns, &self.columns, 0, self.count(), &pad.columns, length, left)
         self.replace_tokens(padded)
         return self.copy_marks(self, shift)
 

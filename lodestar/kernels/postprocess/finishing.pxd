@@ -29,7 +29,7 @@ cdef class Finisher:
 
     cdef int fit(self, size_t* lengths, bint is_pair, bint add_special_tokens) except -1 nogil
     cdef int refuse_fit(self, const size_t* lengths, bint is_pair, size_t budget) except -1
-    cdef int finish_row(self, Columns* tokens, size_t* lengths, Frame frame, bint is_pair, bint add_special_tokens,
-                        Vocabulary vocabulary, Columns* spare) except -1 nogil
+    cdef int finish_row(self, Columns* tokens, size_t* lengths, Frame frame, bint is_pair,
+                        bint add_special_tokens, Vocabulary vocabulary, Columns* spare) except -1 nogil
     cdef size_t padded_length(self, size_t longest) noexcept
     cdef Encoding finish(self, Encoding first, Encoding second, bint add_special_tokens, size_t longest)

@@ -23,8 +23,8 @@ cdef class Finisher:
             for add_special_tokens in range(2):
                 added = self.post_processor.added[is_pair] * add_special_tokens
                 # As in tokenizers, a negative budget means no limit.
-                is_limited = truncation is not None and truncation.max_length >= added
-                self.budgets[is_pair][add_special_tokens] = truncation.max_length - added if is_limited else UNLIMITED
+                budget = -1 if truncation is None else truncation.max_length - added
+                self.budgets[is_pair][add_special_tokens] = UNLIMITED if budget < 0 else budget
         if truncation is not None:
             self.stride, self.strategy = truncation.stride, STRATEGIES.index(truncation.strategy)
             self.cuts_left = truncation.direction == "left"
@@ -36,14 +36,15 @@ cdef class Finisher:
 
     cdef int fit(self, size_t* lengths, bint is_pair, bint add_special_tokens) except -1 nogil:
         """Lowers the two texts' lengths to what truncation keeps, and returns whether it cuts any."""
-        cdef size_t budget = self.budgets[is_pair][add_special_tokens], first = lengths[0], second = lengths[1]
+        cdef size_t budget = self.budgets[is_pair][add_special_tokens]
+        cdef size_t first = lengths[0], second = lengths[1], spared = lengths[self.strategy == ONLY_FIRST]
         if first + second <= budget:
             return False
         if budget == 0:
             lengths[0] = lengths[1] = 0
             return True
         if self.strategy != LONGEST_FIRST:
-            if (self.strategy == ONLY_SECOND and not is_pair) or lengths[self.strategy == ONLY_FIRST] >= budget:
+            if (self.strategy == ONLY_SECOND and not is_pair) or spared >= budget:
                 with gil:
                     self.refuse_fit(lengths, is_pair, budget)
         if self.strategy == ONLY_FIRST or (self.strategy == LONGEST_FIRST and 2 * second <= budget):
@@ -69,13 +70,13 @@ cdef class Finisher:
                 "Pass a pair, or use longest_first."
             )
         raise InputValueError(
-            f"The truncation strategy {STRATEGIES[self.strategy]} cannot fit the pair: the other text alone has "
-            f"{lengths[self.strategy == ONLY_FIRST]} tokens, with room for {budget}. Raise max_length, or use "
-            "longest_first."
+            f"The truncation strategy {STRATEGIES[self.strategy]} cannot fit the pair: the other text alone "
+            f"has {lengths[self.strategy == ONLY_FIRST]} tokens, with room for {budget}. Raise max_length, "
+            "or use longest_first."
         )
 
-    cdef int finish_row(self, Columns* tokens, size_t* lengths, Frame frame, bint is_pair, bint add_special_tokens,
-                        Vocabulary vocabulary, Columns* spare) except -1 nogil:
+    cdef int finish_row(self, Columns* tokens, size_t* lengths, Frame frame, bint is_pair,
+                        bint add_special_tokens, Vocabulary vocabulary, Columns* spare) except -1 nogil:
         """Truncates and frames the end of `tokens`: the frame's lead, and then texts of these `lengths`.
 
         Returns as `fit` does.

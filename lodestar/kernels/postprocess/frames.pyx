@@ -8,7 +8,9 @@ cimport cython
 
 from lodestar.kernels.postprocess.columns cimport NO_WORD, Detail
 from lodestar.kernels.postprocess.encoding cimport new_encoding
-from lodestar.kernels.postprocess.processors cimport SPARES_FIRST_TOKEN, SPARES_TEXT_START, Processor, TrimOffsets
+from lodestar.kernels.postprocess.processors cimport (
+    SPARES_FIRST_TOKEN, SPARES_TEXT_START, Processor, TrimOffsets
+)
 
 
 @cython.final
@@ -23,7 +25,8 @@ cdef class Frame(Kernel):
             detail = stand_in.detail(index)
             self.items[index] = Item(SPECIAL, detail.type_id, NULL, 0)
             if detail.word != NO_WORD:
-                self.items[index] = Item(id, detail.type_id, <bytes>trims[detail.word], len(trims[detail.word]))
+                trimming = trims[detail.word]
+                self.items[index] = Item(id, detail.type_id, <bytes>trimming, len(trimming))
                 places.append(index)
         self.lead = min(places, default=self.count)
         self.in_place = len(places) == 1 and self.items[self.lead].sequence == 0
@@ -34,7 +37,8 @@ cdef class Frame(Kernel):
         starts = [shift]
         for index in range(self.count):
             starts.append(starts[index] + (first, second, 1)[self.items[index].sequence])
-        return {sequence: (starts[start], starts[end]) for sequence, (start, end) in self.stand_in.ranges().items()}
+        ranges = self.stand_in.ranges()
+        return {sequence: (starts[start], starts[end]) for sequence, (start, end) in ranges.items()}
 
 
 cdef Encoding stand_in_for(u32 sequence):
@@ -58,7 +62,7 @@ cdef int note_trimming(list stand_ins, int spares, list trims) except -1:
 
 @cython.final
 cdef class PostProcessor:
-    """`processors` is None where there is no such stage. `added` counts their tokens for a text and a pair."""
+    """`processors` is None without such a stage. `added` counts their tokens for a text and a pair."""
 
     def __init__(self, tuple processors=None, added=(0, 0)):
         self.processors, self.added, self.frames = processors, added, [None] * 4
@@ -90,5 +94,6 @@ cdef class PostProcessor:
         if self.frames[number] is None:
             trims = [b""]
             second = stand_in_for(1) if is_pair else None
-            self.frames[number] = Frame(self.process(stand_in_for(0), second, add_special_tokens, trims), trims)
+            stand_in = self.process(stand_in_for(0), second, add_special_tokens, trims)
+            self.frames[number] = Frame(stand_in, trims)
         return <Frame>self.frames[number]

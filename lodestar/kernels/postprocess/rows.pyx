@@ -1,4 +1,4 @@
-"""Finished inputs, row after row in one set of columns. Encodings, id batches and arrays are read from them."""
+"""Finished inputs, row after row in one set of columns. Every kind of result is read from them."""
 
 cimport cython
 
@@ -14,7 +14,9 @@ FIELDS = ("ids", "type_ids", "attention_mask", "special_tokens_mask", *DETAILED_
 
 
 cdef inline long long flag_of(const Detail* detail, int field) noexcept nogil:
-    return detail.type_id if field == TYPE_IDS else detail.attended if field == ATTENTION_MASK else detail.special
+    if field == TYPE_IDS:
+        return detail.type_id
+    return detail.attended if field == ATTENTION_MASK else detail.special
 
 
 cdef inline long long* write_run(long long* out, long long value, size_t count) noexcept nogil:
@@ -102,7 +104,8 @@ cdef class Rows:
         cdef Encoding encoding = new_encoding()
         cdef const Row* row = self.row(index)
         encoding.view(self, &self.columns, self.start(index), row.end - self.start(index))
-        encoding.vocabulary, encoding.frame, encoding.shape = self.vocabulary, <Frame>self.frame_of(row), row.shape
+        encoding.vocabulary = self.vocabulary
+        encoding.frame, encoding.shape = <Frame>self.frame_of(row), row.shape
         return encoding
 
     cdef void write_field(self, int field, long long* out) noexcept nogil:

@@ -5,7 +5,9 @@ from libc.string cimport memchr
 
 from lodestar.kernels.core.memory cimport extend
 from lodestar.kernels.core.primitives cimport NONE
-from lodestar.kernels.core.utf8 cimport count_chars, previous_char, read_char, skip_white_space, skip_white_space_back
+from lodestar.kernels.core.utf8 cimport (
+    count_chars, previous_char, read_char, skip_white_space, skip_white_space_back
+)
 from lodestar.kernels.core.vocabulary cimport Vocabulary
 from lodestar.kernels.core.work cimport spend
 

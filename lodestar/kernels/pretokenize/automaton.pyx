@@ -53,14 +53,14 @@ cdef inline size_t run_lane(const State* table, const Symbol* symbols, State* st
 
 cdef inline size_t run_pass(const State* table, const Symbol* symbols, State* states, Py_ssize_t count,
                             size_t state) noexcept nogil:
-    """Gives each symbol the state after it, going back from `symbols` in the backward pass. Returns the last."""
+    """Gives each symbol the state after it, and returns the last. The backward pass walks down."""
     cdef Py_ssize_t step = -1 if State is uint16_t else 1
     cdef Py_ssize_t length = count // LANES, gap = length * step, at, lane
     if length < 2 * RUN_UP:
         return run_lane(table, symbols, states, count, step, state)
     cdef size_t first = state, second = state, third = state, fourth = state, fifth = state, sixth = state
     cdef const Symbol* near = symbols - RUN_UP * step
-    for at in range(RUN_UP):
+    for _ in range(RUN_UP):
         second, third = table[second + near[gap]], table[third + near[2 * gap]]
         fourth, fifth = table[fourth + near[3 * gap]], table[fifth + near[4 * gap]]
         sixth = table[sixth + near[5 * gap]]
@@ -68,7 +68,7 @@ cdef inline size_t run_pass(const State* table, const Symbol* symbols, State* st
     cdef size_t guesses[LANES]
     guesses[1], guesses[2], guesses[3], guesses[4], guesses[5] = second, third, fourth, fifth, sixth
     cdef State* out = states
-    for at in range(length):
+    for _ in range(length):
         first, second = table[first + near[0]], table[second + near[gap]]
         third, fourth = table[third + near[2 * gap]], table[fourth + near[3 * gap]]
         fifth, sixth = table[fifth + near[4 * gap]], table[sixth + near[5 * gap]]
@@ -95,8 +95,8 @@ cdef inline u64 first_bits(u64 bits, size_t count) noexcept nogil:
 cdef class Automaton(Splitter):
     """From the `ScannerTables` of a chain, which must be within the three limits.
 
-    Each backward state has a twin, which stands on the later bytes of a character. There the forward pass keeps
-    its state and marks nothing.
+    Each backward state has a twin, which stands on the later bytes of a character. There the forward pass
+    keeps its state and marks nothing.
     """
 
     cdef CodeTable classes

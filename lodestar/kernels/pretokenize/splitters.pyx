@@ -10,7 +10,8 @@ from lodestar.kernels.core.primitives cimport (
     Span, item_of, load64, lowest_bit, size_of, store32, u8, u32, u64
 )
 from lodestar.kernels.core.text cimport (
-    Draft, read_source, source_of, adopt, attribute, copy, open_draft, replace_byte, require_anchor, write_alphabet
+    Draft, adopt, attribute, copy, open_draft, read_source, replace_byte, require_anchor, source_of,
+    write_alphabet
 )
 from lodestar.kernels.core.utf8 cimport read_char, width_of
 from lodestar.kernels.core.work cimport PIECES, Scratch, MATCHES, OTHER_PIECES, SPLITTER_DRAFTS, spend
@@ -56,7 +57,8 @@ def split_text(Splitter step not None, str text):
     read_source(source_of(text), False, &scratch.work, &read)
     append_span(pieces, 0, read.size)
     pieces = split((step,), &read, pieces, &scratch.work)
-    return [read.data[piece_at(pieces, at).start:piece_at(pieces, at).end].decode() for at in range(span_count(pieces))]
+    cdef const Span* spans = <const Span*>pieces.data
+    return [read.data[spans[at].start:spans[at].end].decode() for at in range(span_count(pieces))]
 
 
 cdef inline Span piece_at(const Buffer* pieces, size_t index) noexcept nogil:

@@ -144,7 +144,7 @@ cdef class Batch:
             jobs.append(partial(write_field, rows, field, out, count))
             count += count_of(&rows.columns) * (2 if field == OFFSETS else 1)
         extend(&out.buffer, count * sizeof(long long))
-        run_all(jobs, min(self.threads, len(jobs)))
+        run_all(jobs, self.threads)
         return out
 
     def encodings(self):
@@ -165,6 +165,7 @@ cdef class Batch:
     cdef int divide(self) except -1:
         cdef Plan plan = self.plan
         cdef Finisher finisher = plan.finisher
+        vocabulary = self.pipeline.model.vocabulary
         single = finisher.post_processor.frame(False, plan.add_special_tokens) if plan.has_single else None
         pair = finisher.post_processor.frame(True, plan.add_special_tokens) if plan.has_pair else None
         cdef size_t index, first = 0, unshared = 0
@@ -175,7 +176,7 @@ cdef class Batch:
             if unshared < SHARE_CHARACTERS and index + 1 < plan.count():
                 continue
             if rows is None or (plan.detailed and plan.part(first).opens_row):
-                rows = Rows(finisher, self.pipeline.model.vocabulary, single, pair, plan.add_special_tokens, plan.detailed)
+                rows = Rows(finisher, vocabulary, single, pair, plan.add_special_tokens, plan.detailed)
                 self.rows.append(rows)
             share = <Share*>memset(extend(&self.shares, sizeof(Share)), 0, sizeof(Share))
             share.first, share.last, share.rows = first, index + 1, <void*>rows
@@ -207,7 +208,7 @@ cdef class Batch:
             self.longest = max(self.longest, rows.longest)
         if self.plan.finisher.pad is not None:
             length = self.plan.finisher.padded_length(self.longest)
-            run_all([partial(pad_rows, rows, length) for rows in self.rows], min(self.threads, len(self.rows)))
+            run_all([partial(pad_rows, rows, length) for rows in self.rows], self.threads)
         return 0
 
     def lead(self):
@@ -248,7 +249,9 @@ cdef class Batch:
         """Takes the next share if there is one, and used buffers if the thread has handed its own over."""
         PyThread_acquire_lock(self.lock, WAIT_LOCK)
         cdef bint found = self.claimed < self.share_count() and not self.stopped
-        while staged.ids.data == NULL and self.recycled < self.claimed and self.share(self.recycled).is_gathered:
+        while staged.ids.data == NULL and self.recycled < self.claimed:
+            if not self.share(self.recycled).is_gathered:
+                break
             staged[0], self.share(self.recycled).tokens = self.share(self.recycled).tokens, staged[0]
             self.recycled += 1
         if found:
@@ -302,7 +305,7 @@ cdef class Batch:
         return False
 
     cdef int gather(self, size_t* number, Columns* staged) except -1 nogil:
-        """Makes rows of a share and of those that waited for it, or leaves it to the thread that it waits for."""
+        """Makes rows of a share and of those that waited for it, or leaves it to the thread it waits for."""
         cdef Share* share = self.share(number[0])
         cdef const Columns* tokens = staged
         PyThread_acquire_lock(self.lock, WAIT_LOCK)
@@ -315,7 +318,7 @@ cdef class Batch:
             self.add_rows(share, tokens)
             PyThread_acquire_lock(self.lock, WAIT_LOCK)
             share.is_gathered = True
-            is_due = number[0] + 1 < self.share_count() and share[1].rows == share.rows and share[1].is_waiting
+            is_due = number[0] + 1 < self.share_count() and share[1].is_waiting
             PyThread_release_lock(self.lock)
             if is_due:
                 number[0] += 1

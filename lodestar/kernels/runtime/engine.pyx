@@ -55,9 +55,12 @@ cdef class Engine:
         self.long_text = HUGE_LENGTH if cutter is None else cutter.part_length // 8
 
     def encode(self, sequence, pair, bint is_pretokenized, bint add_special_tokens, Stream stream):
-        if pair is None and not is_pretokenized and stream is None and source_of(sequence).length < self.long_text:
+        cdef bint is_plain = pair is None and not is_pretokenized and stream is None
+        if is_plain and source_of(sequence).length < self.long_text:
             return self.encode_short(sequence, add_special_tokens)
-        sequences = tuple([texts_of(each, is_pretokenized) for each in ([sequence] if pair is None else [sequence, pair])])
+        sequences = (texts_of(sequence, is_pretokenized),)
+        if pair is not None:
+            sequences += (texts_of(pair, is_pretokenized),)
         return self.encode_all([sequences], is_pretokenized, add_special_tokens, stream)[0]
 
     def encode_batch(self, inputs, bint is_pretokenized, bint add_special_tokens, Stream stream):
@@ -74,7 +77,7 @@ cdef class Engine:
 
     def overflow_of(self, tuple sequences, bint is_pretokenized, bint add_special_tokens, Stream stream,
                     size_t first_text, size_t longest):
-        """The windows of one input. Few callers read them, so it is encoded again, whole, for those who do."""
+        """The windows of one input. Few callers read them, so it is encoded again for those who do."""
         stream = None if stream is None else stream.at(first_text)
         wholes = self.bare().encode_all([(texts,) for texts in sequences], is_pretokenized, False, stream)
         return self.finish_wholes(tuple(wholes), add_special_tokens, longest).overflow
@@ -135,7 +138,7 @@ cdef class Engine:
         return encodings
 
     cdef Encoding encode_short(self, text, bint add_special_tokens):
-        """The call whose latency matters. It makes its one row in the workspace, with no plan and no batch."""
+        """The call whose latency matters. It makes its row in the workspace, with no plan and no batch."""
         cdef Finisher finisher = self.finisher
         cdef Frame frame = finisher.post_processor.frame(False, add_special_tokens)
         cdef Encoding encoding = new_encoding()
@@ -155,9 +158,12 @@ cdef class Engine:
                     self.pipeline.run(source, &out, space)
             encoding.shape.lengths[0] = count_of(tokens) - frame.lead
             if finisher.finish_row(
-                tokens, encoding.shape.lengths, frame, False, add_special_tokens, encoding.vocabulary, &space.spare
+                tokens, encoding.shape.lengths, frame, False, add_special_tokens, encoding.vocabulary,
+                &space.spare,
             ):
-                encoding.make_overflow = partial(self.overflow_of, ((text,),), False, add_special_tokens, None, 0, 0)
+                encoding.make_overflow = partial(
+                    self.overflow_of, ((text,),), False, add_special_tokens, None, 0, 0
+                )
             if finisher.pad is None:
                 encoding.view_copy(tokens)
             else:

@@ -6,11 +6,9 @@ that it came from; when not, the same steps skip that work.
 
 cimport cython
 
-from lodestar.kernels.core.memory cimport (
-    append, append_span, append_u32, extend, release, reserve, span_count
-)
-from lodestar.kernels.core.primitives cimport NONE, likely, load32, u8
-from lodestar.kernels.core.text cimport check_size, read_source, require_anchor
+from lodestar.kernels.core.memory cimport append, append_span, append_u32, reserve, span_count
+from lodestar.kernels.core.primitives cimport NONE, likely
+from lodestar.kernels.core.text cimport read_source, require_anchor
 from lodestar.kernels.core.work cimport (
     BLOCK, CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, TOKENS, spend
 )
@@ -53,7 +51,8 @@ cdef inline Span stray_span(const Text* input, Token token) noexcept nogil:
     return Span(start, input.spans[token.end - 1].end if token.end == input.size else start + 2)
 
 
-cdef inline Detail detail_of(const Text* text, Span piece, Token token, u32 word, const Output* out) noexcept nogil:
+cdef inline Detail detail_of(const Text* text, Span piece, Token token, u32 word,
+                             const Output* out) noexcept nogil:
     cdef const Span* spans = text.spans + piece.start
     cdef Span span
     if likely(token.end <= piece.end - piece.start):
@@ -126,8 +125,8 @@ cdef class Pipeline:
                 self.add_added(input, segment.id, Span(segment.start, segment.end), out)
                 continue
             part = Text(
-                input.data + segment.start, segment.end - segment.start, NULL, input.origin + segment.start, False,
-                input.continued and segment.start == 0,
+                input.data + segment.start, segment.end - segment.start, NULL, input.origin + segment.start,
+                False, input.continued and segment.start == 0,
             )
             if input.spans != NULL:
                 part.spans = input.spans + segment.start
@@ -179,7 +178,9 @@ cdef class Pipeline:
         cdef const Span* spans = <Span*>pieces.data
         cdef size_t index = 0, count = span_count(pieces)
         if not out.tokens.detailed:
-            return add_pieces(self.model, &space.id_cache, text.data, spans, count, &out.tokens.ids, &space.work)
+            return add_pieces(
+                self.model, &space.id_cache, text.data, spans, count, &out.tokens.ids, &space.work
+            )
         cdef Buffer* found = &space.work.buffers[<int>TOKENS]
         cdef size_t size
         while index < count:

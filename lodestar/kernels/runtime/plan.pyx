@@ -13,7 +13,7 @@ from lodestar.errors import InputValueError
 
 cdef int check_paired(size_t texts, size_t pairs) except -1:
     if texts != pairs:
-        raise InputValueError(f"There are {texts:,} texts and {pairs:,} pairs. Give one of each for every row.")
+        raise InputValueError(f"There are {texts:,} texts and {pairs:,} pairs. Give one of each for a row.")
     return 0
 
 
@@ -116,7 +116,9 @@ cdef class Plan:
 
     cdef int add_text(self, Source source, text, int sequence, u32 word) except -1:
         """`text` is the source as a string, or None where there is none to look for cuts in."""
-        cdef Part part = Part(source, self.text_count, word, 0, 0, NEW_TEXT, sequence, self.is_pair, False, False, False)
+        cdef Part part = Part(
+            source, self.text_count, word, 0, 0, NEW_TEXT, sequence, self.is_pair, False, False, False
+        )
         self.text_count += 1
         if 8 * source.length < self.part_length or self.cutter is None or text is None:
             return self.add_part(part)
@@ -162,7 +164,8 @@ cdef class Plan:
         """The end that truncation keeps, from a cut about `reach` characters in. False if there is none."""
         cdef size_t length = part.source.length
         cdef bint keeps_tail = self.finisher.cuts_left
-        cut = self.cutter.cut_after(self.long_texts[part.text], length - reach if keeps_tail else reach, self.detailed)
+        cdef size_t sought = length - reach if keeps_tail else reach
+        cut = self.cutter.cut_after(self.long_texts[part.text], sought, self.detailed)
         if cut is None:
             return False
         end[0] = slice_of(part.source, cut[0], length) if keeps_tail else slice_of(part.source, 0, cut[0])

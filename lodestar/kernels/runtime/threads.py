@@ -2,7 +2,7 @@
 
 import _thread
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 
 def available_cores() -> int:
@@ -34,9 +34,9 @@ def run_together(own: Callable[[], object] | None, helpers: Callable[[], object]
             pass
 
 
-def run_all(jobs: Iterable[Callable[[], object]], threads: int) -> None:
+def run_all(jobs: list[Callable[[], object]], threads: int) -> None:
     """Shares out jobs that release the GIL."""
-    waiting, failures = iter(list(jobs)), []
+    waiting, failures = iter(jobs), []
 
     def work() -> None:
         try:
@@ -45,6 +45,6 @@ def run_all(jobs: Iterable[Callable[[], object]], threads: int) -> None:
         except Exception as error:
             failures.append(error)
 
-    run_together(work, work, threads - 1)
+    run_together(work, work, min(threads, len(jobs)) - 1)
     if failures:
         raise failures[0]
