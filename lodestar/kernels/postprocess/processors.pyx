@@ -4,7 +4,6 @@ cimport cython
 
 from lodestar.kernels.core.primitives cimport u32
 from lodestar.kernels.core.utf8 cimport is_white_space, previous_char, read_char
-from lodestar.kernels.core.work cimport BLOCK
 from lodestar.kernels.postprocess.encoding cimport Encoding, new_encoding
 from lodestar.kernels.postprocess.columns cimport Detail, count_of, detail_at, spelling_at
 from lodestar.kernels.core.vocabulary cimport Name
