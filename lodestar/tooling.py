@@ -19,6 +19,7 @@ from lodestar.formats.locate import in_folder, is_versioned_model
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
 from lodestar.kernels.runtime.corpus import count_lines, json_strings, pack_rows
+from lodestar.kernels.runtime.threads import available_cores
 from lodestar.regex import Automaton, NotCompiled, automaton_of, covering_texts
 from lodestar.tokenizer import Tokenizer
 from lodestar.unicode import mapping as unicode_mapping
