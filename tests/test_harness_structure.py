@@ -21,8 +21,8 @@ LAYERS = [
     {"adapters", "inputs"},
     {"compare"},
     {"report", "fixtures"},
-    {"sampling"},
-    {"gate", "freeze", "diff", "study", "bench", "datasets", "inspection"},
+    {"sampling", "datasets"},
+    {"gate", "freeze", "diff", "study", "bench", "inspection"},
     {"audit", "export"},
     {"cli"},
 ]

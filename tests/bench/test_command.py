@@ -183,7 +183,8 @@ def test_every_row_runs_with_the_real_peers(tmp_path):
     text.write_text("\n".join(json.dumps({"text": d}) for d in natural_texts([], None)[0].documents[:400]))
     models = ["--model", "gpt2", "--model", UNIGRAM, "--model", PROTO]
     files = ["--text", str(text), "--out", str(tmp_path), "--record", str(tmp_path / "series.jsonl")]
-    assert bench(*models, *files, "--steady", str(text), "--baseline", sys.executable, "--runs", "1") == 0
+    large = ["--steady", str(text), "--corpus", str(text)]
+    assert bench(*models, *files, *large, "--baseline", sys.executable, "--runs", "1") == 0
     [results] = read_series(tmp_path / "series.jsonl")
     assert {row.kind for row in results.rows} == set(TITLES)
     assert all(row.ours.counts for row in results.rows)

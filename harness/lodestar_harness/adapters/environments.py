@@ -59,12 +59,22 @@ def python_for(name: str) -> Path:
     pins = oracle_pins()
     if pins.get(library) == version:
         return _environment(Path(ORACLES_FOLDER).absolute(), [f"{key}=={pin}" for key, pin in pins.items()])
-    cache_folder = Path(os.environ.get("LODESTAR_CACHE") or Path.home() / ".cache" / "lodestar").absolute()
-    folder = cache_folder / "environments" / f"{library}-{version}-{sys.implementation.cache_tag}"
     if build := LIBRARIES[library].conda_build:
-        return _environment(folder, [f"{library}={version}={build}"], _conda_install)
+        return _environment(
+            _folder_of(f"{library}=={version}"), [f"{library}={version}={build}"], _conda_install
+        )
     beside = [f"{other}=={pins[other]}" for other in LIBRARIES[library].beside]
-    return _environment(folder, [f"{library}=={version}", *beside])
+    return python_with([f"{library}=={version}", *beside])
+
+
+def python_with(requirements: list[str]) -> Path:
+    """The same for some packages. The first is NAME==VERSION, and names the environment."""
+    return _environment(_folder_of(requirements[0]), requirements)
+
+
+def _folder_of(release: str) -> Path:
+    cache_folder = Path(os.environ.get("LODESTAR_CACHE") or Path.home() / ".cache" / "lodestar").absolute()
+    return cache_folder / "environments" / f"{release.replace('==', '-')}-{sys.implementation.cache_tag}"
 
 
 def _python_in(folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""The libraries with a built-in adapter. Nothing outside this table is ever installed."""
+"""The libraries with a built-in adapter. No other name that a user gives is ever installed."""
 
 from typing import NamedTuple
 

@@ -9,7 +9,7 @@ from lodestar_harness.bench.inputs import ONLY_LOADED, SLOW_SHARE, BenchModel, T
 
 WORKER = Path(__file__).with_name("worker.py")
 NEWEST_TOKENIZERS = "tokenizers==1.0.0"
-PEERS = ("tokenizers", "tokie", "gigatoken", "fastokens", "tiktoken", "sentencepiece")
+PEERS = ("tokenizers", "tokie", "gigatoken", "fastokens", "tiktoken", "sentencepiece", "datatrove")
 # A screening is one rough sample.
 SCREENING_REACH = 1.6
 # For the rows that differ by family rather than by model.
@@ -25,7 +25,7 @@ class Job:
     model: BenchModel
     text: Text
     task: str = "ids"
-    options: tuple[tuple[str, float], ...] = ()
+    options: tuple[tuple[str, float | str], ...] = ()
     switch: str = ""
     """An environment variable to set."""
     limit: int | None = None
@@ -33,6 +33,8 @@ class Job:
     checked: bool = True
     """Whether it gives checksums. The reference is then put to the same task."""
     worker: Path = WORKER
+    needs: tuple[str, ...] = ()
+    """What to install, for a library that has no adapter."""
 
 
 Rival = tuple[str, Job]
@@ -67,6 +69,8 @@ class Setup:
     steady: Text | None
     baseline: bool
     scratch: Path
+    corpus: Path | None
+    field: str | None
 
     @property
     def models(self) -> list[BenchModel]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from lodestar_harness.adapters.environments import ORACLES_FOLDER
+from lodestar_harness.adapters.environments import ORACLES_FOLDER, python_with
 from lodestar_harness.adapters.launching import run_once, worker_command
 from lodestar_harness.bench.contests import Job
 from lodestar_harness.bench.inputs import SLOW_SHARE, TEXT_BYTES, Text
@@ -18,7 +18,7 @@ from lodestar_harness.files import write_atomically
 
 TIMEOUT_SECONDS = 600
 # These give the plain ids of each document, so that any of them can be checked against any other.
-IDS_TASKS = ("ids", "steady", "long", "limits")
+IDS_TASKS = ("ids", "steady", "long", "limits", "files")
 _ONE_THREAD = {"RAYON_NUM_THREADS": "1", "FASTOKENS_BPE_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -97,8 +97,11 @@ class Launcher:
         }
         library = "lodestar" if job.library == "baseline" else job.library
         # Not isolated, since the variables that place the bytecode must count.
-        command = worker_command(library, job.worker, library.partition("==")[0], isolated=False)
-        if job.library == "baseline":
+        name = library.partition("==")[0]
+        command = worker_command("lodestar" if job.needs else library, job.worker, name, isolated=False)
+        if job.needs:
+            command[0] = str(python_with(list(job.needs)))
+        elif job.library == "baseline":
             command[0] = str(self._baseline and self._baseline.absolute())
         environment = self._environment | ({job.switch: "1"} if job.switch else {})
         reply = run_once(command, msgspec.json.encode(order), TIMEOUT_SECONDS, environment)

@@ -15,6 +15,7 @@ from lodestar_harness.bench.sections import (
     resources,
     shortcuts,
     startup,
+    training_files,
 )
 from lodestar_harness.errors import CannotRunError
 
@@ -33,6 +34,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Setup], Iterator[Contest]]]] = {
     "import": ("Import time", startup.imports),
     "dropout": (f"Sampling with dropout {calls.DROPOUT}", calls.dropout),
     "threads": ("Two threads, against one", long_texts.threads),
+    "files": ("From a corpus on disk to training files", training_files.files),
     "truncation": (f"Truncating to {long_texts.WINDOW} ids, against encoding whole", long_texts.truncation),
     "word": ("One unbroken word, 4 kB to 1 MB", resources.word),
     "memory": ("Peak memory", resources.memory),
@@ -58,6 +60,7 @@ class Choice:
     kinds: Sequence[str] = ()
     peers: Sequence[str] = ()
     baseline: Path | None = None
+    corpus: Path | None = None
 
 
 def _narrowed(contest: Contest, peers: Sequence[str]) -> Contest:
@@ -71,9 +74,9 @@ def plan(choice: Choice, scratch: Path) -> list[Contest]:
     for what, given, known in (("row", choice.kinds, list(SECTIONS)), ("peer", choice.peers, PEERS)):
         if unknown := [name for name in given if name not in known]:
             raise CannotRunError(f"There is no {what} {unknown[0]!r}. Give some of: {', '.join(known)}.")
-    for kind, option in (("steady", choice.steady), ("baseline", choice.baseline)):
-        if kind in choice.kinds and not option:
-            raise CannotRunError(f"The row {kind} has nothing to run on. Give --{kind}.")
+    for kind, option in {"steady": "steady", "baseline": "baseline", "files": "corpus"}.items():
+        if kind in choice.kinds and not getattr(choice, option):
+            raise CannotRunError(f"The row {kind} has nothing to run on. Give --{option}.")
     setup = Setup(
         bench_models(choice.models, choice.model_folder),
         bool(choice.models),
@@ -81,6 +84,8 @@ def plan(choice: Choice, scratch: Path) -> list[Contest]:
         steady_text(choice.steady, choice.field) if choice.steady else None,
         bool(choice.baseline),
         scratch,
+        choice.corpus,
+        choice.field,
     )
     kinds = [kind for kind in SECTIONS if kind in choice.kinds or not choice.kinds]
     chosen = [_narrowed(contest, choice.peers) for kind in kinds for contest in SECTIONS[kind][1](setup)]

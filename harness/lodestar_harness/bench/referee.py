@@ -15,6 +15,8 @@ DROPOUT_LENGTH_TOLERANCE = 0.015
 
 def _question(job: Job) -> Job:
     """The reference's job that gives the same outputs."""
+    if job.task == "files":
+        job = Job(job.library, job.model, job.text)
     options = tuple(option for option in job.options if option[0] != "threads")
     asked = replace(job, library=job.model.oracle, options=options, switch="", limit=SLOW_SHARE)
     return screening(asked) if job.task in (*IDS_TASKS, "screen") else asked

@@ -152,7 +152,7 @@ def write_report(folder: Path, results: Results, texts: dict[str, int]) -> None:
     parts = [
         "# Benchmark",
         f"Written by `lodestar bench`; docs/benchmark.md gives the method. {_literal(_conditions(results))}",
-        f"One core, except in the row for threads. Texts: {sizes}.",
+        f"One core, except where a row says two. Texts: {sizes}.",
     ]
     if ids := [row for row in results.rows if row.kind == "ids"]:
         from lodestar_harness.bench.chart import draw

@@ -37,7 +37,9 @@ def run_bench(
         record.parent.mkdir(parents=True, exist_ok=True)
         series.read_series(record)
     with tempfile.TemporaryDirectory() as scratch:
-        contests = [c for c in plan(choice, Path(scratch)) if not (cpu_time and c.kind == "threads")]
+        contests = [
+            c for c in plan(choice, Path(scratch)) if not (cpu_time and "threads" in dict(c.ours.options))
+        ]
         runner = Runner(Launcher(Path(scratch), cpu_time=cpu_time, baseline=choice.baseline), contests, runs)
         runner.prepare()
         if prepare:

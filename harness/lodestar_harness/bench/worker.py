@@ -39,7 +39,7 @@ def _size(documents: Iterable[str]) -> int:
     return sum(len(document.encode()) for document in documents)
 
 
-def _memory(field: str = "VmRSS") -> float:
+def memory(field: str = "VmRSS") -> float:
     """In MiB; NaN where the system does not tell."""
     status = Path("/proc/self/status")
     if not status.exists():
@@ -63,7 +63,7 @@ class Run:
         self._texts = [(pickle.loads(Path(path).read_bytes()), checked) for path, checked in job["texts"]]
         drivers = runpy.run_path(str(Path(__file__).parents[1] / "adapters" / "drivers" / "fastest.py"))
         modules = [library, *drivers["IMPORTED_LATE"].get(library, [])]
-        self._memory_at_start = _memory()
+        self._memory_at_start = memory()
         for module in modules:
             getattr(import_module(module), "Tokenizer", None)  # A package may import its parts on first use.
         self._numpy = import_module("numpy")
@@ -103,7 +103,7 @@ class Run:
     def ids(self) -> None:
         count, size = _allocations()
         result = self._pass(self.calls.encode_all)
-        self.figures["peak"] = _memory("VmHWM") - self._memory_at_start
+        self.figures["peak"] = memory("VmHWM") - self._memory_at_start
         self.figures["allocations"] = (_allocations()[0] - count) / len(self.documents)
         self.figures["allocated"] = (_allocations()[1] - size) / len(self.documents)
         if self._checked:
@@ -205,22 +205,27 @@ class Run:
         per_batch = max(1, len(self.documents) * 10**6 // _size(self.documents))
         batches = [self.documents[at : at + per_batch] for at in range(0, len(self.documents), per_batch)]
         sizes = [_size(batch) + FRESH_BYTES_PER_BATCH for batch in batches]
-        start, halfway, done = _memory(), None, 0
+        start, halfway, done = memory(), None, 0
         while done < STREAM_BYTES:
             for batch, size in zip(batches, sizes, strict=True):
                 fresh = noise.choice(letters, FRESH_BYTES_PER_BATCH).tobytes().decode()
                 self.calls.encode_all([*batch, fresh])
                 done += size
             if halfway is None and done >= STREAM_BYTES / 2:
-                halfway = _memory()
-        self.figures["growth"] = _memory() - start
-        self.figures["late growth"] = _memory() - (halfway or start)
+                halfway = memory()
+        self.figures["growth"] = memory() - start
+        self.figures["late growth"] = memory() - (halfway or start)
+
+
+def pin(cores: int) -> None:
+    """Keeps this process to so many cores, where the system can."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
 
 
 def main() -> None:
     job = json.loads(sys.stdin.buffer.readline())
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-job["options"].get("threads", 1) :])
+    pin(job["options"].get("threads", 1))
     run = Run(sys.argv[1], job)
     print("\n" + json.dumps(list(run.replies(job["task"]))), flush=True)
     os._exit(0)  # Freeing a tokenizer can take as long as the pass.

@@ -19,6 +19,9 @@ def bench(
     steady: Annotated[
         Path | None, Option(metavar="FILE", help="A large text, taken whole, for the steady rows.")
     ] = None,
+    corpus: Annotated[
+        Path | None, Option(metavar="FILE", help="A text of 1 GB or more, for the rows from file to file.")
+    ] = None,
     model: Annotated[
         list[str] | None,
         Option(metavar="MODEL", help="Of the real suite, or a file, folder or hub name. Repeatable."),
@@ -59,7 +62,7 @@ def bench(
         raise CannotRunError(
             f"{baseline} is no program. Give the other build's Python, as in VENV/bin/python."
         )
-    choice = Choice(model or [], models, text or [], steady, field, row or [], peer or [], baseline)
+    choice = Choice(model or [], models, text or [], steady, field, row or [], peer or [], baseline, corpus)
     status = run_bench(
         choice,
         runs=runs,
