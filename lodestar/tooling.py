@@ -9,7 +9,7 @@ from lodestar import spec
 from lodestar.atomic import replacing
 from lodestar.compile import patterns
 from lodestar.compile.chains import splits_of
-from lodestar.encoding import Encoding
+from lodestar.encoding import Encoding, IdBatch
 from lodestar.errors import InvalidTokenizerError
 from lodestar.forking import no_fork
 from lodestar.formats import registry
@@ -38,6 +38,7 @@ __all__ = [
     "count_lines",
     "covering_texts",
     "download",
+    "encode_utf8",
     "format_of",
     "gguf_tables",
     "json_strings",
@@ -94,6 +95,13 @@ def format_of(path: Path) -> str:
 def gguf_tables(path: str | Path) -> GgufTables:
     """The vocabulary of a GGUF file, also of one whose kind or `pre` name `read_spec` refuses."""
     return read_tables(ModelFile(path))
+
+
+def encode_utf8(tokenizer: Tokenizer, offsets: memoryview, data: memoryview, template: bool) -> IdBatch:
+    """`encode_ids` on one thread, for the buffers of an Arrow string array where there is no pyarrow."""
+    batch = tokenizer._assembly.engine.encode_columns([(offsets, data)], None, template, False, 1, None)
+    starts = batch.starts()
+    return IdBatch(batch.take_ids(), starts)
 
 
 class TraceStep(NamedTuple):

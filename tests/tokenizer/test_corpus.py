@@ -1,6 +1,7 @@
 """The loops around the tokenizer, against `json` and numpy."""
 
 import json
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -48,6 +49,12 @@ def lines_of(random):
     return (random.choice(["\n", "\r\n"]).join([line(), line()]) + random.choice(["", "\n"])).encode()
 
 
+def strings(data, lines):
+    if found := json_strings(data, b"text", lines):
+        return [found[1][start:end].decode() for start, end in pairwise(memoryview(found[0]).cast("q"))]
+    return None
+
+
 def parsed(data):
     # A field that is not read need not be UTF-8.
     return [
@@ -61,10 +68,10 @@ def test_json_strings_are_those_of_json_and_damage_is_never_misread(count):
     random, declined = Random(count), 0
     for _ in range(count):
         data = lines_of(random)
-        assert json_strings(data, b"text", count_lines(data)) == parsed(data)
+        assert strings(data, count_lines(data)) == parsed(data)
         at = random.randrange(1, len(data))
         data = data[:at] + random.choice(DAMAGE) + data[at + random.choice([0, 1, 1, len(data)]) :]
-        found = json_strings(data, b"text", count_lines(data))
+        found = strings(data, count_lines(data))
         assert found is None or found == parsed(data), data
         declined += found is None
     assert count // 4 < declined < count
@@ -72,7 +79,7 @@ def test_json_strings_are_those_of_json_and_damage_is_never_misread(count):
 
 def test_json_strings_declines_deep_nesting_and_a_wrong_number_of_lines():
     assert json_strings(b'{"text":"","a":' + b"[" * 10**6, b"text", 1) is None
-    assert [json_strings(b'{"text":"a"}', b"text", lines) for lines in (0, 1, 2)] == [None, ["a"], None]
+    assert [strings(b'{"text":"a"}', lines) for lines in (0, 1, 2)] == [None, ["a"], None]
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "u4"])

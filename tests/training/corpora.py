@@ -72,7 +72,7 @@ def ids_in(path, format, dtype):
 def written(split="train", stem="out/data"):
     about = manifest(stem)
     files = [shard["written"]["splits"][split]["files"] for shard in about["shards"]]
-    paths = [Path(stem).with_name(each[0]["name"]) for each in files if each]
+    paths = [Path(stem).with_name(file["name"]) for each in files for file in each if "documents" in file]
     return [ids for path in paths for ids in ids_in(path, about["settings"]["format"], about["dtype"])]
 
 

@@ -14,7 +14,9 @@ import pytest
 from filelock import FileLock
 
 from lodestar import Tokenizer
+from lodestar_harness.adapters import environments
 from lodestar_harness.datasets import building, layouts, writing
+from lodestar_harness.datasets.encoder import Encoder
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs import lines
 from training.corpora import BPE, EOD, contents, documents, expected, json_lines, manifest, save, written
@@ -77,9 +79,35 @@ def test_the_type_is_the_narrowest_and_megatrons_index_is_as_specified(build, si
 
 def test_the_bytes_do_not_depend_on_threads_or_processes(build):
     for threads in (1, 3, 4):
-        build(*SHARDED, "--verify", 0.5, "--threads", threads, out=f"{threads}/data")
+        build(*SHARDED, "--threads", threads, out=f"{threads}/data")
     assert len(contents("1")) > 12
     assert contents("1") == contents("3") == contents("4")
+
+
+@pytest.mark.parametrize(("format", "name"), [*zip(FORMATS, ["b.jsonl.gz", "b.arrow"] * 2, strict=True)])
+def test_an_input_that_cannot_be_cut_still_gives_files_of_the_size(build, format, name):
+    size = Path(save(name, TEXTS)).stat().st_size // 4 + 1
+    build("--shard-size", size, "--validation", 0.01, "--verify", 1, format=format, text=name)
+    assert sorted(written() + written("validation")) == sorted(expected(TEXTS))
+    [split] = (shard["written"]["splits"]["train"] for shard in manifest()["shards"])
+    tokens = [file["tokens"] for file in split["files"] if "tokens" in file]
+    assert len(tokens) == 4 and sum(tokens) == split["tokens"] and max(tokens) < 1.2 * min(tokens)
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("as_text", [(), ("--specials-as-text",)])
+@pytest.mark.parametrize(
+    "name", ["wordpiece.json", "bpe.model", "ranks.tiktoken", "tekken-v3.json", "gpt-2.gguf"]
+)
+def test_each_pinned_oracle_verifies_its_format(build, monkeypatch, name, as_text):
+    monkeypatch.setattr(building, "oracle_for", environments.oracle_for)
+    monkeypatch.setattr(
+        environments, "ORACLES_FOLDER", Path(__file__).parents[2] / environments.ORACLES_FOLDER
+    )
+    texts, pattern = [*TEXTS, f"a{EOD}[SEP]</s>b"], ("--pattern", "gpt2") * name.endswith(".tiktoken")
+    build("--verify", 1, *as_text, *pattern, model=SMALL_MODELS / name, text=save("b.parquet", texts))
+    verification = manifest()["verification"]
+    assert verification["findings"]["documents"] == len(texts) and "==" in verification["oracle"]
 
 
 def test_the_split_follows_the_seed_and_the_text_alone(build):
@@ -141,10 +169,12 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    "format", ["megatron", *(pytest.param(name, marks=pytest.mark.nightly) for name in FORMATS[1:])]
+)
 def test_a_run_that_stops_at_any_step_ends_with_the_same_bytes(build, monkeypatch, format):
-    options = {"format": format, "text": save("b.jsonl", TEXTS[:70])}
-    sharded = ("--shard-size", "6kB", "--validation", 0.3)
+    options = {"format": format, "text": save("b.jsonl", TEXTS[:30])}
+    sharded = ("--shard-size", "3kB", "--validation", 0.3, "--text", save("c.arrow", TEXTS[30:70]))
     build(*sharded, **options, out="whole/data")
     replace = Path.replace
     for last in count():
@@ -183,8 +213,8 @@ def test_a_full_disk_is_resumed_from_within_a_shard(build, monkeypatch):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not manifest()["complete"] and not Path("out/data.bin").exists()
-    encoded, encode_ids = [], Tokenizer.encode_ids
-    monkeypatch.setattr(Tokenizer, "encode_ids", lambda s, t, **k: encoded.extend(t) or encode_ids(s, t, **k))
+    encoded, flat = [], Encoder._flat
+    monkeypatch.setattr(Encoder, "_flat", lambda self, texts: encoded.extend(texts) or flat(self, texts))
     build()
     assert contents("out") == contents("whole")
     assert 0 < len(encoded) < len(TEXTS)
@@ -244,9 +274,9 @@ def test_verifying_finds_damage_after_the_writing(build):
     ],
 )
 def test_verifying_finds_what_was_written_wrongly(build, monkeypatch, fault, problem):
-    encode_ids = Tokenizer.encode_ids
+    flat = Encoder._flat
     with monkeypatch.context() as patch:
-        patch.setattr(Tokenizer, "encode_ids", lambda self, texts, **k: encode_ids(self, fault(texts), **k))
+        patch.setattr(Encoder, "_flat", lambda self, texts: flat(self, fault(list(texts))))
         build()
     assert problem in build("--verify", 1, status=1)
 

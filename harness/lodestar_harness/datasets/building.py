@@ -234,7 +234,7 @@ def build_dataset(
     """Writes what is not written yet, and gives the exit status."""
     planned = plan(model, texts, names)
     if scheduler and len(planned.shards) == 1:
-        _say("note: there is one shard, so one worker has all the work. --shard-size makes more.")
+        _say("note: there is one shard, so one worker has all the work. Give --shard-size, or more files.")
     with _alone(names) as drafts:
         manifest = resumed(names.manifest, planned)
         (work := drafts / manifest.digest[:16]).mkdir(exist_ok=True)
@@ -267,6 +267,6 @@ def build_dataset(
         _say(problem)
     _say(
         f"{verification.verdict.upper()}: {findings.differing:,} of {findings.documents:,} sampled documents "
-        f"differ from {verification.oracle}"
+        f"differ from {verification.oracle}{'' if verify else ', as an earlier --verify found'}"
     )
     return 1 if findings.problems else 0

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lodestar import LodestarError, Tokenizer
-from lodestar.tooling import pack_rows
+from lodestar.tooling import encode_utf8, pack_rows
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.blocks import BadRow, Rows
+from lodestar_harness.inputs.blocks import BadRow, PackedTexts, Rows, Texts
 from lodestar_harness.terminal import quote
 
 
@@ -96,25 +96,31 @@ class Encoder:
         packed = np.empty(ends[-1], dtype)
         suspects = pack_rows(ids, starts, packed.view(f"u{packed.itemsize}"), self.eod, self._ordinary)
         is_clean = not self._watched or suspects <= self._suspects_in_template * len(rows.texts)
-        return rows, Encoded(packed, ends), 0 if is_clean else self._specials_in(rows.texts, ids)
+        return (
+            rows,
+            Encoded(packed, ends),
+            0 if is_clean else self._specials_in(rows.texts, Encoded(ids, starts)),
+        )
 
-    def _flat(self, texts: list[str]) -> Encoded:
+    def _flat(self, texts: Texts) -> Encoded:
         if self.tokenizer.padding:
             # One by one, or the padding would depend on which texts happen to share a batch.
             each = [self.tokenizer.encode(text, add_special_tokens=self._adds_template).ids for text in texts]
             return Encoded(np.fromiter(chain.from_iterable(each), np.uint32), _starts(list(map(len, each))))
-        batch = self.tokenizer.encode_ids(texts, add_special_tokens=self._adds_template, threads=1)
+        if isinstance(texts, PackedTexts):
+            batch = encode_utf8(self.tokenizer, texts.offsets, texts.data, self._adds_template)
+        else:
+            batch = self.tokenizer.encode_ids(texts, self._adds_template, threads=1)
         return Encoded(batch.ids, batch.starts)
 
-    def _specials_in(self, texts: list[str], ids: NDArray[Any]) -> int:
-        suspects = (ids < self._ordinary.start) | (ids >= self._ordinary.stop)
-        total = 0
-        found, counts = np.unique(ids[suspects], return_counts=True)
-        for id, count in zip(found.tolist(), counts.tolist(), strict=True):
-            if id in self._watched and (unexplained := count - self._template[id] * len(texts)) > 0:
+    def _specials_in(self, texts: Texts, encoded: Encoded) -> int:
+        ids, total = encoded.ids, 0
+        places = np.flatnonzero((ids < self._ordinary.start) | (ids >= self._ordinary.stop))
+        rows = np.searchsorted(encoded.starts, places, "right") - 1
+        for (row, id), count in Counter(zip(rows.tolist(), ids[places].tolist(), strict=True)).items():
+            if id in self._watched and (unexplained := count - self._template[id]) > 0:
                 # Padding and the unknown token come without being spelt. A normalizer may lower the case.
-                spelt = self._watched[id].lower()
-                total += min(unexplained, sum(text.lower().count(spelt) for text in texts))
+                total += min(unexplained, texts[row].lower().count(self._watched[id].lower()))
         return total
 
 

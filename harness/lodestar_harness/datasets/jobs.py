@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lodestar_harness.datasets.encoder import Encoder, Encoding
 from lodestar_harness.datasets.manifest import Names, Settings
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.blocks import Texts, as_utf8
 from lodestar_harness.inputs.sources import source_at
 from lodestar_harness.inputs.texts import Part
 from lodestar_harness.models.finding import model_digest
@@ -62,11 +63,11 @@ class Job(msgspec.Struct, frozen=True):
         """Loaded once in each process."""
         return encoder_for(self.model, self.tokenizer_sha256, self.settings.encoding)
 
-    def in_validation(self, texts: list[str]) -> NDArray[np.bool_]:
+    def in_validation(self, texts: Texts) -> NDArray[np.bool_]:
         """Whether each document is held out."""
         return drawn(texts, self.settings.validation, 2 * self.settings.seed)
 
-    def in_sample(self, texts: list[str], fraction: float) -> NDArray[np.bool_]:
+    def in_sample(self, texts: Texts, fraction: float) -> NDArray[np.bool_]:
         """Whether each document is verified."""
         return drawn(texts, fraction, 2 * self.settings.seed + 1)
 
@@ -103,10 +104,10 @@ def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values ^ (values >> np.uint64(31))
 
 
-def drawn(texts: list[str], fraction: float, seed: int) -> NDArray[np.bool_]:
+def drawn(texts: Texts, fraction: float, seed: int) -> NDArray[np.bool_]:
     """A draw that depends on the seed and the text alone, so that copies of a document stay together."""
     if not fraction:
         return np.zeros(len(texts), bool)
-    keys = np.array([len(data) << 32 | zlib.crc32(data) for data in map(str.encode, texts)], np.uint64)
+    keys = np.array([len(data) << 32 | zlib.crc32(data) for data in as_utf8(texts)], np.uint64)
     draws = _mixed(keys ^ _mixed(np.array([seed], np.uint64)))
     return (draws >> np.uint64(11)) < fraction * 2.0**53

@@ -34,6 +34,26 @@ class Draft(NamedTuple):
             count = min(_DOCUMENTS_AT_ONCE, self.documents - first) + 1
             yield np.fromfile(self.starts, "<i8", count, offset=8 * first)
 
+    def cut(self, paths: list[Path], header_bytes: int) -> Iterator["Draft"]:
+        """Copies of about equal shares of the tokens, in whole documents. Each lasts until the next."""
+        shares = [self.tokens * number // len(paths) for number in range(len(paths))]
+        edges = [*np.searchsorted(_mapped(self.starts, "<i8"), shares).tolist(), self.documents]
+        starts = self.starts.with_suffix(".cut")
+        for path, (first, last) in zip(paths, pairwise(edges), strict=True):
+            begin, end = (int(np.fromfile(self.starts, "<i8", 1, offset=8 * at)[0]) for at in (first, last))
+            with starts.open("wb") as stream:
+                stream.writelines((run - begin).data for run in _runs(self.starts, "<i8", first, last + 1))
+            with path.open("wb") as stream:
+                stream.write(bytes(header_bytes))
+                stream.writelines(run.data for run in _runs(self.ids, self.dtype, begin, end, header_bytes))
+            yield Draft(path, starts, self.dtype, last - first, end - begin)
+
+
+def _runs(path: Path, dtype: Any, first: int, last: int, header_bytes: int = 0) -> Iterator[NDArray[Any]]:
+    for at in range(first, last, _DOCUMENTS_AT_ONCE):
+        offset = header_bytes + at * np.dtype(dtype).itemsize
+        yield np.fromfile(path, dtype, min(_DOCUMENTS_AT_ONCE, last - at), offset=offset)
+
 
 class Layout(ABC):
     """One value of --format."""

@@ -29,12 +29,15 @@ class Settings(Struct, frozen=True):
     skip_bad: bool = False
 
 
-class File(Struct):
+class File(Struct, omit_defaults=True):
     """A finished file, beside the manifest."""
 
     name: str
     size: int
     sha256: str
+    documents: int = 0
+    """Only a file of ids has these counts."""
+    tokens: int = 0
 
     def is_in(self, folder: Path) -> bool:
         """Whether it is there, with its size."""
@@ -47,7 +50,7 @@ class Split(Struct):
     documents: int = 0
     tokens: int = 0
     files: list[File] = []
-    """That of the ids first. None without a document."""
+    """Each file of ids, followed by its index. None without a document."""
 
 
 class Counts(Struct):
@@ -157,14 +160,15 @@ class Names(Struct, frozen=True):
         """The list of skipped rows."""
         return self.folder / f"{self.stem}.skipped.jsonl"
 
-    def ids(self, shard: int, split: str) -> str:
+    def ids(self, shard: int, split: str, piece: int | None = None) -> str:
         """The name of a file of ids."""
         number = f"-{shard:05}" if self.settings.shard_size else ""
+        number += "" if piece is None else f"-{piece:05}"
         return f"{self.stem}{number}{SPLITS[split]}{LAYOUTS[self.settings.format].suffix}"
 
     def owns(self, path: Path) -> bool:
         """Whether a run could write that file."""
-        number = r"-\d{5,}" if self.settings.shard_size else ""
+        number = r"(-\d{5,}){1,2}" if self.settings.shard_size else ""
         ids = rf"{number}(\.val)?(\{LAYOUTS[self.settings.format].suffix}|\.idx|\.starts\.npy)"
         pattern = rf"{re.escape(self.stem)}({ids}|\.manifest\.json|\.skipped\.jsonl)"
         places = (path.parent.resolve() / path.name, path.resolve())

@@ -4,7 +4,7 @@ The inputs are read anew and the files through their own index, so nothing that 
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -36,7 +36,9 @@ def _sample(job: Job, counts: Counts, fraction: float, problems: list[str]) -> I
     """The first document of each split is always in it, so that no file goes unseen."""
     layout = LAYOUTS[job.settings.format]
     written = {
-        name: layout.read(job.names.folder / split.files[0].name) if split.files else iter(())
+        name: chain.from_iterable(
+            layout.read(job.names.folder / each.name) for each in split.files if each.documents
+        )
         for name, split in counts.splits.items()
     }
     unseen = set(written)

@@ -8,7 +8,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from io import BufferedRandom
@@ -193,16 +193,28 @@ class _Writer:
             os.fsync(stream.fileno())
         write_atomically(self._folder / "checkpoint", checkpoint)
 
+    def _pieces(self, name: str) -> Iterable[Draft]:
+        """An input that is over the size of a shard, and could not be cut, is cut now."""
+        job, draft = self._job, self._draft(name)
+        size = sum(part.size for part in job.inputs)
+        if not job.settings.shard_size or size <= job.settings.shard_size:
+            return [draft]
+        pieces = range(-(-size // job.settings.shard_size))
+        paths = [draft.ids.with_name(job.names.ids(job.number, name, piece)) for piece in pieces]
+        return draft.cut(paths, self._layout.header_bytes)
+
     def _finish(self) -> None:
         (finished := self._folder / "finished").mkdir(exist_ok=True)
         for name, split in self._counts.splits.items():
-            draft, digest = self._draft(name), self._outputs[name][2]
+            whole, digest = self._draft(name).ids, self._outputs[name][2]
             # Megatron cannot open an empty file.
-            for path in self._layout.finish(draft, finished) if split.documents else []:
-                with path.open("r+b") as stream:
-                    os.fsync(stream.fileno())
-                checksum = digest.hexdigest() if digest and path == draft.ids else sha256_of(path)
-                split.files.append(File(path.name, path.stat().st_size, checksum))
+            for draft in (piece for piece in self._pieces(name) if piece.documents):
+                for number, path in enumerate(self._layout.finish(draft, finished)):
+                    with path.open("r+b") as stream:
+                        os.fsync(stream.fileno())
+                    checksum = digest.hexdigest() if digest and path == whole else sha256_of(path)
+                    counts = () if number else (draft.documents, draft.tokens)
+                    split.files.append(File(path.name, path.stat().st_size, checksum, *counts))
         self._counts.stored_bytes = sum(part.size for part in self._job.inputs)
         self._state.finished = True
         write_atomically(self._folder / "checkpoint", msgspec.json.encode(self._state))

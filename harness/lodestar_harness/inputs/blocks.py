@@ -1,9 +1,10 @@
 """What every reader gives: runs of rows that are read in order, and can be parsed on any thread."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-# Small enough for the text, its strings and its ids to stay in the processor's cache.
+# Small enough for the text and its ids to stay in the processor's cache.
 BLOCK_BYTES = 1 << 19
 
 
@@ -15,10 +16,36 @@ class BadRow(NamedTuple):
     """It follows the row's place in a message."""
 
 
+class PackedTexts:
+    """Texts as Arrow holds them, which the tokenizer reads in place: UTF-8, and where each one starts."""
+
+    def __init__(self, offsets: memoryview, data: memoryview) -> None:
+        self.offsets, self.data = offsets, data
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.data[self.offsets[row] : self.offsets[row + 1]], "utf-8")
+
+    def __iter__(self) -> Iterator[str]:
+        return (str(text, "utf-8") for text in as_utf8(self))
+
+
+Texts = list[str] | PackedTexts
+
+
+def as_utf8(texts: Texts) -> Iterator[bytes | memoryview]:
+    """Each text's bytes."""
+    if isinstance(texts, PackedTexts):
+        return (texts.data[start:end] for start, end in pairwise(texts.offsets))
+    return map(str.encode, texts)
+
+
 class Rows(NamedTuple):
     """Documents, each with the number of its line or row, and the rows among them that are bad."""
 
-    texts: list[str]
+    texts: Texts
     numbers: Sequence[int]
     bad: list[BadRow]
 

@@ -1,33 +1,40 @@
 """One column of a Parquet or Arrow file, a block of rows at a time."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import accumulate
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.blocks import BLOCK_BYTES, BadRow, Block, Rows, not_utf8
+from lodestar_harness.inputs.blocks import BLOCK_BYTES, BadRow, Block, PackedTexts, Rows, not_utf8
 from lodestar_harness.inputs.sources import Source, extra
 
 # A row group's stated size can be far too small for repeated values, so the rows are limited too.
 _MOST_ROWS = 2048
 _TEXT_TYPES = ("string", "large_string", "string_view", "binary", "large_binary", "binary_view", "null")
+_OFFSET_CODES: dict[str, Literal["i", "q"]] = {"string": "i", "large_string": "q"}
+
+
+@contextmanager
+def _naming_damage(source: Source) -> Iterator[None]:
+    arrow = extra("pyarrow", source.label)
+    try:
+        yield
+    except (arrow.ArrowException, OSError) as error:
+        if getattr(error, "errno", None) or isinstance(error, MemoryError):
+            raise
+        raise CannotRunError(
+            f"{source.label} is not a whole {source.suffix} file ({str(error).strip()}). "
+            "Copy it again, or unpack it."
+        ) from None
 
 
 @contextmanager
 def _opened(source: Source) -> Iterator[BinaryIO]:
-    arrow = extra("pyarrow", source.label)
-    with source.open() as stream:
-        try:
-            yield stream
-        except (arrow.ArrowException, OSError) as error:
-            if getattr(error, "errno", None) or isinstance(error, MemoryError):
-                raise
-            raise CannotRunError(
-                f"{source.label} is not a whole {source.suffix} file ({str(error).strip()}). "
-                "Copy it again, or unpack it."
-            ) from None
+    with source.open() as stream, _naming_damage(source):
+        yield stream
 
 
 def _parquet(source: Source, stream: BinaryIO) -> Any:
@@ -62,12 +69,19 @@ def _check_column(source: Source, schema: Any, field: str) -> None:
         )
 
 
-def _rows(column: Any, field: str, numbers: range) -> Rows:
-    with suppress(UnicodeDecodeError):
-        if "string" in str(column.type) and None not in (values := column.to_pylist()):
-            return Rows(values, numbers, [])
+def _rows(source: Source, column: Any, field: str, numbers: range) -> Rows:
+    with _naming_damage(source):
+        with suppress(ValueError):
+            if not column.null_count and (code := _OFFSET_CODES.get(str(column.type))):
+                column.validate(full=True)
+                _, offsets, data = (memoryview(buffer or b"").cast("B") for buffer in column.buffers())
+                size = struct.calcsize(code)
+                offsets = offsets[size * column.offset : size * (column.offset + len(column) + 1)]
+                return Rows(PackedTexts(offsets.cast(code), data), numbers, [])
+        values = column.cast("large_binary")
+        values.validate(full=True)
     texts, kept, bad = [], [], []
-    for number, value in zip(numbers, column.cast("large_binary").to_pylist(), strict=True):
+    for number, value in zip(numbers, values.to_pylist(), strict=True):
         if value is None:
             bad.append(BadRow(number, f': "{field}" is null. Give it a text, or take the row out.'))
             continue
@@ -117,5 +131,5 @@ def column_blocks(source: Source, field: str, start: int = 0, end: int | None = 
     with _opened(source) as stream:
         for column, reached in read(source, stream, field, range(start, 1 << 62 if end is None else end)):
             numbers = range(first, first + len(column))
-            yield Block(numbers, reached - position, partial(_rows, column, field, numbers))
+            yield Block(numbers, reached - position, partial(_rows, source, column, field, numbers))
             first, position = numbers.stop, reached

@@ -13,7 +13,7 @@ import msgspec
 
 from lodestar.tooling import count_lines, json_strings
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.blocks import BLOCK_BYTES, BadRow, Block, Rows, not_utf8
+from lodestar_harness.inputs.blocks import BLOCK_BYTES, BadRow, Block, PackedTexts, Rows, not_utf8
 from lodestar_harness.inputs.json_records import LoneSurrogateError, decode_record
 from lodestar_harness.inputs.sources import Source
 
@@ -111,8 +111,9 @@ def records_in(line: str) -> list[str]:
 
 
 def _json_rows(decoder: "msgspec.json.Decoder[Any]", field: str, data: bytes, numbers: range) -> Rows:
-    if (regular := json_strings(data, field.encode(), len(numbers))) is not None:
-        return Rows(regular, numbers, [])
+    if regular := json_strings(data, field.encode(), len(numbers)):
+        offsets, spelt = map(memoryview, regular)
+        return Rows(PackedTexts(offsets.cast("q"), spelt), numbers, [])
     texts, kept, bad = [], [], []
     for number, line in zip(numbers, data.split(b"\n"), strict=False):
         try:

@@ -1,11 +1,11 @@
 """The loops on either side of the tokenizer in a run over a corpus, with the GIL released."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memchr, memcmp, memcpy, strchr, strncmp
 
 from lodestar.kernels.core.primitives cimport load64, lowest_bit, u8, u32, u64
+from lodestar.kernels.core.utf8 cimport hex_value, is_valid, write_char
 
 cdef enum:
     WINDOW = 64
@@ -62,12 +62,9 @@ cdef inline int unit_at(const u8* text) noexcept nogil:
     if text[0] != b"\\" or text[1] != b"u":
         return -1
     for at in range(2, 6):
-        if 0x30 <= text[at] <= 0x39:
-            unit = 16 * unit + text[at] - 0x30
-        elif 0x61 <= text[at] | 0x20 <= 0x66:
-            unit = 16 * unit + (text[at] | 0x20) - 0x57
-        else:
+        if hex_value(text[at]) < 0:
             return -1
+        unit = 16 * unit + hex_value(text[at])
     return unit
 
 
@@ -76,7 +73,7 @@ cdef inline bint read_escape(Scan* scan) noexcept nogil:
         scan.out[0] = UNESCAPED[scan.at[1]]
         scan.at, scan.out = scan.at + 2, scan.out + 1
         return True
-    cdef int code = unit_at(scan.at), low, tail
+    cdef int code = unit_at(scan.at), low
     if code < 0 or 0xDC00 <= code < 0xE000:
         return False
     scan.at += 6
@@ -85,11 +82,7 @@ cdef inline bint read_escape(Scan* scan) noexcept nogil:
         if not 0xDC00 <= low < 0xE000:
             return False
         code, scan.at = 0x10000 + ((code - 0xD800) << 10) + low - 0xDC00, scan.at + 6
-    tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-    scan.out[0] = <u8>((0xFF80 >> tail) | (code >> (6 * tail)) if tail else code)
-    for low in range(1, tail + 1):
-        scan.out[low] = 0x80 | (code >> (6 * (tail - low)) & 0x3F)
-    scan.out += tail + 1
+    scan.out += write_char(scan.out, code)
     return True
 
 
@@ -202,6 +195,8 @@ cdef bint read_line(Scan* scan, const char* key, size_t key_size) noexcept nogil
             scan.out = kept
             if found or not (peek(scan) and read_string(scan)):
                 return False
+            if not is_valid(kept, scan.out - kept):
+                return False
             found, kept = True, scan.out
         elif not skip_value(scan, 0):
             return False
@@ -213,13 +208,13 @@ cdef bint read_line(Scan* scan, const char* key, size_t key_size) noexcept nogil
 
 
 def json_strings(bytes data not None, bytes key not None, size_t lines):
-    """The string under `key` on each of so many lines of JSON objects.
+    """The string under `key` on each of so many lines of JSON objects, as 64-bit offsets and UTF-8.
 
     A shortcut: it gives None for whatever else a line may hold, valid or not, which is left to a full parser.
     """
     cdef bytes texts = PyBytes_FromStringAndSize(NULL, len(data) + WINDOW)
-    cdef bytes bounds = PyBytes_FromStringAndSize(NULL, (min(lines, <size_t>len(data)) + 1) * sizeof(size_t))
-    cdef size_t* starts = <size_t*>PyBytes_AS_STRING(bounds)
+    cdef bytes bounds = PyBytes_FromStringAndSize(NULL, (min(lines, <size_t>len(data)) + 1) * sizeof(u64))
+    cdef u64* starts = <u64*>PyBytes_AS_STRING(bounds)
     cdef char* first = PyBytes_AS_STRING(texts)
     cdef Scan scan = Scan(<const u8*>data, <const u8*>data + len(data), <u8*>first)
     cdef const char* wanted = key
@@ -229,15 +224,7 @@ def json_strings(bytes data not None, bytes key not None, size_t lines):
         while line < lines and read_line(&scan, wanted, key_size):
             line += 1
             starts[line] = scan.out - <u8*>first
-    if line < lines or scan.at < scan.end:
-        return None
-    try:
-        return [
-            PyUnicode_DecodeUTF8(first + starts[line], starts[line + 1] - starts[line], NULL)
-            for line in range(lines)
-        ]
-    except UnicodeDecodeError:
-        return None
+    return (bounds, texts) if line == lines and scan.at == scan.end else None
 
 
 cdef inline u32 narrow(const u32* ids, size_t count, Narrow* out, u32 first, u32 span) noexcept nogil:

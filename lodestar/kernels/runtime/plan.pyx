@@ -1,7 +1,7 @@
 """The inputs of one call, as the parts that threads encode. A long text is cut where that changes nothing."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_FORMAT, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_FORMAT, PyBUF_ND, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 
 from lodestar.kernels.core.memory cimport Block, append, extend, release, reserve
 from lodestar.kernels.core.text cimport UTF8, check_size, slice_of, source_of
@@ -36,7 +36,7 @@ cdef class Column:
         cdef Py_buffer ends, spelt
         cdef Py_ssize_t index
         cdef long long start, end
-        PyObject_GetBuffer(offsets, &ends, PyBUF_FORMAT)
+        PyObject_GetBuffer(offsets, &ends, PyBUF_FORMAT | PyBUF_ND)
         PyObject_GetBuffer(data, &spelt, PyBUF_SIMPLE)
         try:
             for index in range(ends.len // ends.itemsize - 1):
