@@ -41,6 +41,13 @@ class AddedToken:
         """Whether it is sought in the normalized text."""
         return not self.special if self._normalized is None else self._normalized
 
+    def __getstate__(self) -> dict[str, object]:
+        # transformers saves this as the token's JSON.
+        return {name: getattr(self, name) for name in spec.AddedToken._fields}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"_normalized" if name == "normalized" else name: state[name] for name in state})
+
     def __eq__(self, other: object) -> bool:
         return _is_token(other) and _spec(self) == _spec(other)
 

@@ -6,28 +6,34 @@ from lodestar.forking import no_fork
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
+    from collections.abc import Coroutine, Iterable
+    from typing import Any, TypeVar
 
     from lodestar.encoding import Encoding
     from lodestar.tokenizer import Input, Text
+
+    Result = TypeVar("Result")
+    Later = Coroutine[Any, Any, Result]
+
+
+def _in_thread(tokenizer: object, method: str, *arguments: object) -> Later[Any]:
+    with no_fork:
+        import asyncio
+        import copy
+    # The settings are those of this moment, whatever another task sets before the thread starts.
+    return asyncio.to_thread(getattr(copy.copy(tokenizer), method), *arguments)
 
 
 class Asynchronous:
     """The `async_` methods of `Tokenizer`."""
 
-    def _in_thread(self, method: str, *arguments: object) -> Any:
-        with no_fork:
-            import asyncio
-        return asyncio.get_running_loop().run_in_executor(None, getattr(self, method), *arguments)
-
-    async def async_encode(
+    def async_encode(
         self,
         sequence: Text,
         pair: Text | None = None,
         is_pretokenized: bool = False,
         add_special_tokens: bool = True,
-    ) -> Encoding:
+    ) -> Later[Encoding]:
         """`encode`, while the event loop goes on.
 
         Args:
@@ -37,14 +43,11 @@ class Asynchronous:
         >>> asyncio.run(tokenizer.async_encode("star")).ids
         [1, 5, 2]
         """
-        encoding: Encoding = await self._in_thread(
-            "encode", sequence, pair, is_pretokenized, add_special_tokens
-        )
-        return encoding
+        return _in_thread(self, "encode", sequence, pair, is_pretokenized, add_special_tokens)
 
-    async def async_encode_batch(
+    def async_encode_batch(
         self, input: Iterable[Input], is_pretokenized: bool = False, add_special_tokens: bool = True
-    ) -> list[Encoding]:
+    ) -> Later[list[Encoding]]:
         """`encode_batch`, while the event loop goes on.
 
         Args:
@@ -54,16 +57,13 @@ class Asynchronous:
         >>> asyncio.run(tokenizer.async_encode_batch(["star"]))[0].ids
         [1, 5, 2]
         """
-        batch: list[Encoding] = await self._in_thread(
-            "encode_batch", input, is_pretokenized, add_special_tokens
-        )
-        return batch
+        return _in_thread(self, "encode_batch", input, is_pretokenized, add_special_tokens)
 
     async_encode_batch_fast = async_encode_batch
 
-    async def async_decode_batch(
+    def async_decode_batch(
         self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True
-    ) -> list[str]:
+    ) -> Later[list[str]]:
         """`decode_batch`, while the event loop goes on.
 
         Args:
@@ -73,5 +73,4 @@ class Asynchronous:
         >>> asyncio.run(tokenizer.async_decode_batch([[4], [5]]))
         ['north', 'star']
         """
-        texts: list[str] = await self._in_thread("decode_batch", sequences, skip_special_tokens)
-        return texts
+        return _in_thread(self, "decode_batch", sequences, skip_special_tokens)

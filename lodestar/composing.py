@@ -8,7 +8,7 @@ from lodestar.loading import Loadable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, NoReturn
 
     from lodestar.components.views import Views
 
@@ -79,6 +79,16 @@ class Composed(Loadable):
         'northstar'
         """,
     )
+
+    def train(self, *arguments: object, **options: object) -> NoReturn:
+        """Refused: Lodestar does not train.
+
+        Args:
+            arguments, options: Those that tokenizers takes.
+        """
+        raise UnsupportedTokenizerError("Lodestar does not train. Train with tokenizers, and load its file.")
+
+    train_from_iterator = train
 
     def __repr__(self) -> str:
         return self._views.show(brief=False)

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from lodestar import spec
 from lodestar.components.base import Component, Members, Setting, refuse_custom
-from lodestar.components.patterns import Regex, as_pattern, from_pattern
+from lodestar.components.patterns import Regex, as_pattern
 from lodestar.errors import InputTypeError
 from lodestar.kernels.decode.decoders import decode_tokens
 from lodestar.records import is_text
@@ -84,9 +84,6 @@ class Replace(Decoder):
     >>> Replace("_", " ").decode(["a", "_b"])
     'a b'
     """
-
-    pattern = Setting[str | Regex](to_spec=as_pattern, from_spec=from_pattern)
-    content = Setting[str]()
 
     def __init__(self, pattern: str | Regex, content: str) -> None:
         self._make(spec.Replace, as_pattern(pattern), content)
@@ -210,7 +207,7 @@ class CTC(Decoder):
 
 
 class Sequence(Members, Decoder):
-    """Runs several in turn. Index it to read or replace one.
+    """Runs copies of several in turn.
 
     Args:
         decoders: The members.
@@ -220,5 +217,5 @@ class Sequence(Members, Decoder):
     """
 
     def __init__(self, decoders: Iterable[Decoder]) -> None:
-        # Of the four stages, only this one keeps its nesting in tokenizers.
-        self._gather(decoders, flatten=False)
+        members = [member._document() for member in self._accept_all(decoders)]
+        self._start(self._read({"type": "Sequence", "decoders": members})._state)

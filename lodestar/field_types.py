@@ -97,7 +97,7 @@ else:
     Positive = _whole(1, 2**63 - 1)
     PaddedLength = _whole(0, MAX_PADDED_LENGTH)
     Rate = such_that("a number from 0 to 1", lambda value: type(value) in (int, float) and 0 <= value <= 1)
-    Char = such_that("one character", lambda value: len(check_for(str)(value)) == 1)
+    Char = such_that("a string of length 1", lambda value: len(check_for(str)(value)) == 1)
     # The name of a file may hold lone surrogates.
     Name = such_that("a string", lambda value: isinstance(value, str))
     Behavior = _one_of(*BEHAVIORS)

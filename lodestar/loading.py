@@ -174,7 +174,7 @@ class Loadable:
         now = self._assembly
         return {
             "version": PICKLE_VERSION,
-            "spec": pack(now.spec, now.matchers.added.ids),
+            "spec": pack(now),
             "encode_special_tokens": now.matchers.encode_special_tokens,
         }
 
@@ -189,8 +189,9 @@ class Loadable:
         with no_fork:
             from lodestar.pickling import unpack
         # Version 2 holds the spec itself.
-        pipeline = unpack(state["spec"]) if isinstance(state["spec"], bytes) else state["spec"]
-        self._assembly = assemble(pipeline, state["encode_special_tokens"])
+        make = unpack if isinstance(state["spec"], bytes) else assemble
+        self._assembly = make(state["spec"], state["encode_special_tokens"])
+        vars(self).pop("_views", None)
 
     @property
     def spec(self) -> spec.Pipeline:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Iterable, Mapping
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, Self
 
 from lodestar import spec
 from lodestar.arguments import whole_number
+from lodestar.compile.models import compile_model, vocabulary_of
 from lodestar.components import model_files
-from lodestar.components.base import Component, Setting
+from lodestar.components.base import Component, Setting, plain
 from lodestar.errors import InputTypeError, InputValueError, UnsupportedTokenizerError
-from lodestar.formats.json_writer import fresh_spelling, model_document
+from lodestar.forking import no_fork
+from lodestar.formats.json_writer import fresh_spelling, model_document, with_exact_scores
 from lodestar.formats.tokenizer_json import parse
 from lodestar.loading import StrPath, for_inference
+from lodestar.records import is_text
 
 __all__ = ["BPE", "Model", "Token", "Unigram", "WordLevel", "WordPiece"]
 
@@ -60,16 +61,13 @@ class Model(Component, field="model"):
         >>> [token.id for token in tokenizer.model.tokenize("star")]
         [5]
         """
-        encoding = self._alone.engine.encode(sequence, None, False, False, None)
-        in_bytes = [0, *accumulate(len(character.encode()) for character in sequence)]
-        spans = [(in_bytes[start], in_bytes[end]) for start, end in encoding.offsets]
-        if isinstance(self._state, spec.BPE) and self._state.byte_fallback:
-            # The bytes of one character share its offsets in an encoding, and here have their own.
-            for at in range(1, len(spans)):
-                if spans[at][0] < spans[at - 1][1]:
-                    cut = spans[at - 1][0] + 1
-                    spans[at - 1], spans[at] = (cut - 1, cut), (cut, spans[at][1])
-        return list(map(Token, encoding.ids, encoding.tokens, spans))
+        model = compile_model(self._for_inference(), False).kernel
+        if not is_text(sequence):
+            raise InputTypeError(f"A model takes Unicode text as a str, not {sequence!r:.80}.")
+        # Only this model has a token for nothing.
+        if not sequence and not isinstance(self, WordLevel):
+            return []
+        return [Token(*token) for token in model.tokens_of(sequence.encode())]
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token, or None. Added tokens do not count.
@@ -80,7 +78,7 @@ class Model(Component, field="model"):
         >>> tokenizer.model.token_to_id("star")
         5
         """
-        return self._alone.matchers.stages.vocabulary.token_to_id(token)
+        return vocabulary_of(self._state).token_to_id(token)
 
     def id_to_token(self, id: int) -> str | None:
         """The token of an id, or None. Added tokens do not count.
@@ -91,7 +89,7 @@ class Model(Component, field="model"):
         >>> tokenizer.model.id_to_token(5)
         'star'
         """
-        return self._alone.matchers.stages.vocabulary.id_to_token(whole_number("id", id))
+        return vocabulary_of(self._state).id_to_token(whole_number("id", id))
 
     def save(self, folder: StrPath, prefix: str | None = None, name: str | None = None) -> list[str]:
         """Writes the model's own files, such as vocab.json and merges.txt, and returns their paths.
@@ -113,59 +111,35 @@ class Model(Component, field="model"):
         )
 
     @classmethod
-    def _read(cls, document: Any) -> Self:
-        model: Any = parse(json.dumps({"model": document}).encode(), "the given model").model
-        if isinstance(model, spec.Unigram):
-            # The digits stand for the floats that the object held, which reading a file may miss by a bit.
-            model = model.replace(scores=[score for _, score in document["vocab"]])
-        return cls._of(type(model).__name__, model)
+    def _parse(cls, state: bytes) -> Self:
+        pipeline = parse(b'{"model":%b}' % state, "the given model")
+        return cls._of(type(pipeline.model).__name__, with_exact_scores(pipeline).model)
 
     @classmethod
     def _copy_of(cls, theirs: Any) -> Self:
-        for name in ("alpha", "nbest_size"):
-            _refuse_sampling(name, getattr(theirs, name, None))
-        return super()._copy_of(theirs)
+        copy = super()._copy_of(theirs)
+        if isinstance(copy, Unigram):
+            copy.alpha, copy.nbest_size = getattr(theirs, "alpha", None), getattr(theirs, "nbest_size", None)
+        return copy
 
-    def _start(self, state: Any) -> None:
-        for_inference(spec.Pipeline(state))
-        self._state = state
-
-    def _pipeline(self) -> spec.Pipeline:
-        return spec.Pipeline(self._state)
+    def _for_inference(self) -> spec.Model:
+        """A model may hold settings that make its ids random, but cannot be used while it does."""
+        return for_inference(spec.Pipeline(self._state)).model
 
     def _document(self) -> dict[str, Any]:
-        model = self._state
-        if isinstance(model, spec.BPE):
-            flags = {
-                name: bool(getattr(model, name)) for name in ("fuse_unk", "byte_fallback", "ignore_merges")
-            }
-            model = model.replace(merges=model_files.pairs_of(model), **flags)
-        return model_document(model, fresh_spelling(model))
+        return model_document(self._state, fresh_spelling(self._state))
 
 
-def _refuse_sampling(name: str, value: object) -> None:
-    if value is not None:
-        raise UnsupportedTokenizerError(
-            f"Unigram.{name} is {value!r}, which makes ids random. Leave it None, and sample with Sampler."
-        )
-
-
-def _sampling(name: str) -> Any:
-    doc = "Always None. Sampling is the work of `Sampler`."
-    return property(lambda _: None, lambda _, value: _refuse_sampling(name, value), doc=doc)
-
-
-def _vocab(vocab: Any, read: Any) -> Any:
+def _vocab(vocab: Any, read: Callable[[StrPath], dict[str, int]]) -> Any:
     if isinstance(vocab, str | os.PathLike):
         return read(vocab)
-    # Ids that are no numbers are left for the spec to name.
-    is_sound = isinstance(vocab, Mapping) and all(type(id) is int for id in vocab.values())
-    return model_files.by_id(vocab) if is_sound else {} if vocab is None else vocab
+    if isinstance(vocab, Mapping):
+        return {token: plain(id) for token, id in vocab.items()}
+    return {} if vocab is None else vocab
 
 
-def _text(token: object) -> Any:
-    """tokenizers takes an `AddedToken` here too."""
-    return getattr(token, "content", token)
+def _rate(dropout: Any) -> Any:
+    return float(dropout) if type(dropout) is int else dropout
 
 
 class BPE(Model):
@@ -175,7 +149,7 @@ class BPE(Model):
         vocab: The ids by token, or the path of vocab.json.
         merges: The pairs in the order of their rank, or the path of merges.txt.
         cache_capacity: Passed over: it changes no result, and Lodestar sizes its own caches.
-        dropout: None or 0. Sampling is the work of `Sampler`.
+        dropout: With any but None or 0, the model cannot be used. Sampling is the work of `Sampler`.
         unk_token: What stands for a character that has no token. Without it, that is dropped.
         continuing_subword_prefix, end_of_word_suffix: The marks of a token's place in its word.
         fuse_unk: Whether a run of unknown characters gives one token.
@@ -186,7 +160,7 @@ class BPE(Model):
     1
     """
 
-    dropout = Setting[float | None]()
+    dropout = Setting[float | None](to_spec=_rate)
     unk_token = Setting[str | None]()
     continuing_subword_prefix = Setting[str | None]()
     end_of_word_suffix = Setting[str | None]()
@@ -221,17 +195,17 @@ class BPE(Model):
             spec.BPE,
             _vocab(vocab, model_files.read_vocab),
             pairs,
-            dropout,
-            _text(unk_token),
+            _rate(dropout),
+            unk_token,
             continuing_subword_prefix,
             end_of_word_suffix,
             fuse_unk,
             byte_fallback,
             ignore_merges,
         )
-        self._start(self._state)
+        vocabulary_of(self._state)
 
-    def _change(self, state: Any) -> None:
+    def _change(self, state: Any, kind: type[Component] | None = None) -> None:
         # tokenizers would keep merges that it worked out with the old prefix, which no file can say.
         before, after = (
             len((each.continuing_subword_prefix or "").encode()) for each in (self._state, state)
@@ -240,7 +214,7 @@ class BPE(Model):
             raise UnsupportedTokenizerError(
                 "The merges depend on the length of continuing_subword_prefix. Make a new BPE to change it."
             )
-        super()._change(state)
+        super()._change(state, kind)
 
     @staticmethod
     def read_file(vocab: StrPath, merges: StrPath) -> tuple[dict[str, int], list[tuple[str, str]]]:
@@ -294,9 +268,7 @@ class WordPiece(Model):
         continuing_subword_prefix: str = "##",
     ) -> None:
         entries = _vocab(vocab, self.read_file)
-        self._make(
-            spec.WordPiece, entries, _text(unk_token), continuing_subword_prefix, max_input_chars_per_word
-        )
+        self._make(spec.WordPiece, entries, unk_token, continuing_subword_prefix, max_input_chars_per_word)
 
     @staticmethod
     def read_file(vocab: StrPath) -> dict[str, int]:
@@ -375,14 +347,16 @@ class Unigram(Model):
         vocab: Each token with its score, in the order of their ids. By default, only "<unk>".
         unk_id: The id for a character that has no token.
         byte_fallback: Whether that gives tokens such as <0x61> instead.
-        alpha, nbest_size: None. Sampling is the work of `Sampler`.
+        alpha: With any but None or 0, the model cannot be used. Sampling is the work of `Sampler`.
+        nbest_size: Without `alpha`, it changes nothing.
 
     >>> Unigram([("a", -1.0), ("aa", -1.5)]).tokenize("aa")[0].id
     1
     """
 
-    alpha = _sampling("alpha")
-    nbest_size = _sampling("nbest_size")
+    # No file holds these two, and so no spec does.
+    _alpha: float | None = None
+    nbest_size: int | None = None
 
     def __init__(
         self,
@@ -392,7 +366,7 @@ class Unigram(Model):
         alpha: float | None = None,
         nbest_size: int | None = None,
     ) -> None:
-        self.alpha, self.nbest_size = alpha, nbest_size
+        self._alpha, self.nbest_size = alpha, nbest_size
         if vocab is None:
             if unk_id is not None:
                 raise InputValueError("`vocab` and `unk_id` must be both specified, or only `vocab`.")
@@ -402,5 +376,27 @@ class Unigram(Model):
             raise InputTypeError(
                 "The vocab of a Unigram model must be a list of tokens, each with its score."
             )
-        tokens, scores = [token for token, _ in rows], [score for _, score in rows]
+        tokens, scores = [token for token, _ in rows], [plain(score) for _, score in rows]
         self._make(spec.Unigram, tokens, scores, unk_id, False if byte_fallback is None else byte_fallback)
+
+    @property
+    def alpha(self) -> float | None:
+        """As given to the constructor. While a tokenizer holds the model, only None and 0 can be set."""
+        return self._alpha
+
+    @alpha.setter
+    def alpha(self, value: float | None) -> None:
+        with no_fork:
+            before, self._alpha = self._alpha, value
+            try:
+                self._edited(self)
+            except UnsupportedTokenizerError:
+                self._alpha = before
+                raise
+
+    def _for_inference(self) -> spec.Model:
+        if self._alpha:
+            raise UnsupportedTokenizerError(
+                f"Unigram.alpha is {self._alpha!r}, which makes ids random. Set it to None, or use Sampler."
+            )
+        return super()._for_inference()

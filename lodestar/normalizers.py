@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NoReturn
 
 from lodestar import spec
-from lodestar.components.base import Component, Members, Setting, from_arguments, refuse_custom
-from lodestar.components.patterns import Regex, as_pattern, from_pattern
+from lodestar.components.base import Component, Setting, SharedMembers, from_arguments, refuse_custom
+from lodestar.components.patterns import Regex, as_pattern, sealed_pattern
 from lodestar.formats.charsmap import read_charsmap
 from lodestar.kernels.normalize.normalizers import normalize_all
 
@@ -224,7 +224,7 @@ class Replace(Normalizer):
     'a b'
     """
 
-    pattern = Setting[str | Regex](to_spec=as_pattern, from_spec=from_pattern)
+    pattern = sealed_pattern()
     content = Setting[str]()
 
     def __init__(self, pattern: str | Regex, content: str) -> None:
@@ -248,7 +248,7 @@ class Precompiled(Normalizer):
         )
 
 
-class Sequence(Members, Normalizer):
+class Sequence(SharedMembers, Normalizer):
     """Runs several in turn. Index it to read or replace one.
 
     Args:

@@ -1,13 +1,14 @@
-"""A spec as bytes that depend on nothing but what it does and how it is saved. Caches are keyed on them."""
+"""A tokenizer as bytes that depend only on what it does and how it is saved. Caches are keyed on them."""
 
 import io
 import pickle
-from collections.abc import Mapping
 from typing import Any
 
 from lodestar import spec
+from lodestar.compile.added import AddedVocabulary
+from lodestar.compile.assembly import Assembly, Matchers, Stages, assemble
 from lodestar.formats.json_components import STAGES
-from lodestar.formats.json_writer import Unwritable, model_spelling, spelling_of, stage_document
+from lodestar.formats.json_writer import Unwritable, as_written, model_spelling, spelling_of, stage_document
 
 _PROTOCOL = 4
 
@@ -22,31 +23,45 @@ class _Pickler(pickle.Pickler):
         return make, arguments, state | {"place": type(value).__name__}
 
 
-def pack(pipeline: spec.Pipeline, added_ids: Mapping[str, int]) -> bytes:
-    """`added_ids` has the ids that the pipeline's added tokens got."""
-    added = pipeline.added_tokens
-    if all(id is None for _, id in added):
-        # New ids rise in the order of adding, so this order gives the same ones.
-        added = tuple(sorted(added, key=lambda addition: added_ids.get(addition[0].content, -1)))
-    origin = spec.Origin("the pickled tokenizer", _spelling(pipeline))
+def pack(assembly: Assembly) -> bytes:
+    """The spec, and the state of the added tokens where the spec would not give it again."""
+    pipeline, stages, added = assembly.spec, assembly.matchers.stages, assembly.matchers.added
+    # New ids rise in the order of adding, so this order most often gives the same ones.
+    shortest = pipeline.replace(added_tokens=[(added.tokens[id], None) for id in sorted(added.tokens)])
+    history = None
+    if vars(AddedVocabulary.of(shortest, stages.vocabulary, stages.normalizers)) == vars(added):
+        pipeline = shortest
+    else:
+        history = {
+            name: sorted(table.items() if isinstance(table, dict) else table)
+            for name, table in vars(added).items()
+        }
     packed = io.BytesIO()
     pickler = _Pickler(packed, _PROTOCOL)
     # Without its memo, a pickle does not tell which of its equal values are one object.
     pickler.fast = True
-    pickler.dump(pipeline.replace(added_tokens=added, origin=origin))
+    pickler.dump((_as_saved(pipeline), history))
     return packed.getvalue()
 
 
-def unpack(packed: bytes) -> spec.Pipeline:
+def unpack(packed: bytes, encode_special_tokens: bool) -> Assembly:
     """The inverse of `pack`."""
-    pipeline: spec.Pipeline = pickle.loads(packed)
-    return pipeline
+    pipeline, history = pickle.loads(packed)
+    if history is None:
+        return assemble(pipeline, encode_special_tokens)
+    added = AddedVocabulary()
+    for name, entries in history.items():
+        getattr(added, name).update(entries)
+    return Assembly(pipeline, Matchers(Stages(pipeline), added, encode_special_tokens))
 
 
-def _spelling(pipeline: spec.Pipeline) -> dict[str, Any] | None:
-    """That of the file which saving would write."""
+def _as_saved(pipeline: spec.Pipeline) -> spec.Pipeline:
+    """With no name, and spelt as the file that saving would write."""
+    name, as_read = "the pickled tokenizer", spelling_of(pipeline).get("model")
     try:
-        model = model_spelling(pipeline.model, spelling_of(pipeline).get("model"))
-        return {key: stage_document(pipeline, field) for field, (key, _) in STAGES.items()} | {"model": model}
+        spelling = {key: stage_document(pipeline, field) for field, (key, _) in STAGES.items()}
+        model = as_written(pipeline.model, as_read)
+        spelling["model"] = model_spelling(model, as_read)
     except Unwritable:
-        return None
+        return pipeline.replace(origin=spec.Origin(name))
+    return pipeline.replace(model=model, origin=spec.Origin(name, spelling))

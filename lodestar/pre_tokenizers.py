@@ -5,8 +5,8 @@ from typing import NoReturn
 
 from lodestar import spec
 from lodestar.alphabet import spell
-from lodestar.components.base import Component, Members, Setting, refuse_custom
-from lodestar.components.patterns import Regex, as_behavior, as_pattern, from_pattern
+from lodestar.components.base import Component, Setting, SharedMembers, refuse_custom
+from lodestar.components.patterns import Regex, as_behavior, as_pattern, sealed_pattern
 
 __all__ = [
     "BertPreTokenizer",
@@ -41,6 +41,9 @@ class PreTokenizer(Component, field="pre_tokenizers"):
         >>> Whitespace().pre_tokenize_str("a b")
         [('a', (0, 1)), ('b', (2, 3))]
         """
+        if sequence == "" and not self._flat():
+            # Only splitting drops an empty piece.
+            return [("", (0, 0))]
         pieces = self._alone.matchers.passthrough().encode(sequence, None, False, False, None)
         return list(zip(pieces.tokens, pieces.offsets, strict=True))
 
@@ -131,7 +134,7 @@ class Split(PreTokenizer):
     [('a', (0, 1))]
     """
 
-    pattern = Setting[str | Regex](to_spec=as_pattern, from_spec=from_pattern)
+    pattern = sealed_pattern()
     behavior = Setting[str](to_spec=as_behavior, from_spec=str.lower)
     invert = Setting[bool]()
 
@@ -247,7 +250,7 @@ class FixedLength(PreTokenizer):
         self._make(spec.FixedLength, length)
 
 
-class Sequence(Members, PreTokenizer):
+class Sequence(SharedMembers, PreTokenizer):
     """Runs several in turn. Index it to read or replace one.
 
     Args:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from lodestar import spec
+from lodestar.compile.processors import count_added
 from lodestar.components import templates
-from lodestar.components.base import Component, Members, Setting
+from lodestar.components.base import Component, Setting, SharedMembers
 from lodestar.encoding import Encoding
+from lodestar.forking import no_fork
 
 __all__ = [
     "BertProcessing",
@@ -134,8 +136,6 @@ class TemplateProcessing(PostProcessor):
     [5, 2]
     """
 
-    single = Setting[templates.Template](to_spec=templates.items, from_spec=templates.describe)
-
     def __init__(
         self,
         single: templates.Template | None = None,
@@ -144,8 +144,20 @@ class TemplateProcessing(PostProcessor):
     ) -> None:
         self._make(spec.TemplateProcessing, *templates.parse(single, pair, special_tokens))
 
+    @property
+    def single(self) -> templates.Template:
+        """The template for one text. As in tokenizers, truncation still counts the first one's tokens."""
+        return templates.describe(self._state.single)
 
-class Sequence(Members, PostProcessor):
+    @single.setter
+    def single(self, template: templates.Template) -> None:
+        with no_fork:
+            edited = self._state.replace(single=templates.items(template), stale_count=None)
+            count = count_added(self._state, False)
+            self._change(edited if count_added(edited, False) == count else edited.replace(stale_count=count))
+
+
+class Sequence(SharedMembers, PostProcessor):
     """Runs several in turn. Index it to read or replace one.
 
     Args:

@@ -366,11 +366,15 @@ class SpecialToken(Record):
 
 
 class TemplateProcessing(Component):
-    """Lays out one text or a pair among special tokens."""
+    """Lays out one text or a pair among special tokens.
+
+    Once `single` is edited in place, tokenizers goes on counting the tokens of the old one: `stale_count`.
+    """
 
     single: tuple[TemplateItem, ...]
     pair: tuple[TemplateItem, ...]
     special_tokens: tuple[SpecialToken, ...]
+    stale_count: types.Count | None = None
 
 
 PostProcessor = BertProcessing | RobertaProcessing | ByteLevel | TemplateProcessing

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from lodestar.kernels.decode.stream import StreamState
 from lodestar.tokenizer import Tokenizer
 
+_DECODE = Tokenizer.decode
+
 
 class DecodeStream(StreamState):
     """Gives the text that each new id adds.
@@ -32,4 +34,7 @@ class DecodeStream(StreamState):
         >>> DecodeStream().step(tokenizer, [4, 5])
         'north star'
         """
+        # Going straight to the kernel saves two calls of Python in each step.
+        if getattr(type(tokenizer), "decode", None) is _DECODE:
+            return self._advance(tokenizer._assembly.matchers.decoder.decode, id)
         return self._advance(tokenizer.decode, id)

@@ -116,6 +116,9 @@ class Vocab(Mapping[str, int]):
 
     __module__ = "lodestar.spec"
     _unpacked: dict[str, int] | None = None
+    # What was compiled from it, for all the models that hold it.
+    _vocabulary: Any = None
+    _merges: Any = None
 
     def __init__(self, ids: Mapping[str, int]) -> None:
         self._tokens, self._ids = Texts(ids), array("I", ids.values()).tobytes()

@@ -39,6 +39,16 @@ def compile_model(model: spec.Model, takes_bytes: bool) -> CompiledModel:
     return compiled.get(takes_bytes) or compiled.setdefault(takes_bytes, CompiledModel(model, takes_bytes))
 
 
+def vocabulary_of(model: spec.Model) -> Vocabulary:
+    """Its tokens and ids, once its tables are found to be sound."""
+    if isinstance(model, spec.Unigram | spec.Pieces):
+        return compile_model(model, False).kernel.vocabulary
+    vocabulary = _vocabulary(model.vocab)
+    if isinstance(model, spec.BPE):
+        _merges(model, vocabulary)
+    return vocabulary
+
+
 def takes_bytes(model: spec.Model, splitters: tuple[spec.PreTokenizer, ...]) -> bool:
     """Whether the model can be given bytes in place of their spelling in the byte-level alphabet."""
     if not splitters or not isinstance(splitters[-1], spec.ByteLevel):
@@ -78,7 +88,7 @@ def _build_model(
         return WordPiece(vocabulary, model.unk_token, no_unknown, prefix, model.max_input_chars_per_word)
     return (ByteBPE if raw else BPE)(
         vocabulary,
-        _merges(model, vocabulary),
+        _merges(model, vocabulary).shared(),
         unknown=model.unk_token,
         no_unknown=no_unknown,
         prefix=model.continuing_subword_prefix or "",
@@ -89,10 +99,16 @@ def _build_model(
     )
 
 
+def _packed(vocab: Mapping[str, int]) -> spec.Vocab:
+    return vocab if isinstance(vocab, spec.Vocab) else spec.Vocab(vocab)
+
+
 def _vocabulary(vocab: Mapping[str, int]) -> Vocabulary:
-    packed = vocab if isinstance(vocab, spec.Vocab) else spec.Vocab(vocab)
-    vocabulary = Vocabulary(packed._tokens, packed._ids)
-    return vocabulary if vocabulary.repeated is None else _vocabulary(packed.copy())
+    packed = _packed(vocab)
+    if packed._vocabulary is None:
+        vocabulary = Vocabulary(packed._tokens, packed._ids)
+        packed._vocabulary = vocabulary if vocabulary.repeated is None else _vocabulary(packed.copy())
+    return packed._vocabulary  # type: ignore[no-any-return]
 
 
 def _check_ranks(vocabulary: Vocabulary, place: str) -> None:
@@ -107,8 +123,14 @@ def _check_ranks(vocabulary: Vocabulary, place: str) -> None:
 
 
 def _merges(model: spec.BPE, vocabulary: Vocabulary) -> Merges:
+    """They stay with the vocabulary, so no change of a setting or of the pre-tokenizer reads them again."""
+    vocab = _packed(model.vocab)
+    source = model.merges, len((model.continuing_subword_prefix or "").encode())
     try:
-        return Merges.listed(vocabulary, model.merges, len((model.continuing_subword_prefix or "").encode()))
+        kept = vocab._merges
+        if kept is None or kept[0] != source:
+            kept = vocab._merges = source, Merges.listed(vocabulary, *source)
+        return kept[1]  # type: ignore[no-any-return]
     except BadMerge as error:
         index, missing = error.args
     problem = (

@@ -27,6 +27,8 @@ def count_added(processor: spec.PostProcessor, is_pair: bool) -> int:
             return 4 if is_pair else 2
         case spec.ByteLevel():
             return 0
+        case spec.TemplateProcessing(stale_count=int(count)) if not is_pair:
+            return count
         case spec.TemplateProcessing():
             items = _items(processor, processor.pair if is_pair else processor.single)
             return sum(len(what) for what, _ in items if isinstance(what, list))

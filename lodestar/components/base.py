@@ -27,10 +27,17 @@ class SettingError(InputTypeError, InputValueError):
     """A setting does not fit. For that, tokenizers raises now a `TypeError` and now a `ValueError`."""
 
 
+def plain(value: Any) -> Any:
+    """A scalar of numpy as Python's own, also inside a tuple. tokenizers takes those too."""
+    if type(value) is tuple:
+        return tuple(map(plain, value))
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
 def from_arguments(make: Callable[..., Value], /, *arguments: Any, **named: Any) -> Value:
     """Makes a record of what a caller gave, so that a fault is blamed on the call and not on a file."""
     try:
-        return make(*arguments, **named)
+        return make(*plain(arguments), **{name: plain(value) for name, value in named.items()})
     except InvalidTokenizerError as error:
         raise SettingError(str(error).partition(" Correct it, or get the file")[0]) from None
 
@@ -65,7 +72,9 @@ class Setting(Generic[Value]):
         self.__doc__ = f"The `{name}` of this {owner.__name__}. Setting it takes effect at once."
 
     def __get__(self, component: Component | None, owner: type | None = None) -> Value:
-        value: Value = self if component is None else self._from_spec(getattr(component._state, self._field))  # type: ignore[assignment]
+        if component is None:
+            return self  # type: ignore[return-value]
+        value: Value = self._from_spec(getattr(component._state, self._field))
         return value
 
     def __set__(self, component: Component, value: Value) -> None:
@@ -113,6 +122,11 @@ class Component:
         return cls._of(component_document(stage, components[0])["type"], components[0])
 
     @classmethod
+    def _parse(cls, state: bytes) -> Self:
+        """From what `__getstate__` gives, in either library."""
+        return cls._read(json.loads(state))
+
+    @classmethod
     def _accept(cls, value: Any) -> Any:
         """One of ours as it is, or a copy of one of tokenizers."""
         root = cls._root
@@ -128,7 +142,7 @@ class Component:
             state = theirs.__getstate__()
         except Exception:  # It raises no narrower class.
             refuse_custom(f"This {cls.__name__} has no JSON, so it comes from {cls.__name__}.custom. That")
-        return cls._read(json.loads(state))
+        return cls._parse(state)
 
     def _flat(self) -> tuple[Any, ...]:
         return (self._state,)
@@ -136,29 +150,29 @@ class Component:
     def _document(self) -> dict[str, Any]:
         return component_document(STAGES[self._field][1], self._state)
 
-    def _pipeline(self) -> spec.Pipeline:
-        return spec.Pipeline(_NO_MODEL).replace(**{self._field: self._flat()})
-
     @lazy
     def _alone(self) -> Assembly:
         """Its kernels, with no other stage."""
-        return assemble(self._pipeline())
+        return assemble(spec.Pipeline(_NO_MODEL).replace(**{self._field: self._flat()}))
 
     @lazy
     def _holders(self) -> WeakSet[Holder]:
         return WeakSet()
 
-    def _change(self, state: object) -> None:
+    def _change(self, state: object, kind: type[Component] | None = None) -> None:
         """If any holder refuses the change, all stay as they were."""
         with no_fork:
-            before = self._state
+            before = self._state, type(self)
             try:
-                self._start(state)
-                self._edited(self)
+                self._become(state, kind or type(self))
             except BaseException:
-                self._start(before)
-                self._edited(self)
+                self._become(*before)
                 raise
+
+    def _become(self, state: object, kind: type[Component]) -> None:
+        self.__class__ = kind  # type: ignore[assignment]
+        self._start(state)
+        self._edited(self)
 
     def _edited(self, component: Component) -> None:
         vars(self).pop("_alone", None)
@@ -169,7 +183,7 @@ class Component:
         return encode(self._document())
 
     def __setstate__(self, state: bytes) -> None:
-        read = self._read(json.loads(state))
+        read = self._parse(state)
         if not isinstance(self, type(read)):
             raise InputValueError(
                 f"This is the state of a {type(read).__name__}, not a {type(self).__name__}."
@@ -191,13 +205,10 @@ class Members(Component):
 
     _state: tuple[Any, ...]
 
-    def _gather(self, members: Iterable[object], *, flatten: bool = True) -> None:
+    def _accept_all(self, members: Iterable[object]) -> list[Component]:
         if not isinstance(members, Iterable) or isinstance(members, str):
             raise InputTypeError(f"A Sequence takes a list of components, not {members!r:.80}.")
-        gathered: list[Component] = []
-        for member in map(self._accept, members):
-            gathered += member._state if flatten and isinstance(member, Members) else [member]
-        self._start(tuple(gathered))
+        return list(map(self._accept, members))
 
     def _start(self, state: tuple[Component, ...]) -> None:
         self._state = state
@@ -211,6 +222,16 @@ class Members(Component):
         members = [member._document() for member in self._state]
         return {"type": "Sequence", STAGES[self._field][1].members: members}
 
+
+class SharedMembers(Members):
+    """A sequence whose members can be read, edited and replaced. That of decoders holds copies."""
+
+    def _gather(self, members: Iterable[object]) -> None:
+        gathered: list[Component] = []
+        for member in self._accept_all(members):
+            gathered += member._state if isinstance(member, Members) else [member]
+        self._start(tuple(gathered))
+
     def __getitem__(self, index: int) -> Any:
         return self._state[index]
 
@@ -218,7 +239,5 @@ class Members(Component):
         member = self._accept(value)
         if isinstance(member, Members):
             raise InputValueError("A Sequence cannot be put into another. Make a new one of all the members.")
-        with no_fork:
-            members = list(self._state)
-            members[index] = member
-            self._change(tuple(members))
+        # As in tokenizers, the old member turns into a copy of the new one, for everyone who holds it.
+        self._state[index]._change(member._state, type(member))

@@ -2,10 +2,11 @@
 
 import json
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 from lodestar import spec
 from lodestar.arguments import is_of_reference, one_of
+from lodestar.compile.patterns import build_pattern
 from lodestar.components.base import from_arguments
 from lodestar.errors import InputTypeError
 from lodestar.field_types import BEHAVIORS
@@ -18,7 +19,7 @@ class Regex:
     """Marks a pattern as a regular expression. A plain `str` is sought as it is.
 
     Args:
-        pattern: In Oniguruma's syntax. It is checked when its component is first used.
+        pattern: In Oniguruma's syntax.
 
     >>> from lodestar import normalizers
     >>> normalizers.Replace(Regex(" +"), " ").normalize_str("a   b")
@@ -29,6 +30,7 @@ class Regex:
 
     def __init__(self, pattern: str) -> None:
         self._pattern = from_arguments(spec.Pattern, pattern, "oniguruma")
+        build_pattern(self._pattern, "Regex")
 
     def __repr__(self) -> str:
         return f"Regex({self._pattern.text!r})"
@@ -47,9 +49,13 @@ def as_pattern(pattern: Any) -> spec.Pattern:
     return from_arguments(spec.Pattern, pattern, "literal")
 
 
-def from_pattern(pattern: spec.Pattern) -> str | Regex:
-    """The inverse of `as_pattern`."""
-    return pattern.text if pattern.syntax == "literal" else Regex(pattern.text)
+def sealed_pattern() -> Any:
+    """The `pattern` of a component, which tokenizers lets no one read or set."""
+
+    def refuse(component: object, *_: object) -> NoReturn:
+        raise AttributeError(f"The pattern of a {type(component).__name__} is sealed. Make a new one.")
+
+    return property(refuse, refuse, doc="It can be neither read nor set. `repr` shows it.")
 
 
 def as_behavior(behavior: str) -> str:

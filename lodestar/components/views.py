@@ -12,7 +12,7 @@ from lodestar.errors import UnsupportedTokenizerError
 from lodestar.forking import no_fork
 from lodestar.formats.json_writer import Unwritable, document_of, fresh_spelling, respelt, stage_document
 from lodestar.formats.tokenizer_json import MODELS
-from lodestar.loading import Loadable, for_inference
+from lodestar.loading import Loadable
 from lodestar.models import Model
 from lodestar.normalizers import Normalizer
 from lodestar.pre_tokenizers import PreTokenizer
@@ -39,7 +39,7 @@ class Views:
         """Makes the tokenizer one that has only this model."""
         view = Model._accept(model)
         origin = spec.Origin("the assembled tokenizer", {"model": fresh_spelling(view._state)})
-        self._tokenizer._assembly = assemble(for_inference(spec.Pipeline(view._state, origin=origin)))
+        self._tokenizer._assembly = assemble(spec.Pipeline(view._for_inference(), origin=origin))
         self._hold("model", view)
 
     def get(self, name: str) -> Component | None:
@@ -98,13 +98,14 @@ class Views:
         if view is None:
             value, spelling = getattr(spec.Pipeline, field), None
         elif isinstance(view, Model):
-            value, spelling = view._state, fresh_spelling(view._state)
+            value, spelling = view._for_inference(), fresh_spelling(view._state)
         else:
             value, spelling = view._flat(), view._document()
-        pipeline = for_inference(now.spec.replace(**{field: value}, origin=respelt(now.spec, name, spelling)))
+        pipeline = now.spec.replace(**{field: value}, origin=respelt(now.spec, name, spelling))
         matchers = now.matchers
         # Some classes of transformers assign the same post-processor again before every call.
-        if renormalize or value != getattr(now.spec, field):
+        is_same = value is now.spec.model if name == "model" else value == getattr(now.spec, field)
+        if renormalize or not is_same:
             stages = Stages(pipeline)
             added = matchers.added.renormalized(stages.normalizers) if renormalize else matchers.added
             matchers = Matchers(stages, added, matchers.encode_special_tokens)

@@ -179,6 +179,7 @@ def _upgrade_metaspace(fields: dict[str, Any], place: str) -> None:
 
 
 def _read_template(fields: dict[str, Any], place: str) -> None:
+    fields["stale_count"] = None
     for key in ("single", "pair"):
         items = enumerate(checked(fields.get(key), list, f"{place}.{key}"))
         fields[key] = [_template_item(item, f"{place}.{key}[{index}]") for index, item in items]

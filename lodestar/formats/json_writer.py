@@ -1,8 +1,9 @@
 """Writes a pipeline as tokenizer.json: the unchanged as its file spelt it, the rest as tokenizers would."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from lodestar.formats.charsmap import write_charsmap
 from lodestar.formats.json_components import STAGES, Stage, read_stage
 from lodestar.formats.tokenizer_json import KEYS, MODELS, camel_case
 from lodestar.json_reader import read_scores
+from lodestar.records import invalid
 
 # The order in which tokenizers writes the keys of an object, where the spec has another.
 _ORDERS = {
@@ -20,6 +22,8 @@ _ORDERS = {
     spec.Truncation: ("direction", "max_length", "strategy", "stride"),
     spec.Padding: ("strategy", "direction", "pad_to_multiple_of", "pad_id", "pad_type_id", "pad_token"),
     spec.WordPiece: ("type", "unk_token", "continuing_subword_prefix", "max_input_chars_per_word", "vocab"),
+    spec.WordLevel: ("type", "vocab", "unk_token"),
+    spec.TemplateProcessing: ("type", "single", "pair", "special_tokens"),
     spec.Unigram: ("type", "unk_id", "vocab", "byte_fallback"),
 }
 
@@ -97,7 +101,7 @@ def _name_of(component: spec.Component, types: Mapping[str, type]) -> str:
 
 def _added(pipeline: spec.Pipeline, added: Mapping[int, spec.AddedToken]) -> list[dict[str, Any]]:
     if pipeline.control_tokens:
-        raise _Unwritable("control tokens that are never found in a text")
+        raise Unwritable("control tokens that are never found in a text")
     for token, id in pipeline.added_tokens:
         if id is not None:
             raise Unwritable(f"a chosen id for the added token {token.content!r}")
@@ -142,8 +146,32 @@ def component_document(stage: Stage, component: spec.Component) -> dict[str, Any
     return _ordered(component, fields)
 
 
+def pairs_of(lines: Iterable[str], place: str) -> spec.Pairs:
+    """Merges as pairs, from the strings that merges.txt and old files have."""
+    pairs = [line.split(" ") for line in lines if not line.startswith("#version")]
+    for pair in pairs:
+        if len(pair) != 2:
+            raise invalid(place, f"the merge {' '.join(pair)!r:.80} is not two tokens with a space between")
+    return spec.Pairs(pairs)
+
+
+def as_written(model: spec.Model, as_read: dict[str, Any] | None) -> spec.Model:
+    """Unless a file spelt it, a model has its tokens by id, its merges as pairs, and no flag left open."""
+    if as_read is not None or not isinstance(model, spec.BPE | spec.WordPiece | spec.WordLevel):
+        return model
+    vocab = spec.Vocab(dict(sorted(model.vocab.items(), key=itemgetter(1))))
+    if not isinstance(model, spec.BPE):
+        return model.replace(vocab=vocab)
+    merges = model.merges
+    if not isinstance(merges, spec.Pairs):
+        merges = pairs_of(map(str, merges), f"{model.place}.merges")
+    flags = {name: bool(getattr(model, name)) for name in ("fuse_unk", "byte_fallback", "ignore_merges")}
+    return model.replace(vocab=vocab, merges=merges, **flags)
+
+
 def model_document(model: spec.Model, as_read: dict[str, Any] | None) -> dict[str, Any]:
     """A model with the keys that its file had, or else with those that tokenizers writes."""
+    model = as_written(model, as_read)
     fields = model_spelling(model, as_read)
     if isinstance(model, spec.Unigram):
         return fields | {"vocab": list(zip(model.tokens, map(msgspec.Raw, fields["vocab"]), strict=True))}
@@ -172,14 +200,23 @@ def model_spelling(model: spec.Model, as_read: dict[str, Any] | None) -> dict[st
     return {"type": name, **as_read, **written}
 
 
-def fresh_spelling(model: spec.Model) -> dict[str, Any]:
+def fresh_spelling(model: spec.Model) -> dict[str, Any] | None:
     """The spelling of a model that was made in code. Each score has its shortest digits, as in tokenizers."""
     if not isinstance(model, spec.Unigram):
-        return model_spelling(model, None)
-    numerals = spec.Texts(msgspec.json.encode(score).decode() for score in model.scores)
+        return None
+    listed = msgspec.json.encode(model.scores).decode()[1:-1].replace("e", "e+").replace("+-", "-")
+    numerals = spec.Texts(listed.split(",") if listed else ())
     return model_spelling(
         model, dict.fromkeys(_ORDERS[spec.Unigram]) | {"type": "Unigram", "vocab": numerals}
     )
+
+
+def with_exact_scores(pipeline: spec.Pipeline) -> spec.Pipeline:
+    """For a live object's JSON, whose digits stand for its floats. Read as a file's, some would move."""
+    if not isinstance(pipeline.model, spec.Unigram):
+        return pipeline
+    scores = list(map(float, spelling_of(pipeline)["model"]["vocab"] or ()))
+    return pipeline.replace(model=pipeline.model.replace(scores=scores))
 
 
 def _numerals(scores: Sequence[float], as_read: spec.Texts | None) -> spec.Texts:

@@ -37,13 +37,38 @@ def _lines(file: ModelFile) -> list[str]:
     return [line.rstrip(" \t\r") for line in text.split("\n" if "\n" in text else "\r")]
 
 
+def listed_vocab(file: ModelFile) -> dict[str, int]:
+    """The ids of vocab.txt, which has one token a line."""
+    path, lines = file.path, _lines(file)
+    if "" in lines:
+        raise InvalidTokenizerError(
+            f"{path}, line {lines.index('') + 1}, is blank. A line's number is its token's id, so delete the "
+            "line if it is a stray, or write a placeholder such as [unused] on it if it holds an id."
+        )
+    white = "".join(
+        chr(code) for first, last in unicode.ranges("white_space") for code in range(first, last + 1)
+    )
+    return {line.rstrip(white): id for id, line in enumerate(lines)}
+
+
+def json_vocab(file: ModelFile) -> spec.Vocab:
+    """The ids of vocab.json."""
+    vocab: spec.Vocab = checked(parse_json(file.content(), file.path, True), TokenIds, f"{file.path}: $")
+    return vocab
+
+
+def merge_lines(file: ModelFile) -> list[str]:
+    """The lines of merges.txt that are not blank."""
+    return [line.strip(" \t") for line in _lines(file) if line.strip()]
+
+
 def _pipeline(name: str, **document: object) -> spec.Pipeline:
     return tokenizer_json.pipeline_of(document, name)
 
 
 def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipeline:
     """BERT's pipeline, with the settings of a tokenizer_config.json beside the file."""
-    path, lines, config = file.path, _lines(file), file.beside("tokenizer_config.json")
+    path, config = file.path, file.beside("tokenizer_config.json")
     settings = _BertSettings()
     if config:
         settings = _BertSettings._read(parse_json(config.content(), config.path), f"{config.path}: $")
@@ -54,15 +79,7 @@ def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipel
             f"{path} does not say whether text is lowercased, and a wrong guess gives wrong ids. Pass "
             "lowercase=True or lowercase=False, or put a tokenizer_config.json with do_lower_case beside it."
         )
-    if "" in lines:
-        raise InvalidTokenizerError(
-            f"{path}, line {lines.index('') + 1}, is blank. A line's number is its token's id, so delete the "
-            "line if it is a stray, or write a placeholder such as [unused] on it if it holds an id."
-        )
-    white = "".join(
-        chr(code) for first, last in unicode.ranges("white_space") for code in range(first, last + 1)
-    )
-    vocab = {line.rstrip(white): id for id, line in enumerate(lines)}
+    vocab = listed_vocab(file)
     for token in ("[SEP]", "[CLS]"):
         if token not in vocab:
             raise InvalidTokenizerError(
@@ -121,7 +138,7 @@ def read_bpe(file: ModelFile) -> spec.Pipeline:
         decoder=byte_level,
         model={
             "type": "BPE",
-            "vocab": checked(parse_json(vocab.content(), vocab.path, True), TokenIds, f"{vocab.path}: $"),
-            "merges": spec.Texts(line.strip(" \t") for line in _lines(merges) if line.strip()),
+            "vocab": json_vocab(vocab),
+            "merges": spec.Texts(merge_lines(merges)),
         },
     )

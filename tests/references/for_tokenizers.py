@@ -1,9 +1,10 @@
-"""A pytest plugin that puts Lodestar in the place of tokenizers' Tokenizer, Encoding and their companions.
+"""A pytest plugin that puts Lodestar's classes in the place of those of tokenizers.
 
-The tests assemble their tokenizers in code. There the reference writes the JSON, and Lodestar loads it.
+What the reference writes in Python, such as `ByteLevelBPETokenizer`, stays and runs on them.
 """
 
-import inspect
+import importlib
+import sys
 
 import huggingface_hub
 import tokenizers
@@ -11,8 +12,8 @@ import tokenizers
 import lodestar
 from references import subject
 
-Reference, download = tokenizers.Tokenizer, huggingface_hub.hf_hub_download
-COMPONENTS = ("model", "normalizer", "pre_tokenizer", "post_processor", "decoder")
+download = huggingface_hub.hf_hub_download
+STAGES = ("normalizers", "pre_tokenizers", "models", "processors", "decoders")
 # The tests' data set holds copies of these models' files.
 FILES = {
     "roberta-base-vocab.json": ("FacebookAI/roberta-base", "vocab.json"),
@@ -31,46 +32,10 @@ MODELS = {
 }
 
 
-class Tokenizer:
-    """Hands all to Lodestar but the assigning of a component."""
-
-    def __init__(self, model):
-        vars(self)["ours"] = subject.Tokenizer.from_str(Reference(model).to_str())
-
-    @classmethod
-    def around(cls, ours):
-        self = cls.__new__(cls)
-        vars(self)["ours"] = ours
-        return self
-
-    @classmethod
-    def from_file(cls, path):
-        return cls.around(subject.Tokenizer.from_file(path))
-
-    @classmethod
-    def from_str(cls, json):
-        return cls.around(subject.Tokenizer.from_str(json))
-
+class Tokenizer(subject.Tokenizer):
     @classmethod
     def from_pretrained(cls, name):
-        return cls.around(subject.Tokenizer.from_pretrained(MODELS[name]))
-
-    def __getattr__(self, name):
-        return getattr(self.ours, name)
-
-    def __setattr__(self, name, value):
-        if name not in COMPONENTS:
-            setattr(self.ours, name, value)
-            return
-        assembled = Reference.from_str(self.ours.to_str())
-        setattr(assembled, name, value)
-        vars(self)["ours"] = subject.Tokenizer.from_str(assembled.to_str())
-
-    def __reduce__(self):
-        return self.around, (self.ours,)
-
-    def __repr__(self):
-        return repr(self.ours)
+        return super().from_pretrained(MODELS[name])
 
 
 def _download(*arguments, **named):
@@ -80,6 +45,15 @@ def _download(*arguments, **named):
 
 
 huggingface_hub.hf_hub_download = _download
-tokenizers.decoders.DecodeStream = subject.DecodeStream
-for module in tokenizers, *filter(inspect.ismodule, vars(tokenizers.implementations).values()):
-    module.Tokenizer, module.AddedToken, module.Encoding = Tokenizer, subject.AddedToken, lodestar.Encoding
+tokenizers.Tokenizer, tokenizers.Encoding = Tokenizer, lodestar.Encoding
+tokenizers.AddedToken, tokenizers.Regex = subject.AddedToken, subject.named("Regex")
+for stage in STAGES:
+    theirs, ours = importlib.import_module(f"tokenizers.{stage}"), getattr(lodestar, stage)
+    setattr(tokenizers, stage, theirs)
+    vars(theirs).update({name: subject.named(name, ours) for name in ours.__all__})
+
+# These have bound the reference's classes already.
+for name in [name for name in sys.modules if name.startswith("tokenizers.implementations")]:
+    del sys.modules[name]
+implementations = vars(importlib.import_module("tokenizers.implementations"))
+vars(tokenizers).update({name: kind for name, kind in implementations.items() if name.endswith("Tokenizer")})

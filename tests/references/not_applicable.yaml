@@ -12,20 +12,6 @@ tokenizers:
   - reason: It asks for `train` among the methods, and Lodestar does not train.
     tests:
       - tests/bindings/test_tokenizer.py::TestTokenizer::test_has_expected_type_and_methods
-  - reason: They try a component object of the reference by itself, with no tokenizer.
-    tests:
-      - tests/bindings/test_decoders.py
-      - tests/bindings/test_models.py
-      - tests/bindings/test_normalizers.py
-      - tests/bindings/test_pre_tokenizers.py
-      - tests/bindings/test_processors.py::TestBertProcessing::test_instantiate
-      - tests/bindings/test_processors.py::TestRobertaProcessing::test_instantiate
-      - tests/bindings/test_processors.py::TestByteLevelProcessing::test_instantiate
-      - tests/bindings/test_processors.py::TestByteLevelProcessing::test_manual_reload
-      - tests/bindings/test_processors.py::TestTemplateProcessing::test_instantiate
-      - tests/bindings/test_processors.py::TestSequenceProcessing::test_sequence_processing
-      - tests/bindings/test_processors.py::TestSequenceProcessing::test_items
-      - tests/test_serialization.py::TestSerialization::test_repr_str_ellipsis
   - reason: They demand that a forked child deadlock, as it does under the reference's thread pool.
     tests:
       - tests/bindings/test_tokenizer.py::TestTokenizer::test_multiprocessing_with_parallelism

@@ -13,13 +13,11 @@ def _fail(*arguments, **named):
 
 
 class Absent:
-    __init__ = from_file = from_str = from_pretrained = from_tiktoken = _fail
+    __init__ = from_file = from_str = from_pretrained = from_tiktoken = alphabet = _fail
 
 
-def _named(name):
-    return Absent if os.environ.get("WITHOUT_LODESTAR") else getattr(lodestar, name)
+def named(name, module=lodestar):
+    return Absent if os.environ.get("WITHOUT_LODESTAR") else getattr(module, name)
 
 
-AddedToken, DecodeStream, Sampler, Tokenizer = map(
-    _named, ("AddedToken", "DecodeStream", "Sampler", "Tokenizer")
-)
+AddedToken, Sampler, Tokenizer = map(named, ("AddedToken", "Sampler", "Tokenizer"))

@@ -21,6 +21,7 @@ cdef class Merges(Kernel):
     cdef u32 id_limit
 
     cdef Merges indexed(self, u32 id_limit)
+    cdef Merges with_grid(self, u32 id_limit)
     cdef int use_grid(self, list ids) except -1
 
     cdef inline u32 line_of(self, u32 id) noexcept nogil:

@@ -5,6 +5,7 @@ from lodestar.kernels.core.vocabulary import Vocabulary
 class BadMerge(ValueError): ...
 
 class Merges:
+    def shared(self) -> Merges: ...
     @staticmethod
     def listed(
         vocabulary: Vocabulary, merges: Sequence[str | tuple[str, str]], prefix_size: int

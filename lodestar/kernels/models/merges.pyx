@@ -68,6 +68,15 @@ cdef class Merges(Kernel):
             raise BadMerge(NONE - 1, None)
         self.pairs = PairTable.__new__(PairTable)
         self.pairs.fill(<Pair*>self.rules.buffer.data, self.rule_count())
+        return self.with_grid(id_limit)
+
+    def shared(self):
+        """The same table for another kernel, which fills a grid of its own."""
+        cdef Merges other = Merges()
+        other.rules, other.pairs, other.shares_ids = self.rules, self.pairs, self.shares_ids
+        return other.with_grid(self.id_limit)
+
+    cdef Merges with_grid(self, u32 id_limit):
         self.id_limit = id_limit
         self.lines = <uint16_t*>self.table(id_limit * sizeof(uint16_t))
         self.grid = <u64*>self.table(GRID_SIZE * GRID_SIZE * sizeof(u64))

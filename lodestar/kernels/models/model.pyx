@@ -4,7 +4,8 @@ cimport cython
 
 from lodestar.kernels.core.memory cimport append, append_span
 from lodestar.kernels.core.primitives cimport NONE
-from lodestar.kernels.core.work cimport PIECE_TOKENS, UNSETTLED, spend
+from lodestar.kernels.core.text cimport check_size
+from lodestar.kernels.core.work cimport INPUT, PIECE_TOKENS, TOKENS, UNSETTLED, Scratch, spend
 
 from lodestar.tables import Texts
 
@@ -17,6 +18,26 @@ cdef class Model(Kernel):
     def __cinit__(self):
         self.surface_id = NONE
         self.cacheable = True
+
+    def tokens_of(self, bytes piece not None):
+        """The id, text and range of each token of one piece, with no stage before or after."""
+        cdef Scratch space = Scratch()
+        cdef Buffer* text = &space.work.buffers[<int>INPUT]
+        cdef Buffer* tokens = &space.work.buffers[<int>TOKENS]
+        cdef Span whole = Span(0, len(piece)), result
+        cdef Token token
+        cdef size_t index
+        check_size(len(piece))
+        append(text, <const u8*>piece, len(piece) + 1)
+        self.tokenize_group(text.data, &whole, 1, tokens, &result, &space.work)
+        found = []
+        for index in range(result.start, result.end):
+            token = token_at(tokens, index)[0]
+            value = self.vocabulary.id_to_token(token.id)
+            if token.id == self.surface_id:
+                value = piece[token.start:token.end].decode()
+            found.append((token.id, value, (token.start, token.end)))
+        return found
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         """Fills the empty buffer `tokens` from one non-empty piece."""
