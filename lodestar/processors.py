@@ -49,7 +49,7 @@ class PostProcessor(Component, field="post_processors"):
         >>> tokenizer.post_processor.process(tokenizer.encode("star", add_special_tokens=False)).ids
         [1, 5, 2]
         """
-        return self._alone.finisher.finish_copies(encoding, pair, add_special_tokens)
+        return self._alone.engine.finisher.finish_copies(encoding, pair, add_special_tokens)
 
 
 class BertProcessing(PostProcessor):

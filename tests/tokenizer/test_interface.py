@@ -17,7 +17,6 @@ from tokenizer import interface_probe
 from tokenizer.pipelines import fields, small
 
 FROZEN = Path(__file__).with_name("interface.jsonl").read_text("utf-8").splitlines()
-MIGRATION = (Path(__file__).parents[2] / "docs/migration.md").read_text("utf-8")
 TEXTS = ["", "Hello, wörld! 😀", "a " * 40, " <s>漢字"]
 
 
@@ -27,11 +26,9 @@ def test_calls_give_what_the_oracle_gives():
 
 
 @pytest.mark.parametrize(("kind", "line"), [(Tokenizer, 0), (lodestar.Encoding, 1)])
-def test_every_member_of_the_oracles_classes_is_offered_or_named_as_left_out(kind, line):
+def test_every_member_of_the_oracles_classes_is_offered(kind, line):
     _, members = json.loads(FROZEN[line])
-    left_out = {name for name in members if name.startswith("train")}
-    assert {name for name in members if not hasattr(kind, name)} == left_out
-    assert all(f"`{name}`" in MIGRATION for name in left_out)
+    assert [name for name in members if not hasattr(kind, name)] == []
 
 
 @pytest.mark.nightly
