@@ -9,6 +9,7 @@ from lodestar import spec
 from lodestar.atomic import replacing
 from lodestar.compile import patterns
 from lodestar.compile.chains import splits_of
+from lodestar.compile.normalizers import build_normalizer
 from lodestar.encoding import Encoding, IdBatch
 from lodestar.errors import InvalidTokenizerError
 from lodestar.forking import no_fork
@@ -18,9 +19,21 @@ from lodestar.formats.gguf_metadata import GgufTables, read_tables
 from lodestar.formats.locate import in_folder, is_versioned_model
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
+from lodestar.kernels.normalize.normalizers import normalize_all
 from lodestar.kernels.runtime.corpus import count_lines, json_strings, pack_rows
 from lodestar.kernels.runtime.threads import available_cores
-from lodestar.regex import Automaton, NotCompiled, automaton_of, covering_texts
+from lodestar.regex import (
+    Automaton,
+    Disputes,
+    NotCompiled,
+    PossiblePieces,
+    automaton_of,
+    covering_texts,
+    difference,
+    may_match_nothing,
+    shape_of,
+)
+from lodestar.regex import Split as SplitStep
 from lodestar.tokenizer import Tokenizer
 from lodestar.unicode import mapping as unicode_mapping
 from lodestar.unicode import ranges as unicode_ranges
@@ -29,23 +42,30 @@ from lodestar.unicode import valued_ranges as unicode_valued_ranges
 __all__ = [
     "KNOWN_PATTERNS",
     "Automaton",
+    "Disputes",
     "GgufTables",
     "NotCompiled",
+    "PossiblePieces",
+    "SplitStep",
     "TraceStep",
     "allocations",
     "automaton_of",
     "available_cores",
     "count_lines",
     "covering_texts",
+    "difference",
     "download",
     "encode_utf8",
     "format_of",
     "gguf_tables",
     "json_strings",
     "locate",
+    "may_match_nothing",
+    "normalize",
     "pack_rows",
     "read_spec",
     "replacing",
+    "shape_of",
     "splits_of",
     "trace",
     "unicode_mapping",
@@ -102,6 +122,11 @@ def encode_utf8(tokenizer: Tokenizer, offsets: memoryview, data: memoryview, tem
     batch = tokenizer._assembly.engine.encode_columns([(offsets, data)], None, template, False, 1, None)
     starts = batch.starts()
     return IdBatch(batch.take_ids(), starts)
+
+
+def normalize(normalizers: tuple[spec.Normalizer, ...], texts: list[str]) -> list[str]:
+    """Each text after these steps."""
+    return normalize_all(tuple(step for each in normalizers for step in build_normalizer(each)), texts)
 
 
 class TraceStep(NamedTuple):

@@ -21,7 +21,7 @@ LAYERS = [
     {"adapters", "inputs"},
     {"compare"},
     {"report", "fixtures"},
-    {"sampling", "datasets"},
+    {"proof", "sampling", "datasets"},
     {"gate", "freeze", "diff", "study", "bench", "inspection"},
     {"audit", "export"},
     {"cli"},

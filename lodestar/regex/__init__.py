@@ -4,7 +4,9 @@ docs/patterns.md says what compiles, and how.
 """
 
 from lodestar.regex.automaton import Automaton, Split, automaton_of, difference
+from lodestar.regex.boundaries import Disputes, PossiblePieces
 from lodestar.regex.covering import covering_texts
+from lodestar.regex.shapes import may_match_nothing, shape_of
 from lodestar.regex.tables import CONTINUE, DROPPED, KEPT, ScannerTables, scanner_tables
 from lodestar.regex.tree import NotCompiled
 
@@ -13,11 +15,15 @@ __all__ = [
     "DROPPED",
     "KEPT",
     "Automaton",
+    "Disputes",
     "NotCompiled",
+    "PossiblePieces",
     "ScannerTables",
     "Split",
     "automaton_of",
     "covering_texts",
     "difference",
+    "may_match_nothing",
     "scanner_tables",
+    "shape_of",
 ]

@@ -9,12 +9,12 @@ Pair = tuple[int, int]
 Letter = tuple[int, int, str]
 
 
-def _check(visits: int) -> None:
+def check_visits(visits: int) -> None:
     if visits > MAX_VISITS:
         raise NotCompiled(f"a proof of more than {MAX_VISITS:,} steps")
 
 
-def _suffixes(
+def suffixes(
     one: Bimachine, other: Bimachine, letters: list[Letter], ends: list[Pair]
 ) -> tuple[dict[Pair, str], dict[Pair, dict[Pair, str]]]:
     """Runs both backward automata from `ends` over every text.
@@ -26,7 +26,7 @@ def _suffixes(
     later: dict[Pair, dict[Pair, str]] = {pair: {} for pair in ends}
     pairs = list(ends)
     for pair in pairs:
-        _check(len(pairs) * len(letters))
+        check_visits(len(pairs) * len(letters))
         row, other_row = one.backward[pair[0]], other.backward[pair[1]]
         for number, other_number, character in letters:
             earlier = (row[number], other_row[other_number])
@@ -39,7 +39,7 @@ def _suffixes(
 
 def witness(one: Bimachine, other: Bimachine, letters: list[Letter]) -> str | None:
     """A shortest text that they label differently. `letters` pairs their classes, each with a character."""
-    shortest, later = _suffixes(one, other, letters, [(0, 0)])
+    shortest, later = suffixes(one, other, letters, [(0, 0)])
     prefixes = {(0, 0, pair): "" for pair in later}
     queue, best, visits = list(prefixes), None, 0
     for place in queue:
@@ -47,7 +47,7 @@ def witness(one: Bimachine, other: Bimachine, letters: list[Letter]) -> str | No
         prefix = prefixes[place]
         if best is not None and len(prefix) + 1 >= len(best):
             break
-        _check(visits := visits + len(later[pair]))
+        check_visits(visits := visits + len(later[pair]))
         state, label = one.forward[pair[0]][state]
         other_state, other_label = other.forward[pair[1]][other_state]
         for following, character in later[pair].items():
@@ -82,7 +82,7 @@ def _left_halves(machine: Bimachine) -> dict[Pair, set[tuple[int, bool]]]:
     it, and whether the two sets of labels have agreed up to there.
     """
     letters = [(number, number, "") for number in range(len(machine.backward[0]))]
-    _, later = _suffixes(machine, machine, letters, [(right, 0) for right in range(len(machine.backward))])
+    _, later = suffixes(machine, machine, letters, [(right, 0) for right in range(len(machine.backward))])
     endings: dict[Pair, set[tuple[int, bool]]] = {pair: set() for pair in later}
     queue = [(0, 0, True, pair) for pair in later]
     seen, visits = set(), 0
@@ -94,7 +94,7 @@ def _left_halves(machine: Bimachine) -> dict[Pair, set[tuple[int, bool]]]:
             seen.add((whole, half, agreed, pair))
             endings[pair].add((whole, agreed))
             queue += [(whole, half, agreed, following) for following in later[pair]]
-            _check(visits := visits + len(later[pair]))
+            check_visits(visits := visits + len(later[pair]))
     return endings
 
 
@@ -112,7 +112,7 @@ def _restarts(machine: Bimachine) -> set[Pair]:
             if whole != half and (whole, half, right) not in seen:
                 seen.add((whole, half, right))
                 queue += [(whole, half, following) for following in later[right]]
-                _check(visits := visits + len(later[right]))
+                check_visits(visits := visits + len(later[right]))
         return True
 
     states = range(len(machine.forward[0]))

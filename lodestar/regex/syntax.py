@@ -31,13 +31,13 @@ _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _FOLDED_PAIRS = (("s", "s"), ("s", "t"), ("f", "f"), ("f", "i"), ("f", "l"))
 
 
-def parse(pattern: str, syntax: str) -> Node:
+def parse(pattern: str, syntax: str, reader: "type[Parser] | None" = None) -> Node:
     """The meaning of a pattern in one of the syntaxes that `Split` lists. Raises NotCompiled."""
     if len(pattern) > MAX_LENGTH:
         raise NotCompiled(f"more than {MAX_LENGTH:,} characters")
     if syntax == "literal":
         return Sequence(*(Chars(listed([(point, point)])) for point in map(ord, pattern)))
-    parser = _Parser(pattern, syntax)
+    parser = (reader or Parser)(pattern, syntax)
     tree = parser.choice()
     if parser.at < len(pattern):
         raise parser.refusal("a bracket that closes nothing", parser.at)
@@ -46,8 +46,11 @@ def parse(pattern: str, syntax: str) -> Node:
     return tree
 
 
-class _Parser(CharacterReader):
+class Parser(CharacterReader):
+    """Reads one pattern from its start."""
+
     def choice(self) -> Node:
+        """The branches up to the end of the group, or of the pattern."""
         branches = [self._sequence()]
         while self.take("|"):
             self.folded = set()

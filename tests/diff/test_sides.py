@@ -16,8 +16,7 @@ def test_each_side_reads_its_own_file(tmp_path):
     (text := tmp_path / "text.txt").write_text("plain\nCapital\n")
     sides = Sides(SideName("lodestar", model_at(original)), SideName("lodestar", model_at(lowering)), 60)
     [check] = run_diff(sides, Settings("model", [], cases=0, texts=[text])).checks()
-    assert (check.compared, check.differing) == (2, 1)
-    assert [finding.request["text"] for finding in check.findings] == ["C"]
+    assert [(finding.request["text"], finding.documents) for finding in check.findings] == [("A", 1)]
 
 
 def findings_of(path):
@@ -31,7 +30,7 @@ def test_inputs_are_drawn_from_the_second_file_too(run, tmp_path):
     document["added_tokens"].append(document["added_tokens"][0] | {"id": 9999, "content": "<|tool|>"})
     (other := tmp_path / "tokenizer.json").write_text(json.dumps(document))
     lodestar = ["--oracle", "lodestar", "--candidate", "lodestar"]
-    assert run(["diff", original, other, *lodestar, "--cases", 100, "--json", report]) == 1
+    assert run(["diff", original, other, *lodestar, "--cases", 0, "--json", report]) == 1
     [finding] = [each for each in findings_of(report) if each["request"].get("text") == "<|tool|>"]
     assert run(finding["replay"][1:]) == 1
 

@@ -48,8 +48,13 @@ def diff(
     ] = None,
     seed: Annotated[int, Option(help="Chooses the random inputs.")] = 0,
     cases: Annotated[
-        int, Option(min=0, help="Random inputs, beside the fixed sweeps. With 0, only --text is compared.")
-    ] = DEFAULT_CASES,
+        int | None,
+        Option(
+            min=0,
+            help="Random inputs, beside the fixed sweeps. With 0, only --text and the witnesses of two files "
+            f"are compared. By default {DEFAULT_CASES:,}, or a few once two files are proved equal.",
+        ),
+    ] = None,
     thorough: Annotated[
         bool, Option("--thorough", help="Every code point and vocabulary entry, and five times the cases.")
     ] = False,
@@ -75,7 +80,7 @@ def diff(
         raise CannotRunError(f"--ids-only leaves out {min(left_out)}, which --require asks for. Drop either.")
     if scheduler and not text:
         raise CannotRunError("--scheduler spreads the work of --text. Give --text too.")
-    if not (cases or text or replay):
+    if cases == 0 and not (text or replay or other):
         raise CannotRunError("With --cases 0, nothing would be compared. Give --text too.")
     if replay is not None and text:
         raise CannotRunError("--replay compares one input alone. Leave out --text.")

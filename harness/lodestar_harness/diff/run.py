@@ -17,11 +17,14 @@ from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import Subject, read_subject
 from lodestar_harness.diff.tally import Tally
+from lodestar_harness.diff.two_files import check_differences, held_against, spot_check
 from lodestar_harness.diff.waivers import Waiver, read_waivers
 from lodestar_harness.diff.waiving import replay_waiver, waiver_check
 from lodestar_harness.inputs.texts import read_documents, total_bytes
+from lodestar_harness.proof.stages import compare_files
 from lodestar_harness.protocol import FIELDS, Outcome, Request, failed, load_request
 from lodestar_harness.report import Check, Finding, Report, Section
+from lodestar_harness.report.model import Proof
 from lodestar_harness.terminal import progress
 
 
@@ -32,7 +35,8 @@ class Settings:
     command: Sequence[str]
     """What a replay command starts with."""
     seed: int = 0
-    cases: int = DEFAULT_CASES
+    cases: int | None = None
+    """By default `DEFAULT_CASES`, or none where a proof leaves nothing to search for."""
     thorough: bool = False
     replay: Request | None = None
     waivers: Path | None = None
@@ -57,10 +61,12 @@ def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Set
         waivers = [waiver for waiver, _ in replays]
         # The user's files first, so that a fault in one of them is reported at once.
         tally = _documents(sides, waivers, settings) if settings.texts else Tally()
-        tally.absorb(_generated(comparison, subject, waivers, settings))
+        proof = compare_files(comparison) if sides.other and not settings.replay else None
+        tally.absorb(_generated(comparison, subject, waivers, settings, proof))
         if any(not cause.waivers for cause in tally.groups):
             explain_by_repair(tally, comparison, subject)
         checks = [_check(tally, comparison, subject, waivers, settings)]
+        checks[0].proof = proof and held_against(proof, checks[0].findings)
         checks += [waiver_check(*each, tally, settings.name, settings.command) for each in replays]
     return Report(
         command="diff",
@@ -89,16 +95,24 @@ def _scope(comparison: Comparison) -> str:
     return f"{', '.join(compared)} and decoded text only"
 
 
-def _generated(comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings) -> Tally:
+def _generated(
+    comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings, proof: Proof | None
+) -> Tally:
     searcher = Searcher(comparison, subject, waivers=waivers)
     # A waiver's own input is held to it like any other: it may differ for a second cause.
     searcher.check(request for waiver in waivers if waiver.causes for request in waiver.requests)
     if settings.replay:
         searcher.check([settings.replay])
         return searcher.tally
-    if settings.cases:
+    cases = DEFAULT_CASES if settings.cases is None else settings.cases
+    if proof:
+        check_differences(searcher, subject, proof)
+        if proof.proved and proof.same_otherwise and settings.cases is None and not settings.thorough:
+            spot_check(searcher, subject, settings.seed)
+            cases = 0
+    if cases:
         survey_natural_text(searcher)
-    steps = list(plan(subject, seed=settings.seed, cases=settings.cases, thorough=settings.thorough))
+    steps = list(plan(subject, seed=settings.seed, cases=cases, thorough=settings.thorough))
     with progress("Searching", sum(step.size for step in steps)) as advance:
         for step in steps:
             step.work(searcher)

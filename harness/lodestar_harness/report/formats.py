@@ -6,10 +6,12 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from lodestar_harness.report import wording
+from lodestar_harness.report import proofs, wording
 from lodestar_harness.report.evidence import command, evidence
 from lodestar_harness.report.model import Check, Report
 from lodestar_harness.terminal import escape
+
+_MOST_CHANGES = 50
 
 
 def as_json(report: Report) -> str:
@@ -17,7 +19,9 @@ def as_json(report: Report) -> str:
     for section, plain in zip(report.sections, data["sections"], strict=True):
         for check, plain_check in zip(section.checks, plain["checks"], strict=True):
             plain_check["status"] = check.status
-    return json.dumps({**data, "verdict": report.verdict}) + "\n"
+            if check.proof:
+                plain_check["proof"]["proved"] = check.proof.proved
+    return json.dumps({**data, "verdict": report.verdict, "proved": report.proved}) + "\n"
 
 
 def as_junit(report: Report) -> str:
@@ -53,6 +57,8 @@ def _totals(checks: list[Check]) -> dict[str, str]:
 
 def _details(check: Check) -> str:
     blocks = ["\n".join([wording.title(each), *wording.finding_lines(each)]) for each in check.findings]
+    if check.proof:
+        blocks.insert(0, "\n".join(proofs.proof_lines(check.proof, _MOST_CHANGES)))
     if check.not_compared:
         blocks.append(f"not compared: {wording.not_compared(check.not_compared)}")
     if check.replay:
@@ -68,4 +74,4 @@ def as_html(report: Report) -> str:
     )
     environment.filters["visible"] = escape
     page = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    return page.render(report=report, wording=wording, evidence=evidence, command=command)
+    return page.render(report=report, wording=wording, proofs=proofs, evidence=evidence, command=command)

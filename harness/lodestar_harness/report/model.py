@@ -39,6 +39,45 @@ class Finding(Struct, kw_only=True):
     natural_share: float = 0  # the part of the built-in natural texts that have it
 
 
+class Change(Struct):
+    """One entry or setting that two files have otherwise. `before` is the oracle's."""
+
+    subject: str
+    before: str = ""
+    after: str = ""
+
+
+class Changes(Struct):
+    """Those of one kind, such as "tokens added"."""
+
+    name: str
+    count: int
+    items: list[Change]  # the first thousand
+
+
+class StageAnswer(Struct):
+    """What is known of one stage of two files."""
+
+    name: str
+    answer: Literal["proved equal", "differs", "unknown"]
+    reason: str
+    witness: Request | None = None  # its ids differ on the two real sides
+    changes: list[Changes] = []
+
+
+class Proof(Struct):
+    """Two files, compared stage by stage."""
+
+    stages: list[StageAnswer]
+    obstacle: str = ""  # why there is no proof, whatever the stages say
+    same_otherwise: bool = False  # whether the post-processors and the decoders are identical too
+
+    @property
+    def proved(self) -> bool:
+        """Whether the two references give the same ids for every text."""
+        return not self.obstacle and all(stage.answer == "proved equal" for stage in self.stages)
+
+
 class Check(Struct, kw_only=True):
     model: str
     name: str
@@ -53,6 +92,7 @@ class Check(Struct, kw_only=True):
     note: str = ""
     replay: list[str] = []  # for a failure that has no finding
     accepted: int | None = None  # for a waiver, the differing inputs that it accepted
+    proof: Proof | None = None  # where the two sides read different files
 
     @property
     def status(self) -> str:
@@ -94,3 +134,10 @@ class Report(Struct, kw_only=True):
         if any(check.failed for check in self.checks()):
             return "different"
         return "equivalent" if any(check.compared for check in self.checks()) else "nothing compared"
+
+    @property
+    def proved(self) -> bool:
+        """Whether the verdict is "equivalent", and no comparison behind it rests on a search alone."""
+        compared = (check for check in self.checks() if check.compared and check.accepted is None)
+        proofs = [bool(check.proof and check.proof.proved) for check in compared]
+        return self.verdict == "equivalent" and bool(proofs) and all(proofs)

@@ -5,10 +5,12 @@ from collections import defaultdict
 from lodestar_harness.report import wording
 from lodestar_harness.report.evidence import command
 from lodestar_harness.report.model import Check, Report, Section
+from lodestar_harness.report.proofs import proof_lines
 from lodestar_harness.terminal import console, escape
 
 _STYLES = {"passed": "green", "failed": "bold red", "expected failure": "yellow", "skipped": "yellow"}
 _MOST_FINDINGS = 40
+_MOST_CHANGES = 6
 
 Line = tuple[str, str | None]
 
@@ -28,7 +30,8 @@ def _section_lines(section: Section) -> list[Line]:
     folded: dict[tuple[str, str], list[Check]] = defaultdict(list)
     notable: list[Check] = []
     for check in section.checks:
-        if check.findings or check.accepted is not None or check.status not in ("passed", "skipped"):
+        has_details = check.findings or check.proof or check.accepted is not None
+        if has_details or check.status not in ("passed", "skipped"):
             notable.append(check)
         else:
             folded[check.status, check.model if check.status == "passed" else check.skipped].append(check)
@@ -36,6 +39,8 @@ def _section_lines(section: Section) -> list[Line]:
     room = _MOST_FINDINGS
     for check in notable:
         lines.append(_check_line(check))
+        if check.proof:
+            lines += [(f"    {line}", None) for line in proof_lines(check.proof, _MOST_CHANGES)]
         if check.failed and check.replay:
             lines.append((f"      replay       {command(check.replay)}", None))
         for finding in check.findings[: max(room, 0)]:

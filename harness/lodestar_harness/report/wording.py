@@ -105,6 +105,8 @@ def verdict(report: Report) -> str:
     waived = sum(bool(finding.waived) for check in report.checks() for finding in check.findings)
     skipped = sum(check.status == "skipped" for check in report.checks())
     caveats = [report.scope] * bool(report.scope)
+    if report.verdict == "equivalent" and any(check.proof for check in report.checks()):
+        caveats.insert(0, "ids proved equal" if report.proved else "by search, not proved")
     caveats += [f"{counted(waived, 'finding')} waived"] * bool(waived)
     caveats += [f"{counted(skipped, 'check')} skipped"] * bool(skipped)
     sentence = f"{report.verdict.upper()}: {report.candidate} against {report.oracle}"

@@ -1,0 +1,126 @@
+"""Whether two tables of merges cut every piece alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, product
+
+from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.merges import MergeTable, Pair
+
+Ranks = dict[Pair, float]
+
+_MOST_PAIRED = 150  # tokens, of which every two are tried
+
+
+def compare_tables(one: MergeTable, other: MergeTable) -> Argument:
+    """By the tokens' texts. Their ids are the vocabulary's concern."""
+    if (one.prefix, one.suffix) != (other.prefix, other.suffix):
+        return Argument(False, "the continuing prefix or the suffix differs")
+    if lone := [
+        character
+        for table, rest in ((one, other), (other, one))
+        for token in sorted(table.characters.keys() - rest.characters.keys())
+        for character in sorted(table.characters[token])
+        if table.reach.holds(character)
+    ]:
+        return Argument(False, "a character has a token in one file only", lone)
+    if one.missing != other.missing:
+        return Argument(False, "they treat a character without a token differently", _rare(one))
+    merging = IDENTICAL if one.ranks == other.ranks else _compare_merges(one, other)
+    same_lookup = one.takes_whole == other.takes_whole and one.tokens.keys() == other.tokens.keys()
+    if not merging.proved or same_lookup:
+        return merging
+    apart = (
+        each for each in sorted(one.taken_whole ^ other.taken_whole) if one.reach.holds(each, whole=True)
+    )
+    if (first := next(apart, None)) is not None:
+        return Argument(False, "one file takes a piece whole, where the merges cut it", chain([first], apart))
+    return Argument(True, f"{merging.reason}; looking a piece up whole changes nothing")
+
+
+def _rare(table: MergeTable) -> Iterator[str]:
+    """Characters that may have no token, alone and in twos."""
+    for character in chain(table.reach.alphabet or "", "~Zßж漢\U00010348\x00"):
+        if not table.tokens.keys() >= set(table.symbols_of(character * 3)):
+            yield from (character, character * 2, character * 3)
+
+
+def _compare_merges(one: MergeTable, other: MergeTable) -> Argument:
+    ours, theirs = one.live.merges, other.live.merges
+    lone = [
+        (table, pair)
+        for table, rest in ((one, theirs), (other, ours))
+        for pair in sorted(table.live.merges.keys() - rest.keys(), key=table.ranks.__getitem__)
+    ]
+    if any(table.can_make(*pair) for table, pair in lone):
+        reason = "a merge can fire in one file only"
+        leads: Iterable[str] = (table.merged(pair) for table, pair in lone)
+    else:
+        shared = sorted(ours.keys() & theirs.keys())
+        moved = list(_moved({pair: ours[pair] for pair in shared}, {pair: theirs[pair] for pair in shared}))
+        if not moved:
+            return Argument(True, f"the {len(shared):,} live merges are the same, in the same order")
+        clashes = _clashes(moved, shared, one, other)
+        if (first := next(clashes, None)) is None:
+            return Argument(
+                True, f"the {len(shared):,} live merges are the same; those that moved never meet"
+            )
+        reason, leads = "merges that can meet are in another order", chain([first], clashes)
+    apart = _pairs_cut_apart(one, other)
+    if apart == []:
+        return Argument(True, "the merges differ, but every token and every two tokens are cut alike")
+    return Argument(False, reason, chain(apart or (), leads))
+
+
+def _levels(ranks: Ranks) -> list[set[Pair]]:
+    """The merges of each rank, the lowest first."""
+    return [set(level) for _, level in groupby(sorted(ranks, key=ranks.__getitem__), ranks.__getitem__)]
+
+
+def _moved(ours: Ranks, theirs: Ranks) -> Iterator[set[Pair]]:
+    """The shortest stretches within which the order differs. Before each, both have the same merges."""
+    levels = iter(_levels(ours)), iter(_levels(theirs))
+    for level, other_level in zip(*levels, strict=False):
+        if level != other_level:
+            stretches, unmatched = (level, other_level), level ^ other_level
+            while unmatched:
+                shorter = len(stretches[1]) < len(stretches[0])
+                stretches[shorter].update(more := next(levels[shorter]))
+                unmatched ^= more
+            yield level
+
+
+def _clashes(moved: list[set[Pair]], live: list[Pair], one: MergeTable, other: MergeTable) -> Iterator[str]:
+    """A text for each reason why the order within a stretch may matter."""
+    uses: dict[str, list[Pair]] = defaultdict(list)
+    for pair in live:
+        for half in pair:
+            uses[half].append(pair)
+
+    def order(first: Pair, second: Pair) -> set[int]:
+        ranks = ((table.ranks[first], table.ranks[second]) for table in (one, other))
+        return {(left > right) - (left < right) for left, right in ranks}
+
+    for stretch in moved:
+        for pair in sorted(stretch):
+            token = one.merged(pair)
+            yield from (one.merged(later) for later in uses[token] if order(pair, later) != {-1})
+            for rival in uses[pair[1]]:
+                overlaps = rival[0] == pair[1] and rival != pair and rival in stretch
+                if overlaps and order(pair, rival) not in ({-1}, {1}) and one.can_make(*pair, rival[1]):
+                    yield one.merged((token, rival[1]))
+
+
+def _pairs_cut_apart(one: MergeTable, other: MergeTable) -> list[str] | None:
+    """The tokens, and the joins of two, that the tables cut differently. None if they cannot all be tried."""
+    spellings = set()
+    for table in (one, other):
+        for token in {token for pair in table.live.merges for token in (*pair, table.merged(pair))}:
+            spellings.update(table.live.spellings[token])
+            if len(table.live.spellings[token]) > 1 or len(spellings) > _MOST_PAIRED:
+                return None
+    joins = (left + right for left, right in product([(), *sorted(spellings)], sorted(spellings)))
+    apart = [each for each in joins if one.run(each)[0] != other.run(each)[0]]
+    return [
+        one.text_of(each) or "".join(each) for each in apart if one.can_meet(each) or other.can_meet(each)
+    ]

@@ -1,0 +1,125 @@
+"""The model in two stages: the id of each token that it can give, and how it cuts a piece into tokens."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import chain
+
+from lodestar import spec
+from lodestar_harness.models.alphabets import BYTE_PIECES
+from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.merges import NoArgumentError, merges_by
+from lodestar_harness.proof.merging import compare_tables
+from lodestar_harness.proof.reach import Reach
+from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.report.wording import counted
+
+_RARE = ("~", "ж", "漢", "漢漢", "\U00010348")
+
+
+def compare_vocabularies(files: Readings) -> Argument:
+    """Proved if no token that either model can give has another id, or none, in the other file."""
+    one, other = files.one.ids, files.other.ids
+    if one == other:
+        return IDENTICAL
+    changed = sorted({token for token, _ in one.items() ^ other.items()}, key=lambda each: (len(each), each))
+    if not any(map(_can_give(files), changed)):
+        return Argument(True, f"no text gives the {counted(len(changed), 'token')} in which they differ")
+    ours, theirs = ({ids[token] for token in changed if token in ids} for ids in (one, other))
+    return Argument(
+        False,
+        "a token has another id, or is in one file only",
+        chain(changed, _RARE),
+        blames=lambda left, right: not (ours.isdisjoint(left) and theirs.isdisjoint(right)),
+    )
+
+
+def _can_give(files: Readings) -> Callable[[str], bool]:
+    def by_either(token: str) -> bool:
+        models = [each.pipeline.model for each in (files.one, files.other)]
+        if not all(map(merges_by, models)):
+            return any(_can_look_up(model, token, files.reach) for model in models)
+        with suppress(NoArgumentError):
+            return any(table.can_give(token) for table in files.tables)
+        return True
+
+    return by_either
+
+
+def _can_look_up(model: spec.Model, token: str, reach: Reach) -> bool:
+    match model:
+        case spec.WordLevel():
+            return token == model.unk_token or reach.holds(token, whole=True)
+        case spec.WordPiece():
+            forms = {token, token.removeprefix(model.continuing_subword_prefix)}
+            fitting = (form for form in forms if len(form) <= model.max_input_chars_per_word)
+            return token == model.unk_token or any(map(reach.holds, fitting))
+        case spec.Unigram():
+            stands_in = token == _unknown(model) or (model.byte_fallback and token in BYTE_PIECES)
+            return stands_in or reach.holds(token)
+        case _:
+            return True
+
+
+def _unknown(model: spec.Unigram) -> str | None:
+    return None if model.unk_id is None else model.tokens[model.unk_id]
+
+
+def compare_models(files: Readings) -> Argument:
+    """Proved if, with vocabularies that are proved equal, both cut every piece into the same tokens."""
+    one, other = files.one.pipeline.model, files.other.pipeline.model
+    if one == other:
+        return IDENTICAL
+    try:
+        argument = compare_tables(*files.tables) if merges_by(one) and merges_by(other) else _lookups(files)
+    except NoArgumentError as error:
+        argument = Argument(False, f"the models differ, and {error}", _rescored(one, other, files.reach))
+
+    def cut_apart(left: list[int], right: list[int]) -> bool:
+        tokens = files.one.tokenizer.id_to_token, files.other.tokenizer.id_to_token
+        return list(map(tokens[0], left)) != list(map(tokens[1], right))
+
+    return Argument(argument.proved, argument.reason, argument.leads, blames=cut_apart)
+
+
+def _lookups(files: Readings) -> Argument:
+    one, other = files.one.pipeline.model, files.other.pipeline.model
+    if type(one) is not type(other):
+        raise NoArgumentError("they are of different kinds")
+    if _settings(files.one) != _settings(files.other):
+        lengths = (getattr(model, "max_input_chars_per_word", 0) for model in (one, other))
+        return Argument(
+            False, "a setting of the model differs", [*_RARE, "a" * min(min(lengths) + 1, 10_000)]
+        )
+    if rescored := _rescored(one, other, files.reach):
+        return Argument(False, "a token has another score", rescored)
+    return Argument(True, "the same settings" + " and scores" * isinstance(one, spec.Unigram))
+
+
+def _settings(reading: Reading) -> object:
+    match model := reading.pipeline.model:
+        case spec.WordLevel():
+            return model.unk_token
+        case spec.WordPiece():
+            return model.unk_token, model.continuing_subword_prefix, model.max_input_chars_per_word
+        case spec.Unigram():
+            # An unknown character scores by the lowest of all entries.
+            byte_tokens = reading.ids.keys() & BYTE_PIECES if model.byte_fallback else set()
+            if len(reading.ids) < len(model.tokens):
+                raise NoArgumentError("a token is listed twice")
+            return _unknown(model), min(model.scores, default=None), byte_tokens
+        case _:
+            raise NoArgumentError("only identical SentencePiece models of this kind are proved")
+
+
+def scores_of(model: spec.Model) -> Mapping[str, float]:
+    """Empty for a model that has none."""
+    if isinstance(model, spec.Unigram | spec.Pieces):
+        return dict(zip(model.tokens, model.scores, strict=True))
+    return {}
+
+
+def _rescored(one: spec.Model, other: spec.Model, reach: Reach) -> list[str]:
+    ours, theirs = scores_of(one), scores_of(other)
+    return [
+        token for token, score in ours.items() if theirs.get(token, score) != score and reach.holds(token)
+    ]

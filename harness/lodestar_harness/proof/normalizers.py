@@ -1,0 +1,200 @@
+"""Normalizers: rewritten to a standard form, and compared character by character where that is enough."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from itertools import chain
+
+from lodestar import spec
+from lodestar.tooling import (
+    Disputes,
+    NotCompiled,
+    SplitStep,
+    automaton_of,
+    difference,
+    may_match_nothing,
+    normalize,
+    shape_of,
+)
+from lodestar_harness.inputs import sweeps
+from lodestar_harness.inputs.generators import chunks
+from lodestar_harness.proof.argument import IDENTICAL, Argument
+
+Steps = tuple[spec.Normalizer, ...]
+
+_METASPACE = "\u2581"
+_ACCENTS = spec.BertNormalizer(False, False, lowercase=False, strip_accents=True)
+_SEPARATORS = "0~"
+_BLOCK = 1 << 12
+
+
+def standard_form(normalizers: Steps) -> Steps:
+    """The steps that do something, compound ones taken apart. Text and alignments are unchanged."""
+    return tuple(chain.from_iterable(map(_parts, normalizers)))
+
+
+def _parts(step: spec.Normalizer) -> Iterator[spec.Normalizer]:
+    match step:
+        case spec.Strip(strip_left=False, strip_right=False):
+            pass
+        case spec.BertNormalizer():
+            if step.clean_text or step.handle_chinese_chars:
+                yield step.replace(lowercase=False, strip_accents=False)
+            if step.lowercase if step.strip_accents is None else step.strip_accents:
+                yield _ACCENTS
+            if step.lowercase:
+                yield spec.Lowercase()
+        case spec.PieceNormalizer(remove_extra_whitespaces=False, treat_whitespace_as_suffix=False) if (
+            not step.rules.units
+        ):
+            if step.add_dummy_prefix:
+                yield spec.Prepend(_METASPACE if step.escape_whitespaces else " ")
+            if step.escape_whitespaces:
+                yield spec.Replace(spec.Pattern(" ", "literal"), _METASPACE)
+        case _:
+            yield step
+
+
+def may_insert_at_start(steps: Steps) -> bool:
+    """Whether a step may make text that stands for no character, which `tokenizers` then mishandles."""
+    patterns = [step.pattern for step in steps if isinstance(step, spec.Replace) and step.content]
+    return spec.Prepend("") in steps or any(may_match_nothing(each.text, each.syntax) for each in patterns)
+
+
+def _split_by(pattern: spec.Pattern, behavior: str) -> SplitStep:
+    return SplitStep(pattern.text, pattern.syntax, behavior, False)
+
+
+def maps_characters(step: spec.Normalizer) -> bool:
+    """Whether it rewrites each character by itself, whatever stands around it."""
+    if isinstance(step, spec.Replace):
+        return step.pattern.syntax == "literal" and len(step.pattern.text) == 1
+    if isinstance(step, spec.BertNormalizer):
+        return step != _ACCENTS
+    return isinstance(step, spec.Lowercase | spec.StripAccents | spec.Nmt | spec.ByteLevelNormalizer)
+
+
+def _same_matches(one: spec.Pattern, other: spec.Pattern) -> bool:
+    """Isolating shows where matches start and end, and removing which spans they are."""
+    if shape_of(one.text, one.syntax) == shape_of(other.text, other.syntax):
+        return True
+    try:
+        return all(
+            difference(automaton_of([_split_by(one, way)]), automaton_of([_split_by(other, way)])) is None
+            for way in ("Isolated", "Removed")
+        )
+    except NotCompiled:
+        return False
+
+
+def compare_normalizers(one: Steps, other: Steps, *, alignments_count: bool) -> Argument:
+    """Both are in standard form. `alignments_count` if ids depend on more than the normalized text."""
+    if one == other:
+        return IDENTICAL
+    if _same_steps(one, other):
+        return Argument(True, "their patterns match alike")
+    leads = _leads(one, other)
+    if alignments_count:
+        return Argument(False, "the steps differ, and ids depend on how they align the text", leads)
+    one, other = _joined(one), _joined(other)
+    if _same_steps(one, other):
+        return Argument(True, "each step does the same")
+    (runs, others), (other_runs, other_others) = _runs(one), _runs(other)
+    if not _same_steps(others, other_others):
+        return Argument(False, "they differ in a step that looks at more than one character", leads)
+    for run, other_run in zip(runs, other_runs, strict=True):
+        if run != other_run:
+            apart = _rewritten_apart(run, other_run)
+            if (first := next(apart, None)) is not None:
+                return Argument(False, "they rewrite a character differently", chain([first], apart, leads))
+    return Argument(True, "they rewrite every character alike")
+
+
+def _same_steps(one: Sequence[spec.Normalizer], other: Sequence[spec.Normalizer]) -> bool:
+    return len(one) == len(other) and all(map(_same_step, one, other))
+
+
+def _same_step(one: spec.Normalizer, other: spec.Normalizer) -> bool:
+    if isinstance(one, spec.Replace) and isinstance(other, spec.Replace) and one != other:
+        return one.content == other.content and _same_matches(one.pattern, other.pattern)
+    return one == other
+
+
+def _joined(steps: Steps) -> Steps:
+    """Neighbours that do the work of one step become that step, and a text for itself is no step."""
+    joined: list[spec.Normalizer] = []
+    for step in steps:
+        last = joined[-1] if joined else None
+        if isinstance(step, spec.NormalForm) and isinstance(last, spec.NormalForm):
+            joined[-1] = last.replace(form="NF" + "K" * ("K" in last.form + step.form) + step.form[-1])
+        elif isinstance(step, spec.Strip) and isinstance(last, spec.Strip):
+            joined[-1] = spec.Strip(last.strip_left or step.strip_left, last.strip_right or step.strip_right)
+        elif not _restores(step):
+            joined.append(step)
+    return tuple(joined)
+
+
+def _restores(step: spec.Normalizer) -> bool:
+    if not isinstance(step, spec.Replace) or not step.content:
+        return False
+    return _same_matches(step.pattern, spec.Pattern(step.content, "literal"))
+
+
+@lru_cache(maxsize=8)
+def _runs(steps: Steps) -> tuple[list[Steps], list[spec.Normalizer]]:
+    """The runs of steps that map characters, perhaps empty, and the steps between them."""
+    runs: list[Steps] = [()]
+    others = []
+    for step in steps:
+        if maps_characters(step):
+            runs[-1] += (step,)
+        else:
+            others.append(step)
+            runs.append(())
+    return runs, others
+
+
+@cache
+def _blocks(separator: str) -> list[str]:
+    """Every character, with the separator between each two."""
+    return [
+        separator.join(map(chr, each)) for each in chunks(filter(sweeps.is_scalar, range(0x110000)), _BLOCK)
+    ]
+
+
+def _rewritten_apart(one: Steps, other: Steps) -> Iterator[str]:
+    """The characters that two runs of character maps rewrite differently."""
+    kept = (each for each in _SEPARATORS if normalize(one, [each]) == normalize(other, [each]) == [each])
+    separator = next(kept, "")
+    for block in _blocks(separator):
+        if separator:
+            # Equal results are equal character by character, unless some character gives a separator.
+            [result], [other_result] = normalize(one, [block]), normalize(other, [block])
+            if result == other_result and result.count(separator) == len(block) // 2:
+                continue
+        characters = list(block[:: 1 + len(separator)])
+        rows = zip(characters, normalize(one, characters), normalize(other, characters), strict=True)
+        yield from (character for character, left, right in rows if left != right)
+
+
+def can_write(steps: Steps, character: str) -> bool:
+    """False only if no normalized text has the character."""
+    run = _runs(steps)[0][-1]
+    return character in normalize(run, [character])[0] or character in _written(run)
+
+
+@lru_cache(maxsize=4)
+def _written(run: Steps) -> str:
+    return "".join(normalize(run, _blocks("")))
+
+
+def _leads(one: Steps, other: Steps) -> Iterator[str]:
+    for pair in zip(one, other, strict=False):
+        patterns = [step.pattern for step in pair if isinstance(step, spec.Replace)]
+        for way in ("Isolated", "Removed") if len(set(patterns)) == 2 else ():
+            with suppress(NotCompiled):
+                yield from Disputes(*(automaton_of([_split_by(each, way)]) for each in patterns)).examples[:8]
+    yield from ("a", " a ", "A", "é", "e\u0301", "a  b", "ﬁ", "漢", "\t", "\x01")
+    yield from (step.pattern.text for step in one + other if isinstance(step, spec.Replace))
+    yield from sweeps.rewritten()
+    yield from (parts for _, parts in sweeps.decompositions())

@@ -1,0 +1,95 @@
+"""The whole comparison of two files: an answer for each stage, and whether together they are a proof."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lodestar_harness.adapters.environments import is_library, library_and_version, oracle_for
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.side import Side
+from lodestar_harness.models.formats import format_for
+from lodestar_harness.models.reading import read_lexicon
+from lodestar_harness.proof import tables
+from lodestar_harness.proof.added import compare_added_tokens
+from lodestar_harness.proof.argument import Argument
+from lodestar_harness.proof.framing import compare_limits, compare_templates
+from lodestar_harness.proof.merges import NoArgumentError
+from lodestar_harness.proof.models import compare_models, compare_vocabularies
+from lodestar_harness.proof.normalizers import compare_normalizers
+from lodestar_harness.proof.pieces import compare_pieces
+from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.proof.witnesses import find_witness
+from lodestar_harness.protocol import Model
+from lodestar_harness.report.model import Changes, Proof, StageAnswer
+
+
+class Stage(NamedTuple):
+    """`fields` are those of `spec.Pipeline` that it is made of."""
+
+    name: str
+    fields: tuple[str, ...]
+    argue: Callable[[Readings], Argument]
+    changes: Callable[[Readings], list[Changes]]
+
+
+def _normalizers(files: Readings) -> Argument:
+    one, other = files.one, files.other
+    aligned = files.erratic or one.splitting.marks_first_piece or other.splitting.marks_first_piece
+    return compare_normalizers(one.normalizers, other.normalizers, alignments_count=aligned)
+
+
+def _of_steps(name: str, field: str, argue: Callable[[Readings], Argument]) -> Stage:
+    def changes(files: Readings) -> list[Changes]:
+        return tables.step_changes(getattr(files.one.pipeline, field), getattr(files.other.pipeline, field))
+
+    return Stage(name, (field,), argue, changes)
+
+
+STAGES = (
+    Stage("added tokens", ("added_tokens",), compare_added_tokens, tables.added_token_changes),
+    _of_steps("normalizer", "normalizers", _normalizers),
+    _of_steps("pre-tokenizer", "pre_tokenizers", compare_pieces),
+    Stage("vocabulary", ("model",), compare_vocabularies, tables.vocabulary_changes),
+    Stage("model", ("model",), compare_models, tables.model_changes),
+    Stage("template", ("post_processors",), compare_templates, tables.template_changes),
+    Stage("truncation, padding", ("truncation", "padding"), compare_limits, tables.limit_changes),
+)
+
+
+def compare_files(comparison: Comparison) -> Proof:
+    """Of the files that the two sides have loaded. Each witness has been confirmed on those sides."""
+    sides = comparison.oracle, comparison.candidate
+    try:
+        files = Readings(*(Reading(side.model) for side in sides))
+    except NoArgumentError as error:
+        changes = tables.token_changes(*(_listed_ids(side.model) for side in sides))
+        reason = "only its table can be compared"
+        return Proof([StageAnswer("vocabulary", "unknown", reason, changes=changes)], obstacle=str(error))
+    strangers = [side.tokenizer.name for side in sides if not _is_reference(side)]
+    obstacle = f"{strangers[0]} is not the pinned reference of its file" if strangers else ""
+    one, other = files.one.pipeline, files.other.pipeline
+    same_otherwise = (one.post_processors, one.decoders) == (other.post_processors, other.decoders)
+    return Proof(answer_stages(files, comparison), obstacle, same_otherwise)
+
+
+def answer_stages(files: Readings, comparison: Comparison) -> list[StageAnswer]:
+    """The arguments first, and then a witness for each stage that is not proved."""
+    arguments = [stage.argue(files) for stage in STAGES]
+    unproved = {stage.fields for stage, each in zip(STAGES, arguments, strict=True) if not each.proved}
+    answers = []
+    for stage, argument in zip(STAGES, arguments, strict=True):
+        answer = StageAnswer(stage.name, "proved equal", argument.reason, changes=stage.changes(files))
+        if not argument.proved:
+            answer.witness = find_witness(argument, stage.fields, files, comparison, alone=len(unproved) == 1)
+            answer.answer = "differs" if answer.witness else "unknown"
+        answers.append(answer)
+    return answers
+
+
+def _is_reference(side: Side) -> bool:
+    name = side.tokenizer.name
+    return is_library(name) and "==".join(library_and_version(name)) == oracle_for(side.model)
+
+
+def _listed_ids(model: Model) -> dict[str, int]:
+    """As the harness reads them, for a file that Lodestar does not."""
+    return {token: id for id, token in format_for(model).outline(model, read_lexicon(model)).tokens.items()}

@@ -1,0 +1,149 @@
+"""The differences between two files as a reviewer reads them, whether or not they change any id."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from lodestar import spec
+from lodestar_harness.proof.added import sought_in
+from lodestar_harness.proof.framing import Layout, layouts_of
+from lodestar_harness.proof.merges import listed_merges
+from lodestar_harness.proof.models import scores_of
+from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.report.model import Change, Changes
+
+_MOST_LISTED = 1000
+_TABLES = ("vocab", "merges", "tokens", "scores", "kinds", "rules")
+
+
+def _listed(name: str, changes: Iterable[Change]) -> list[Changes]:
+    items = list(changes)
+    return [Changes(name, len(items), items[:_MOST_LISTED])] if items else []
+
+
+def token_changes(one: Mapping[str, int | None], other: Mapping[str, int | None]) -> list[Changes]:
+    """Tokens added, removed and renumbered, each kind in the order of the ids."""
+    ours, theirs = (sorted(ids, key=lambda token: ids[token] or 0) for ids in (one, other))
+    renumbered = (each for each in ours if other.get(each, one[each]) != one[each])
+    return [
+        *_listed("tokens added", (Change(each, "", str(other[each])) for each in theirs if each not in one)),
+        *_listed("tokens removed", (Change(each, str(one[each]), "") for each in ours if each not in other)),
+        *_listed(
+            "tokens renumbered", (Change(each, str(one[each]), str(other[each])) for each in renumbered)
+        ),
+    ]
+
+
+def vocabulary_changes(files: Readings) -> list[Changes]:
+    """A token that one file has in its model, and the other only as a special token, has not changed."""
+    if files.one.ids == files.other.ids:
+        return []
+    tokens = files.one.ids.keys() | files.other.ids.keys()
+    one, other = (each.tokenizer.get_vocab() for each in (files.one, files.other))
+    return token_changes(*({token: ids[token] for token in tokens & ids.keys()} for ids in (one, other)))
+
+
+def added_token_changes(files: Readings) -> list[Changes]:
+    """With the ids that the tokens get, which need not be those that a file lists."""
+    one, other = sought_in(files.one), sought_in(files.other)
+    flags = (
+        Change(content, f"{flag}={_value(value)}", f"{flag}={_value(not value)}")
+        for content in one
+        if content in other
+        for flag, value in one[content].token.fields().items()
+        if getattr(other[content].token, flag) != value
+    )
+    ids = ({content: each.id for content, each in side.items()} for side in (one, other))
+    return [*token_changes(*ids), *_listed("flags changed", flags)]
+
+
+def model_changes(files: Readings) -> list[Changes]:
+    """Its settings, merges and scores."""
+    one, other = files.one.pipeline.model, files.other.pipeline.model
+    if one == other:
+        return []
+    changes = _listed("settings changed", _record_changes(one, other))
+    if isinstance(one, spec.BPE) and isinstance(other, spec.BPE):
+        ours, theirs = (dict.fromkeys(map(" ".join, listed_merges(each))) for each in (one, other))
+        kept = [each for each in ours if each in theirs], [each for each in theirs if each in ours]
+        places = {merge: place for place, merge in enumerate(kept[1])}
+        moved = (
+            Change(each, str(at), str(places[each])) for at, each in enumerate(kept[0]) if places[each] != at
+        )
+        changes += _listed("merges added", (Change(each) for each in theirs if each not in ours))
+        changes += _listed("merges removed", (Change(each) for each in ours if each not in theirs))
+        changes += _listed("merges moved", moved)
+    before, after = scores_of(one), scores_of(other)
+    rescored = (token for token, score in before.items() if after.get(token, score) != score)
+    return changes + _listed("scores changed", (Change(t, str(before[t]), str(after[t])) for t in rescored))
+
+
+def template_changes(files: Readings) -> list[Changes]:
+    """As the tokens around `$A` and `$B`."""
+    one, other = layouts_of(files.one.pipeline), layouts_of(files.other.pipeline)
+    if not (one and other):
+        return step_changes(
+            files.one.pipeline.post_processors or (), files.other.pipeline.post_processors or ()
+        )
+    takes_pairs = files.one.format.has_settings and files.other.format.has_settings
+    changes = (
+        Change(name, _template(before, files.one), _template(after, files.other))
+        for name, before, after in zip(one._fields[: 1 + takes_pairs], one, other, strict=False)
+        if before != after
+    )
+    return _listed("template changed", changes)
+
+
+def _template(layout: Layout, reading: Reading) -> str:
+    name = reading.tokenizer.id_to_token
+    return " ".join(f"${part}" if isinstance(part, str) else f"{name(part) or ''}({part})" for part in layout)
+
+
+def limit_changes(files: Readings) -> list[Changes]:
+    """Truncation and padding."""
+    one, other = (filter(None, (f.pipeline.truncation, f.pipeline.padding)) for f in (files.one, files.other))
+    return step_changes(list(one), list(other))
+
+
+def step_changes(one: Sequence[spec.Record], other: Sequence[spec.Record]) -> list[Changes]:
+    """The steps of a stage that were added or removed, and the settings of those that stayed."""
+    matcher = SequenceMatcher(None, list(map(type, one)), list(map(type, other)))
+    added, removed, changed = [], [], []
+    for tag, start, end, other_start, other_end in matcher.get_opcodes():
+        ours, theirs = one[start:end], other[other_start:other_end]
+        if tag == "equal":
+            changed += [each for pair in zip(ours, theirs, strict=True) for each in _record_changes(*pair)]
+        else:
+            removed += [Change(_described(step)) for step in ours]
+            added += [Change(_described(step)) for step in theirs]
+    return [
+        *_listed("steps added", added),
+        *_listed("steps removed", removed),
+        *_listed("settings changed", changed),
+    ]
+
+
+def _record_changes(one: spec.Record, other: spec.Record) -> list[Change]:
+    kind = type(one).__name__
+    if type(one) is not type(other):
+        return [Change("kind", kind, type(other).__name__)]
+    return [
+        Change(f"{kind}.{name}", _value(value), _value(getattr(other, name)))
+        for name, value in one.fields().items()
+        if (name == "rules" or name not in _TABLES) and value != getattr(other, name)
+    ]
+
+
+def _described(step: spec.Record) -> str:
+    settings = ", ".join(f"{name}={_value(value)}" for name, value in step.fields().items())
+    return type(step).__name__ + f"({settings})" * bool(settings)
+
+
+def _value(value: object) -> str:
+    match value:
+        case spec.Pattern():
+            return f"'{value.text}'" if value.syntax == "literal" else f"/{value.text}/"
+        case spec.CharsMap():
+            return f"<{len(value.units) + len(value.replacements):,} bytes>"
+        case bool() | None:
+            return {True: "true", False: "false", None: "null"}[value]
+    return f"'{value}'" if isinstance(value, str) else str(value)

@@ -1,0 +1,92 @@
+"""Lifts a difference in one stage to a call whose ids differ: sought in Lodestar, confirmed on both sides."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from lodestar import LodestarError, Tokenizer, spec
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.inputs.generators import chunks
+from lodestar_harness.proof.argument import Argument
+from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.proof.texts import trial_texts
+from lodestar_harness.protocol import Request, failed, with_key, without
+
+_BATCH = 400
+_MOST_CONFIRMED = 12
+_LIMITS = ("truncation", "padding")
+
+
+def find_witness(
+    argument: Argument, fields: tuple[str, ...], files: Readings, comparison: Comparison, *, alone: bool
+) -> Request | None:
+    """`fields` are the stage's in a pipeline. Unless it is `alone` in differing, it must be to blame too."""
+    one, other = _fixed(files.one), _fixed(files.other)
+    rivals = [other] if alone else [other, one.replace(**{field: getattr(other, field) for field in fields})]
+    is_limit = fields == _LIMITS
+    if not is_limit:
+        one, *rivals = (each.replace(truncation=None, padding=None) for each in (one, *rivals))
+    try:
+        ours, *theirs = map(Tokenizer.from_spec, (one, *rivals))
+    except LodestarError:  # No tokenizer has this stage of one file with the rest of the other.
+        return None
+
+    def candidates() -> Iterator[Request]:
+        if fields[0] not in ("post_processors", *_LIMITS):
+            for text in _texts_apart(trial_texts(argument.leads, files), ours, theirs, argument):
+                yield {"op": "encode", "text": text, "add_special_tokens": False}
+        for request in argument.requests:
+            if all(_answer(ours, request) != _answer(each, request) for each in theirs):
+                yield request
+
+    for request in islice(candidates(), _MOST_CONFIRMED):
+        for limit in () if is_limit else _LIMITS:
+            if comparison.offers(limit) and any(getattr(f.pipeline, limit) for f in (files.one, files.other)):
+                request = with_key(request, limit, None)
+        if comparison.admits(request) and _confirmed({**request, "fields": ["ids"]}, comparison):
+            return without(request, "fields")
+    return None
+
+
+def _confirmed(request: Request, comparison: Comparison) -> bool:
+    """Other ids, or ids on one side and an error on the other."""
+    trial = comparison.run_one(request)
+    return bool(trial.field) and not (trial.fatal or (failed(trial.expected) and failed(trial.actual)))
+
+
+def _fixed(reading: Reading) -> spec.Pipeline:
+    """The pipeline in parts that can be swapped: each added token keeps its id beside any model."""
+    pipeline, id_of = reading.pipeline, reading.tokenizer.token_to_id
+    added = tuple((token, id_of(token.content)) for token, _ in pipeline.added_tokens)
+    return pipeline.replace(added_tokens=added, decoders=None)
+
+
+def _texts_apart(
+    texts: Iterable[str], ours: Tokenizer, theirs: list[Tokenizer], argument: Argument
+) -> Iterator[str]:
+    """The shortest of each batch first, and those on which a side fails last."""
+    for batch in chunks(texts, _BATCH):
+        found = []
+        for text, ids, *others in zip(batch, *(_ids(each, batch) for each in (ours, *theirs)), strict=True):
+            if ids not in others:
+                fails = ids is None or None in others
+                if ids is None or others[0] is None or not argument.blames or argument.blames(ids, others[0]):
+                    found.append((fails, len(text), text))
+        yield from (text for *_, text in sorted(set(found))[:2])
+
+
+def _ids(tokenizer: Tokenizer, texts: list[str]) -> list[list[int] | None]:
+    try:
+        return [row.tolist() for row in tokenizer.encode_ids(texts, threads=1)]
+    except LodestarError:
+        return [_ids(tokenizer, [text])[0] for text in texts] if len(texts) > 1 else [None]
+
+
+def _answer(tokenizer: Tokenizer, request: Request) -> list[list[int]] | None:
+    tokenizer.encode_special_tokens = request.get("encode_special_tokens", False)
+    special = request.get("add_special_tokens", True)
+    try:
+        if request["op"] == "encode_batch":
+            return [each.ids for each in tokenizer.encode_batch(request["texts"], add_special_tokens=special)]
+        return [tokenizer.encode(request["text"], request.get("pair"), add_special_tokens=special).ids]
+    except LodestarError:
+        return None

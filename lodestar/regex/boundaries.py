@@ -1,0 +1,103 @@
+"""Where a chain of splits can put its boundaries: what a piece can hold, and where two chains disagree."""
+
+from lodestar.regex import classes, proofs
+from lodestar.regex.automaton import Automaton
+from lodestar.regex.bimachine import FIRST, INSIDE, REMOVED
+
+_FIRST_WIDE = 0x80
+# A character's class in each of two automata.
+Letter = tuple[int, int]
+
+
+class PossiblePieces:
+    """The pieces that a chain makes of any text."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self._alphabet, self._machine = automaton.alphabet, automaton.machine
+        later = self._machine.later()
+        # For each backward state, the forward states that some text has with it.
+        self._met: list[set[int]] = [{0} for _ in later]
+        queue = [(0, right) for right in range(len(later))]
+        for state, right in queue:
+            following = self._machine.forward[right][state][0]
+            for other in later[right]:
+                if following not in self._met[other]:
+                    self._met[other].add(following)
+                    queue.append((following, other))
+
+    def hold(self, text: str, *, whole: bool = False) -> bool:
+        """Whether some piece has this text in it, or with `whole`, is this text."""
+        numbers = [self._alphabet.class_of(ord(character)) for character in reversed(text)]
+        for end in range(len(self._met)):
+            rights = [end]
+            for number in numbers:
+                rights.append(self._machine.backward[rights[-1]][number])
+            if not text or any(self._keeps(state, rights, whole) for state in self._met[rights[-1]]):
+                return True
+        return False
+
+    def _keeps(self, state: int, rights: list[int], whole: bool) -> bool:
+        forward, end = self._machine.forward, rights[0]
+        allowed = (FIRST,) if whole else (FIRST, INSIDE)
+        for right in reversed(rights[1:]):
+            state, label = forward[right][state]
+            if label not in allowed:
+                return False
+            allowed = (INSIDE,)
+        return not whole or end == 0 or forward[end][state][1] != INSIDE
+
+
+class Disputes:
+    """Each place at which one chain starts a piece and the other goes on. May raise NotCompiled."""
+
+    def __init__(self, one: Automaton, other: Automaton) -> None:
+        self._alphabets = one.alphabet, other.alphabet
+        starts = {_FIRST_WIDE, *one.alphabet.starts, *other.alphabet.starts}
+        self._wide = sorted({self._letter(start) for start in starts if start >= _FIRST_WIDE})
+        self._contexts: dict[tuple[Letter, Letter], tuple[str, str]] = {}
+        self.examples: list[str] = []
+        """Short texts that they split differently."""
+        self.remove_alike = True
+        """Whether both drop the same characters from every text."""
+        self._search(one, other)
+
+    def around(self, before: str | None, after: str | None) -> tuple[str, str] | None:
+        """A head and a tail with which they disagree between these characters. None if nothing does.
+
+        None for a character stands for any outside ASCII.
+        """
+        lefts, rights = ([self._letter(ord(each))] if each else self._wide for each in (before, after))
+        places = ((left, right) for left in lefts for right in rights)
+        return next((self._contexts[place] for place in places if place in self._contexts), None)
+
+    def _letter(self, point: int) -> Letter:
+        return self._alphabets[0].class_of(point), self._alphabets[1].class_of(point)
+
+    def _search(self, one: Automaton, other: Automaton) -> None:
+        first, second, letters = one.machine, other.machine, classes.overlay(*self._alphabets)
+        tails, _ = proofs.suffixes(first, second, letters, [(0, 0)])
+        steps: dict[proofs.Pair, list[tuple[Letter, str, proofs.Pair]]] = {pair: [] for pair in tails}
+        for pair in tails:
+            for number, other_number, character in letters:
+                earlier = first.backward[pair[0]][number], second.backward[pair[1]][other_number]
+                steps[earlier].append(((number, other_number), character, pair))
+
+        # A place is both forward states, both backward states, and the letter that has just been read.
+        heads: dict[tuple[int, int, proofs.Pair, Letter | None], str] = {(0, 0, p, None): "" for p in tails}
+        queue, visits = list(heads), 0
+        for place in queue:
+            state, other_state, pair, previous = place
+            proofs.check_visits(visits := visits + len(steps[pair]))
+            state, label = first.forward[pair[0]][state]
+            other_state, other_label = second.forward[pair[1]][other_state]
+            for letter, character, following in steps[pair]:
+                head, tail = heads[place], tails[following]
+                if label != other_label and (previous is None or REMOVED in (label, other_label)):
+                    self.examples += [head + character + tail] * self.remove_alike
+                    self.remove_alike = False
+                elif label != other_label and previous and (previous, letter) not in self._contexts:
+                    self._contexts[previous, letter] = head[:-1], tail
+                    self.examples.append(head + character + tail)
+                if (onward := (state, other_state, following, letter)) not in heads:
+                    heads[onward] = head + character
+                    queue.append(onward)

@@ -1,0 +1,180 @@
+"""Puts seeded single edits to the prover, and holds each proof to exhaustive short texts.
+
+PYTHONPATH=tests python -m proof.trials --count 2000 --real FILE...
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections import Counter
+from itertools import count, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.side import Loader, Side
+from lodestar_harness.fixtures.suites import SMALL_MODELS
+from lodestar_harness.inputs.pipelines import random_pipeline, random_request
+from lodestar_harness.inputs.probes import Probe
+from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.models.formats.base import from_byte_level
+from lodestar_harness.proof.merges import NoArgumentError
+from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.proof.stages import answer_stages
+from lodestar_harness.protocol import failed
+from lodestar_harness.report.model import Proof
+from lodestar_harness.report.proofs import proof_lines
+from proof import edits
+
+TRAINED = [
+    SMALL_MODELS / f"{name}.json" for name in ("bytelevel", "prepend", "metaspace", "suffix", "wordpiece")
+]
+TRAINED.append(SMALL_MODELS / "unigram.json")
+# Of each hundred edits. The others are of random pipelines.
+REAL_SHARE, TRAINED_SHARE = 2, 18
+HARMLESS_SHARE = 25
+LETTERS = "ab c▁Ġ1A.é-'s\u0301漢\n\t\x01"
+
+
+class Result(NamedTuple):
+    number: int
+    source: str
+    edit: str
+    harmless: bool
+    answer: str
+    """"proved", "witness", "unknown" or "false proof"."""
+    detail: str
+
+
+def short_texts(random, document, touched):
+    """All of up to two letters, and all of up to four among five that the edit concerns."""
+    added = [token["content"] for token in document["added_tokens"][:3]]
+    bare = [token.removeprefix("##").removesuffix("</w>") for token in touched]
+    tokens = list(filter(None, [*bare, *map(from_byte_level, bare), *(t.replace("▁", " ") for t in bare)]))
+    few = list(dict.fromkeys([*random.sample("".join(tokens), 3), *random.sample("ab c", 4), *LETTERS]))[:5]
+    letters = list(dict.fromkeys([*LETTERS, *added, *tokens]))
+    texts = [*product(letters, repeat=2), *product(few, repeat=3), *product(few, repeat=4)]
+    return ["", *letters, *map("".join, texts)]
+
+
+def refutation(random, sides, document, touched):
+    """A call on which the two files give other ids, or on which only one of them fails."""
+
+    def ids_of(side, requests):
+        outcomes = side.answer([Probe("", "", each | {"fields": ["ids"]}) for each in requests])
+        return [None if failed(outcome) else outcome for outcome in outcomes]
+
+    bare = {"truncation": None, "padding": None, "add_special_tokens": False}
+    texts = short_texts(random, document, touched)
+    requests = [each for _ in range(20) if (each := random_request(random, document))["op"] == "encode"]
+    requests.append({"op": "encode_batch", "texts": texts[:5]})
+    requests.append({"op": "encode_batch", "texts": texts, **bare})
+    ours, theirs = (ids_of(side, requests) for side in sides)
+    if ours[-1] is None or ours[-1] != theirs[-1]:  # One text that fails takes the batch with it.
+        requests[-1:] = ({"op": "encode", "text": text, **bare} for text in texts)
+        ours, theirs = (ids_of(side, requests) for side in sides)
+    return next((each for each, a, b in zip(requests, ours, theirs, strict=True) if a != b), None)
+
+
+def draw(random, real):
+    """A source, a file's text, an edit of it and what that touches. The kind of edit is drawn first."""
+    edit = random.choice(edits.HARMLESS if random.below(100) < HARMLESS_SHARE else edits.ANY)
+    share = random.below(100)
+    source, files = ("real", real) if real and share < REAL_SHARE else ("trained", TRAINED)
+    while True:
+        if share < REAL_SHARE + TRAINED_SHARE:
+            text = random.choice(files).read_text("utf-8")
+        else:
+            source, text = "random", json.dumps(random_pipeline(random))
+        document = json.loads(text)
+        if (touched := edit(random, document)) is not None:
+            return source, text, edit, document, touched
+
+
+def trial(number, seed, loader, folder, real):
+    """None if the oracle refuses either file, or Lodestar the first."""
+    random = Random(seed, number)
+    source, text, edit, document, touched = draw(random, real)
+    sides = []
+    for name, content in (("before", text), ("after", json.dumps(document))):
+        (path := folder / f"{number}-{name}.json").write_text(content, "utf-8")
+        sides.append(Side(loader, {"format": "tokenizer.json", "path": str(path)}))
+    if any(failed(side.load()) for side in sides):
+        return None
+    result = Result(number, source, edit.__name__, edit in edits.HARMLESS, "unknown", "")
+    readings = []
+    try:
+        readings.extend(Reading(side.model) for side in sides)
+    except NoArgumentError as error:
+        return result._replace(detail=str(error)) if readings else None
+    stages = answer_stages(Readings(*readings), Comparison(*sides))
+    if unproved := [stage for stage in stages if stage.answer != "proved equal"]:
+        answer = "witness" if any(stage.witness for stage in unproved) else "unknown"
+        return result._replace(
+            answer=answer,
+            detail="\n".join([*proof_lines(Proof(unproved), 3)[:-1], str(readings[0].pipeline)]),
+        )
+    if request := refutation(random, sides, document, touched):
+        return result._replace(answer="false proof", detail=str(request))
+    return result._replace(answer="proved")
+
+
+def run_trials(wanted, seed, oracle="tokenizers", real=()):
+    """Both files take turns on one oracle."""
+    with Loader(open_candidate(oracle)) as loader:
+        for number in count():
+            if not wanted:
+                return
+            with TemporaryDirectory() as folder:
+                result = trial(number, seed, loader, Path(folder), real)
+            if result:
+                wanted -= 1
+                yield result
+
+
+def shortfalls(results):
+    """Each of the bars that the results miss."""
+    harmless = [each for each in results if each.harmless]
+    wrong = [
+        each
+        for each in results
+        if each.answer == "false proof" or (each.harmless and each.answer == "witness")
+    ]
+    answered = sum(each.answer != "unknown" for each in results) / len(results)
+    proved = sum(each.answer == "proved" for each in harmless) / len(harmless)
+    return [
+        *map(str, wrong),
+        *[f"only {answered:.1%} are proved or have a witness"] * (answered < 0.98),
+        *[f"only {proved:.1%} of the harmless are proved"] * (proved < 0.95),
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--real", type=Path, nargs="*", default=[], help="tokenizer.json files of real models"
+    )
+    parser.add_argument("--unknown", action="store_true", help="show each edit that has no answer")
+    options = parser.parse_args()
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+
+    results = list(run_trials(options.count, options.seed, real=options.real))
+    for result in results * options.unknown:
+        if result.answer == "unknown":
+            print(*result)
+    for key in ("source", "edit", "harmless"):
+        for value in sorted({getattr(each, key) for each in results}):
+            answers = Counter(each.answer for each in results if getattr(each, key) == value)
+            print(f"{key} {value}: {answers.total():,}", dict(sorted(answers.items())))
+    print(f"seed {options.seed}:", dict(Counter(each.answer for each in results)))
+    print(*(missed := shortfalls(results)), sep="\n")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
