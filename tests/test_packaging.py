@@ -29,7 +29,8 @@ def test_core_declares_what_the_full_distribution_does_for_the_tokenizer():
     names = ("msgspec", "numpy")
     assert core["dependencies"] == [line for line in full["dependencies"] if line.startswith(names)]
     assert list(map(Requirement, core["optional-dependencies"]["hub"])) == required(FULL, "huggingface_hub")
-    assert core["optional-dependencies"]["regex"] == full["optional-dependencies"]["regex"]
+    for extra in ("regex", "transformers"):
+        assert core["optional-dependencies"][extra] == full["optional-dependencies"][extra]
 
 
 def test_hypothesis_is_for_development_only():

@@ -50,7 +50,7 @@ class AddedVocabulary:
         self, additions: Iterable[Addition], vocabulary: Vocabulary, normalizers: tuple[Normalizer, ...]
     ) -> tuple[AddedVocabulary, list[Addition]]:
         """Also returns those that were new or changed. A token that the model has keeps the model's id."""
-        new = AddedVocabulary()
+        new = type(self)()
         vars(new).update({name: table.copy() for name, table in vars(self).items()})
         next_id = max(vocabulary.count, max(new.tokens, default=-1) + 1)
         changed: list[Addition] = []
@@ -83,7 +83,7 @@ class AddedVocabulary:
 
     def renormalized(self, normalizers: tuple[Normalizer, ...]) -> AddedVocabulary:
         """The same tokens under the same ids, to be sought as another normalizer spells them."""
-        new = AddedVocabulary()
+        new = type(self)()
         vars(new).update(vars(self))
         new.normal_forms = _normal_forms([*self.tokens.values(), *self.aliases.values()], normalizers)
         return new
@@ -95,7 +95,7 @@ class AddedVocabulary:
         for id, token in (*self.tokens.items(), *aliases):
             if token.normalized != normalized or token.content in self.unsought:
                 continue
-            text = self.spelling(token) if normalized else token.content
+            text = self.normal_forms.get(token.content, token.content) if normalized else token.content
             if not text or text in sought:
                 other = f"the one with id {sought[text][0]}" if text else "the empty text"
                 raise InvalidTokenizerError(

@@ -66,7 +66,10 @@ def test_a_stage_of_kernels_imports_only_earlier_stages(stage):
 
 
 def test_the_tokenizer_imports_neither_the_harness_nor_another_tokenizer():
-    assert not {name[0] for _, name in imports(ROOT / "lodestar")} & {*TOKENIZERS, "lodestar_harness"}
+    bridge = ROOT / "lodestar" / "transformers"
+    foreign = {*TOKENIZERS, "lodestar_harness"}
+    assert not {name[0] for path, name in imports(ROOT / "lodestar") if path.parent != bridge} & foreign
+    assert {name[0] for _, name in imports(bridge)} & foreign == {"tokenizers", "transformers"}
 
 
 def test_only_adapters_import_another_tokenizer():

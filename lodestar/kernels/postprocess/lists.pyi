@@ -1,0 +1,3 @@
+from typing import Any
+
+def as_lists(values: object, lengths: list[int], in_pairs: bool) -> list[list[Any]]: ...

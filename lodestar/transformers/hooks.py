@@ -1,0 +1,98 @@
+"""Leads the calls of transformers to `calls`, for those tokenizers whose backend is Lodestar's.
+
+The hooks sit on the base class, so a tokenizer keeps its class, its copies need no mending, and a subclass's
+own methods still come first. What a hook does not know goes to the stock method, which works on any backend.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from transformers import BatchEncoding, PreTrainedTokenizerFast
+
+from lodestar.forking import lazy, no_fork
+from lodestar.tokenizer import Tokenizer
+from lodestar.transformers.calls import Options, answer
+
+_stock_conversion = PreTrainedTokenizerFast._convert_encoding
+
+
+def install() -> None:
+    """The hooks stay for the life of the process, as a tokenizer that needs them may."""
+    base = PreTrainedTokenizerFast
+    with no_fork:
+        if "_encodings" in vars(BatchEncoding):
+            return
+        BatchEncoding._encodings, BatchEncoding._n_sequences = lazy(_encodings), lazy(_n_sequences)
+        if "_batch_encode_plus" in vars(base):
+            base._batch_encode_plus = _hook_of_version_4(base._batch_encode_plus)
+        else:
+            base._encode_plus = _hook_of_version_5(base._encode_plus)
+
+
+# Few callers read a result's encodings, so they are made then. A stock result has its own, which hide these.
+def _encodings(result: Any) -> Any:
+    return object.__getattribute__(result, "_encode_again")()
+
+
+def _n_sequences(result: Any) -> Any:
+    object.__getattribute__(result, "_encode_again")
+    return result._encodings[0].n_sequences
+
+
+def _defaults(method: Callable[..., Any]) -> Options:
+    parameters = inspect.signature(method).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+def _is_direct(tokenizer: Any) -> bool:
+    converts_as_stock = getattr(tokenizer._convert_encoding, "__func__", None) is _stock_conversion
+    return converts_as_stock and isinstance(tokenizer._tokenizer, Tokenizer)
+
+
+def _hook_of_version_4(stock: Callable[..., Any]) -> Callable[..., Any]:
+    defaults = _defaults(stock)
+
+    @wraps(stock)
+    def hook(self: Any, batch_text_or_text_pairs: Any, *arguments: Any, **given: Any) -> Any:
+        inputs, options = batch_text_or_text_pairs, defaults | given
+        is_known = not arguments and len(options) == len(defaults) and isinstance(inputs, list | tuple)
+        if is_known and inputs and _is_direct(self):
+            return answer(self, inputs, options, is_batched=True)
+        return stock(self, inputs, *arguments, **given)
+
+    return hook
+
+
+def _hook_of_version_5(stock: Callable[..., Any]) -> Callable[..., Any]:
+    defaults = _defaults(stock) | {"sanitize_control_tokens": False}
+
+    @wraps(stock)
+    def hook(self: Any, text: Any, text_pair: Any = None, *arguments: Any, **given: Any) -> Any:
+        options = defaults | given
+        is_known = not arguments and len(options) == len(defaults) and not options["sanitize_control_tokens"]
+        if is_known and _is_direct(self):
+            depth = _depth(text)
+            if depth is not None and (text_pair is None or _depth(text_pair) == depth):
+                depth -= bool(options["is_split_into_words"])
+                if depth == 0:
+                    return answer(self, [(text, text_pair) if text_pair else text], options, is_batched=False)
+                if depth in (1, 2) and text_pair is None:
+                    return answer(self, text, options, is_batched=True)
+                if depth == 1 and len(text) == len(text_pair):
+                    return answer(self, list(zip(text, text_pair, strict=True)), options, is_batched=True)
+        return stock(self, text, text_pair, *arguments, **given)
+
+    return hook
+
+
+def _depth(text: object) -> int | None:
+    """How many lists lie around the first string, or None if there is none within three."""
+    for depth in range(4):
+        if isinstance(text, str):
+            return depth
+        if not isinstance(text, list | tuple) or not text:
+            break
+        text = text[0]
+    return None
