@@ -16,6 +16,7 @@ from lodestar_harness.bench.sections import (
     shortcuts,
     startup,
     training_files,
+    under_transformers,
 )
 from lodestar_harness.errors import CannotRunError
 
@@ -33,6 +34,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Setup], Iterator[Contest]]]] = {
     "load": ("Load time, against the fastest peer", startup.load),
     "import": ("Import time", startup.imports),
     "dropout": (f"Sampling with dropout {calls.DROPOUT}", calls.dropout),
+    "transformers": ("Under transformers, against stock", under_transformers.contests),
     "threads": ("Two threads, against one", long_texts.threads),
     "files": ("From a corpus on disk to training files", training_files.files),
     "truncation": (f"Truncating to {long_texts.WINDOW} ids, against encoding whole", long_texts.truncation),
