@@ -16,6 +16,7 @@ from lodestar.forking import no_fork
 from lodestar.formats import registry
 from lodestar.formats.files import ModelFile
 from lodestar.formats.gguf_metadata import GgufTables, read_tables
+from lodestar.formats.locate import choose as choose_file
 from lodestar.formats.locate import in_folder, is_versioned_model
 from lodestar.formats.registry import read_spec
 from lodestar.kernels.core.memory import allocations
@@ -51,6 +52,7 @@ __all__ = [
     "allocations",
     "automaton_of",
     "available_cores",
+    "choose_file",
     "count_lines",
     "covering_texts",
     "difference",
@@ -58,6 +60,9 @@ __all__ = [
     "encode_utf8",
     "format_of",
     "gguf_tables",
+    "hub_files",
+    "is_hub_name",
+    "is_versioned_model",
     "json_strings",
     "locate",
     "may_match_nothing",
@@ -87,13 +92,25 @@ _FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken", ".gguf")
 
 def locate(model: str | Path) -> Path:
     """The file for a file, a folder, or else a hub name."""
-    path = Path(model)
-    is_file_name = path.suffix.lower() in _FILE_SUFFIXES or is_versioned_model(path.name.lower())
-    if not isinstance(model, str) or not _HUB_NAME.fullmatch(model) or is_file_name or path.exists():
-        return Path(in_folder(path))
+    if not isinstance(model, str) or not is_hub_name(model):
+        return Path(in_folder(Path(model)))
     with no_fork:
         from lodestar.formats.hub import Repository
     return Path(Repository(model).tokenizer_file())
+
+
+def is_hub_name(model: str) -> bool:
+    """Whether it could name a repository, and neither is nor looks like a local path."""
+    path = Path(model)
+    is_file_name = path.suffix.lower() in _FILE_SUFFIXES or is_versioned_model(path.name.lower())
+    return bool(_HUB_NAME.fullmatch(model)) and not is_file_name and not path.exists()
+
+
+def hub_files(repository: str) -> list[str]:
+    """The paths of a repository's files. None is downloaded."""
+    with no_fork:
+        from lodestar.formats.hub import Repository
+    return Repository(repository).names()
 
 
 def download(repository: str, file: str, revision: str | None = None) -> Path:

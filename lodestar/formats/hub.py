@@ -55,22 +55,22 @@ class Repository:
                 if name in VOCABULARIES:
                     self.fetch(VOCABULARIES[name])
                 return path
-        name = choose(self._names(), self.name)
+        name = choose([name for name in self.names() if "/" not in name], self.name)
         if path := self.fetch(name):
             return path
         raise InvalidTokenizerError(f"{self.name} lists {name}, but does not serve it. Try again later.")
 
-    def _names(self) -> list[str]:
-        """The files at the top of the repository, or where the hub is out of reach, those in the cache."""
+    def names(self) -> list[str]:
+        """The files of the repository, or where the hub is out of reach, those in the cache."""
         try:
-            names = list_repo_files(self.name, revision=self.revision, token=self._token)
+            return list_repo_files(self.name, revision=self.revision, token=self._token)
         except Exception as error:
             try:
                 folder = snapshot_download(self.name, revision=self.revision, local_files_only=True)
             except Exception:
                 raise self._unavailable("the list of its files", error) from error
-            names = os.listdir(folder)
-        return [name for name in names if "/" not in name]
+        paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+        return [os.path.relpath(path, folder).replace(os.sep, "/") for path in paths]
 
     def _unavailable(self, what: str, error: Exception) -> InvalidTokenizerError:
         return InvalidTokenizerError(
