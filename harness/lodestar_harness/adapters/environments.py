@@ -64,7 +64,8 @@ def python_for(name: str) -> Path:
             _folder_of(f"{library}=={version}"), [f"{library}={version}={build}"], _conda_install
         )
     beside = [f"{other}=={pins[other]}" for other in LIBRARIES[library].beside]
-    return python_with([f"{library}=={version}", *beside])
+    extra = f"[{LIBRARIES[library].extra}]" * bool(LIBRARIES[library].extra)
+    return python_with([f"{library}{extra}=={version}", *beside])
 
 
 def python_with(requirements: list[str]) -> Path:
@@ -74,7 +75,8 @@ def python_with(requirements: list[str]) -> Path:
 
 def _folder_of(release: str) -> Path:
     cache_folder = Path(os.environ.get("LODESTAR_CACHE") or Path.home() / ".cache" / "lodestar").absolute()
-    return cache_folder / "environments" / f"{release.replace('==', '-')}-{sys.implementation.cache_tag}"
+    name = re.sub(r"[][=]+", "-", release)
+    return cache_folder / "environments" / f"{name}-{sys.implementation.cache_tag}"
 
 
 def _python_in(folder: Path) -> Path:

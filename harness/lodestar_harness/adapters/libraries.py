@@ -11,6 +11,7 @@ class Library(NamedTuple):
     version: str | None = None  # what a bare name means; None for the pin in the `oracles` extra
     beside: tuple[str, ...] = ()  # oracles that it runs on, which are installed with it at their pins
     conda_build: str | None = None  # which of conda-forge's builds, where PyPI has none
+    extra: str = ""  # one of its own, which the driver needs
 
 
 LIBRARIES = {
@@ -23,5 +24,5 @@ LIBRARIES = {
     "fastokens": Library("peers.Fastokens", "0.3.5"),
     "tokie": Library("peers.Tokie", "0.1.4"),
     "kitoken": Library("peers.Kitoken", "0.11.1"),
-    "transformers": Library("peers.Transformers", "5.27.1"),
+    "transformers": Library("peers.Transformers", "5.27.1", extra="sentencepiece"),
 }

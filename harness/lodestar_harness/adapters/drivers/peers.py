@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from ...protocol import FIELDS, Model, Offer, Outcome, Request
@@ -138,9 +139,10 @@ class Transformers(Driver):
     """`AutoTokenizer`, where the model has a configuration: the class it names may rebuild the pipeline."""
 
     def __init__(self) -> None:
-        self.offer = _offer(
+        self.offer = self._whole = _offer(
             "transformers",
             "decode_stream",
+            formats=("tokenizer.json", "sentencepiece", "vocab.json", "vocab.txt"),
             fields=tuple(field for field in FIELDS if field != "overflowing"),
             options=("add_special_tokens", "encode_special_tokens", "skip_special_tokens", "pair", "prompt"),
         )
@@ -153,21 +155,26 @@ class Transformers(Driver):
         if snapshot:  # By name, so that it fetches the configuration of that revision too.
             name = snapshot[1].replace("--", "/")
             tokenizer = AutoTokenizer.from_pretrained(name, revision=snapshot[2], trust_remote_code=False)
-        elif file.name == "tokenizer.json" and any(file.parent.glob("*config.json")):
+        elif model["format"] != "tokenizer.json" or (
+            file.name == "tokenizer.json" and any(file.parent.glob("*config.json"))
+        ):
             tokenizer = AutoTokenizer.from_pretrained(file.parent, trust_remote_code=False)
         else:
             tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(file))
-        self.offer = replace(self.offer, version=f"{version('transformers')} ({type(tokenizer).__name__})")
+        self.offer = replace(self._whole, version=f"{version('transformers')} ({type(tokenizer).__name__})")
+        if not tokenizer.is_fast:  # A class in plain Python has no encodings, and no backend to stream with.
+            self.offer = replace(self.offer, operations=("encode", "decode", "encode_batch"), fields=("ids",))
         return tokenizer
 
     def _encodings(self, texts: list[Any], pairs: list[Any] | None, request: Request) -> Any:
-        return self.tokenizer(
+        batch = self.tokenizer(
             texts,
             pairs,
             add_special_tokens=request.get("add_special_tokens", True),
             split_special_tokens=request.get("encode_special_tokens", False),
             verbose=False,
-        ).encodings
+        )
+        return batch.encodings or [SimpleNamespace(ids=ids) for ids in batch["input_ids"]]
 
     def encode(self, request: Request) -> Outcome:
         # As a batch of one, since a single call takes an empty second text for none.
