@@ -1,6 +1,5 @@
 """`lodestar diff`: search live for differences between two tokenizers."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,19 +7,26 @@ from typer import Argument, Option
 
 from lodestar_harness.cli.options import (
     HtmlFile,
+    IdsOnly,
     JsonFile,
     JunitFile,
     Lowercase,
     ModelName,
     Pattern,
+    Replay,
+    SaveFile,
+    Seed,
     TextField,
     TextSources,
+    Thorough,
+    Timeout,
+    WaiversFile,
 )
 from lodestar_harness.compare.coverage import required_names
-from lodestar_harness.diff.invocation import Invocation, diff_and_publish
+from lodestar_harness.diff.invocation import Invocation, publish_and_save
 from lodestar_harness.diff.plan import DEFAULT_CASES
 from lodestar_harness.diff.replaying import read_replay
-from lodestar_harness.diff.run import Settings
+from lodestar_harness.diff.run import Settings, run_diff
 from lodestar_harness.diff.sides import TIMEOUT
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.protocol import FIELDS
@@ -46,7 +52,7 @@ def diff(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run --text on this Dask cluster.")
     ] = None,
-    seed: Annotated[int, Option(help="Chooses the random inputs.")] = 0,
+    seed: Seed = 0,
     cases: Annotated[
         int | None,
         Option(
@@ -55,21 +61,17 @@ def diff(
             f"are compared. By default {DEFAULT_CASES:,}, or a few once two files are proved equal.",
         ),
     ] = None,
-    thorough: Annotated[
-        bool, Option("--thorough", help="Every code point and vocabulary entry, and five times the cases.")
-    ] = False,
-    ids_only: Annotated[bool, Option("--ids-only", help="Compare ids and decoded text alone.")] = False,
-    replay: Annotated[str | None, Option(metavar="REQUEST", help="Compare this one input.")] = None,
-    waivers: Annotated[Path | None, Option(help="A YAML file of accepted differences.")] = None,
+    thorough: Thorough = False,
+    ids_only: IdsOnly = False,
+    replay: Replay = None,
+    waivers: WaiversFile = None,
     require: Annotated[
         list[str] | None, Option(help="Fail if this field, option or operation is not offered; or `all`.")
     ] = None,
-    timeout: Annotated[
-        float, Option(min=0.1, help="Seconds after which a short input counts as a hang.")
-    ] = TIMEOUT,
+    timeout: Timeout = TIMEOUT,
     lowercase: Lowercase = None,
     pattern: Pattern = None,
-    save: Annotated[Path | None, Option(help="Write the findings as a corpus, ready to freeze.")] = None,
+    save: SaveFile = None,
     json: JsonFile = None,
     junit: JunitFile = None,
     html: HtmlFile = None,
@@ -98,4 +100,5 @@ def diff(
         field=field,
         scheduler=scheduler,
     )
-    raise typer.Exit(diff_and_publish(invocation, settings, save=save, json=json, junit=junit, html=html))
+    report = run_diff(invocation.sides(), settings)
+    raise typer.Exit(publish_and_save(report, save=save, json=json, junit=junit, html=html))

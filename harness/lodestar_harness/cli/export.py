@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lodestar_harness.cli.options import Lowercase, ModelName, Pattern
+from lodestar_harness.cli.options import Lowercase, ModelName, Pattern, Seed
 from lodestar_harness.export import vectors
 from lodestar_harness.export.run import check_destination, run_export
 from lodestar_harness.files import write_atomically
@@ -24,7 +24,7 @@ def export(
     oracle: Annotated[
         str | None, Option(help="Who gives the outputs. By default, the pinned reference of the format.")
     ] = None,
-    seed: Annotated[int, Option(help="Chooses the random inputs.")] = 0,
+    seed: Seed = 0,
     longest: Annotated[
         int | None, Option(min=1, metavar="N", help="Leave out inputs of more than N characters or ids.")
     ] = None,

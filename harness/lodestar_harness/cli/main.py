@@ -15,7 +15,7 @@ import typer
 from lodestar import LodestarError
 
 # Each is the function of that name in the module of that name.
-COMMANDS = ("gate", "freeze", "diff", "export", "study", "bench", "encode", "decode", "inspect")
+COMMANDS = ("audit", "gate", "freeze", "diff", "export", "study", "bench", "encode", "decode", "inspect")
 
 
 def _print_version(wanted: bool) -> None:

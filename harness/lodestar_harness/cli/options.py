@@ -25,6 +25,16 @@ TextField = Annotated[
     str | None, Option(metavar="NAME", help="The field or column that holds the text. [default: text]")
 ]
 
+Seed = Annotated[int, Option(help="Chooses the random inputs.")]
+Thorough = Annotated[
+    bool, Option("--thorough", help="Every code point and vocabulary entry, and five times the cases.")
+]
+IdsOnly = Annotated[bool, Option("--ids-only", help="Compare ids and decoded text alone.")]
+Replay = Annotated[str | None, Option(metavar="REQUEST", help="Compare this one input.")]
+WaiversFile = Annotated[Path | None, Option(help="A YAML file of accepted differences.")]
+Timeout = Annotated[float, Option(min=0.1, help="Seconds after which a short input counts as a hang.")]
+
+SaveFile = Annotated[Path | None, Option(help="Write the findings as a corpus, ready to freeze.")]
 JsonFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JSON.")]
 JunitFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JUnit XML.")]
 HtmlFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as one HTML page.")]

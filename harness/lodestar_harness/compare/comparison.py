@@ -17,7 +17,7 @@ class Comparison:
         self, oracle: Side, candidate: Side, *, ids_only: bool = False, left_out: frozenset[str] = frozenset()
     ) -> None:
         """`left_out` names fields and operations that are not to be compared."""
-        self.left_out = frozenset({*FIELDS[1:], "scores", "nbest"}) if ids_only else left_out
+        self.left_out = left_out.union(FIELDS[1:], ("scores", "nbest")) if ids_only else left_out
         self.oracle, self.candidate, self.ids_only = replace(oracle, reference=True), candidate, ids_only
         self._shared = [field for field in oracle.offer.fields if field in candidate.offer.fields]
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.protocol import (
+    ENCODING,
     Model,
     Offer,
     Outcome,
@@ -21,6 +22,7 @@ from lodestar_harness.protocol import (
     failed,
     failure,
     text_of,
+    with_key,
     without,
 )
 
@@ -122,6 +124,8 @@ class Side:
     """Whether each whole encoding also gets the text that its ids decode to, as in a fixture."""
     reference: bool = False
     """Whether it says what is right. That depends on no earlier call and no thread, so it is spared both."""
+    fixed: Mapping[str, object] = field(default_factory=dict)
+    """Options that every encoding gets here, whatever is asked, as far as they are offered."""
     pasts: list[Past] = field(default_factory=list, init=False, compare=False)
     """One for each request that the latest `answer` sent, unless it is the reference."""
 
@@ -152,13 +156,19 @@ class Side:
             refusal: Outcome = {**loaded, "at": "load"}
             return [refusal] * len(probes)
         lacks = [self.lacks(probe.request) for probe in probes]
-        offered = [probe.request for probe, lack in zip(probes, lacks, strict=True) if not lack]
+        offered = [self._fix(probe.request) for probe, lack in zip(probes, lacks, strict=True) if not lack]
         answers = iter(self._right(offered) if self.reference else self._given(offered, variant, patient))
         outcomes: list[Outcome] = [{"unasked": lack} if lack else next(answers) for lack in lacks]
         if self.decodes and "decode" in self.offer.operations:
             pairs = zip(probes, outcomes, strict=True)
             self._decode([outcome for p, outcome in pairs if "ids" in outcome and "fields" not in p.request])
         return outcomes
+
+    def _fix(self, request: Request) -> Request:
+        for option, value in self.fixed.items():
+            if request["op"] in ENCODING and option in self.offer.options:
+                request = with_key(request, option, value)
+        return request
 
     def _right(self, requests: list[Request]) -> Iterator[Outcome]:
         groups = [calls_of(each) if each["op"] == "threads" else [alone(each)] for each in requests]

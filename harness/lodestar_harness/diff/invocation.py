@@ -6,11 +6,10 @@ from pathlib import Path
 
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.diff.replaying import as_cases
-from lodestar_harness.diff.run import Settings, run_diff
 from lodestar_harness.diff.sides import TIMEOUT, SideName, Sides
 from lodestar_harness.inputs.cases import write_corpus
 from lodestar_harness.models.finding import find_complete_model, find_two_models
-from lodestar_harness.report import publish
+from lodestar_harness.report import Report, publish
 
 
 @dataclass(frozen=True)
@@ -63,17 +62,10 @@ class Invocation:
         )
 
 
-def diff_and_publish(
-    invocation: Invocation,
-    settings: Settings,
-    *,
-    save: Path | None,
-    json: Path | None,
-    junit: Path | None,
-    html: Path | None,
+def publish_and_save(
+    report: Report, *, save: Path | None, json: Path | None, junit: Path | None, html: Path | None
 ) -> int:
-    """Searches, shows and writes the report, saves its findings as a corpus, and gives the exit status."""
-    report = run_diff(invocation.sides(), settings)
+    """Shows and writes the report, saves its findings as a corpus, and gives the exit status."""
     status = publish(report, json=json, junit=junit, html=html)
     findings = [finding for check in report.checks() for finding in check.findings]
     if save and findings:

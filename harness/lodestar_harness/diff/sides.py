@@ -23,6 +23,8 @@ class SideName(NamedTuple):
 
     tokenizer: str
     model: Model
+    fixed: tuple[tuple[str, object], ...] = ()
+    """As in `Side`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Sides:
     """Where the user ran the command. A machine that has no such folder uses its own working one."""
     required: frozenset[str] = frozenset()
     """The names of `--require`."""
+    unheld: frozenset[str] = frozenset()
+    """The fields and operations of which one of the files says nothing."""
 
     @property
     def model(self) -> Model:
@@ -52,8 +56,8 @@ class Sides:
     def left_out(self) -> frozenset[str]:
         """The fields and operations that the two formats define differently, unless they are required."""
         if self.candidate.model["format"] == self.model["format"] or "all" in self.required:
-            return frozenset()
-        return _FORMAT_BOUND - self.required
+            return self.unheld
+        return _FORMAT_BOUND - self.required | self.unheld
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Comparison, Outcome]]:
@@ -69,7 +73,7 @@ class Sides:
 def _started(name: SideName, timeout: float, folder: Path) -> Iterator[Side]:
     here = folder if folder.is_dir() else None
     with Loader(open_candidate(name.tokenizer, isolated=True, timeout=timeout, folder=here)) as loader:
-        yield Side(loader, name.model)
+        yield Side(loader, name.model, fixed=dict(name.fixed))
 
 
 def load_both(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from lodestar_harness.diff.causes import Cause, Topic
 from lodestar_harness.diff.characters import FILLER, category_and_script
@@ -49,8 +49,20 @@ class _Entry(Case, frozen=True):
         return [range(int(match[1], 16), int(match[2] or match[1], 16) + 1) for match in matches if match]
 
 
+class _Contradiction(Strict, frozen=True):
+    """One that `audit` reports, by the name of its check."""
+
+    check: str
+    reason: str
+
+    def __post_init__(self) -> None:
+        if not self.reason.strip():
+            raise ValueError("a waiver needs a `reason`")
+
+
 class _File(Strict, frozen=True):
-    waivers: Annotated[list[_Entry], Meta(max_length=10_000)]
+    waivers: Annotated[list[_Entry], Meta(max_length=10_000)] = field(default_factory=list)
+    contradictions: list[_Contradiction] = field(default_factory=list)
     version: Literal[1] = 1
 
     def __post_init__(self) -> None:
@@ -92,6 +104,11 @@ def read_waivers(path: Path, lexicon: Lexicon) -> list[Waiver]:
     """The file's entries, not yet replayed."""
     entries = read_yaml(path, _File).waivers
     return [Waiver(entry.id, entry.reason, entry.requests(lexicon), entry.ranges()) for entry in entries]
+
+
+def waived_contradictions(path: Path) -> dict[str, str]:
+    """The reason for each check of `audit` that may fail."""
+    return {entry.check: entry.reason for entry in read_yaml(path, _File).contradictions}
 
 
 def with_cause(cause: Cause, waivers: Sequence[Waiver]) -> list[Waiver]:

@@ -26,6 +26,12 @@ class Format(ABC):
     has_settings = True
     """Whether the reference takes pairs, pre-split input, truncation and padding."""
     special_tokens: Literal["switchable", "always decoded", "no switch"] = "switchable"
+    holds_template = True
+    """Whether the file says which special tokens go around a text."""
+    holds_added_tokens = True
+    """Whether it lists all the tokens that were added to the vocabulary, to be found in a text."""
+    loads_in_transformers = True
+    """Whether `AutoTokenizer` takes a folder that has no other tokenizer file."""
     parts = frozenset({"pre_tokenizer"})
     """Those of `Outline`, where they are the same in every file."""
     has_variants = False
@@ -48,6 +54,14 @@ class Format(ABC):
     def canonical_bytes(self, path: Path) -> bytes:
         """What the digest is taken of: a text file as it was before an editor or git added a BOM or CRLF."""
         return path.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+    def tokenizer_bytes(self, model: Model) -> bytes:
+        """All of the file that concerns the tokenizer."""
+        return Path(model["path"]).read_bytes()
+
+    def role_ids(self, model: Model) -> dict[str, int]:
+        """The ids that the file gives for "bos", "eos" and "pad", if it is the place for them."""
+        return {}
 
     @abstractmethod
     def lexicon(self, model: Model) -> Lexicon:

@@ -15,13 +15,21 @@ class Gguf(Format):
     name = "gguf"
     reference = "llama.cpp"
     fields = ("ids",)
-    has_settings = False
+    has_settings = loads_in_transformers = False
     parts = frozenset({"pre_tokenizer", "post_processor", "added_tokens"})
 
     def canonical_bytes(self, path: Path) -> bytes:
         """The metadata alone, since gigabytes of weights may follow."""
         with path.open("rb") as stream:
             return stream.read(gguf_tables(path).size)
+
+    def tokenizer_bytes(self, model: Model) -> bytes:
+        return ascii(gguf_tables(model["path"])._replace(size=0)).encode()
+
+    def role_ids(self, model: Model) -> dict[str, int]:
+        settings = gguf_tables(model["path"]).settings
+        keys = {"bos": "bos_token_id", "eos": "eos_token_id", "pad": "padding_token_id"}
+        return {role: settings[key] for role, key in keys.items() if key in settings}
 
     def lexicon(self, model: Model) -> Lexicon:
         tables = gguf_tables(model["path"])

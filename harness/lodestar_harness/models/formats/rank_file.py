@@ -11,6 +11,7 @@ from lodestar_harness.protocol import Model, ModelSettings
 
 class RankFile(Format):
     name = "tiktoken"
+    holds_template = holds_added_tokens = loads_in_transformers = False
     reference = "tiktoken"
     fields = ("ids",)
     has_settings = False

@@ -14,6 +14,7 @@ _ENTRY_TYPES = dict(enumerate(("normal", "unknown", "control", "user-defined", "
 
 class SentencePieceModel(Format):
     name = "sentencepiece"
+    holds_template = holds_added_tokens = False
     reference = "sentencepiece"
     fields = ("ids", "tokens", "offsets")
     has_settings = False

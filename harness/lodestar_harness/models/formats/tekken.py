@@ -15,6 +15,7 @@ class Tekken(Format):
     reference = "mistral-common"
     fields = ("ids",)
     has_settings = False
+    holds_added_tokens = loads_in_transformers = False
     parts = frozenset({"pre_tokenizer", "post_processor"})
 
     def lexicon(self, model: Model) -> Lexicon:

@@ -19,6 +19,7 @@ _MERGES = "merges.txt"
 
 class VocabJson(Format):
     name = "vocab.json"
+    holds_template = holds_added_tokens = False
     companions = (_MERGES,)
 
     def lexicon(self, model: Model) -> Lexicon:

@@ -18,6 +18,7 @@ class _Configuration(msgspec.Struct):
 
 class VocabTxt(Format):
     name = "vocab.txt"
+    holds_template = holds_added_tokens = False
     parts = frozenset({"normalizer", "pre_tokenizer"})
     configuration = "tokenizer_config.json"
     needs = "lowercase"

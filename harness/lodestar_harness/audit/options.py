@@ -1,0 +1,51 @@
+"""What the user chose for one audit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lodestar_harness.diff.sides import TIMEOUT
+from lodestar_harness.errors import CannotRunError
+
+# The two parts of an audit that are no file.
+CONFIGURATION = "configuration"
+LOADER = "AutoTokenizer"
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those that say what is held to what. A replay command repeats them."""
+
+    folder: str
+    others: Sequence[str] = ()
+    original: str | None = None
+    loader: str = "transformers"
+    """The candidate that stands for `AutoTokenizer`."""
+    timeout: float = TIMEOUT
+    lowercase: bool | None = None
+    pattern: str | None = None
+    ids_only: bool = False
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
+
+    def command(self, part: str) -> list[str]:
+        """What repeats one part."""
+        command = ["lodestar", "audit", self.folder, *[part] * (part in self.others)]
+        for flag, value, default in (
+            ("--original", self.original, None),
+            ("--loader", self.loader, Options.loader),
+            ("--pattern", self.pattern, None),
+            ("--timeout", self.timeout, TIMEOUT),
+        ):
+            command += [] if value == default else [flag, str(value)]
+        if self.lowercase is not None:
+            command.append("--lowercase" if self.lowercase else "--no-lowercase")
+        return [*command, *["--ids-only"] * self.ids_only, "--only", part]
+
+    def chosen(self, parts: list[str]) -> list[str]:
+        """Those that `only` and `skip` leave. A misspelt name would otherwise choose nothing."""
+        known = {part.lower() for part in parts}
+        for name in (*self.only, *self.skip):
+            if name.lower() not in known:
+                raise CannotRunError(f"This audit has no part {name}. Choose from {', '.join(parts)}.")
+        wanted = (set(map(str.lower, self.only)) or known) - set(map(str.lower, self.skip))
+        return [part for part in parts if part.lower() in wanted]

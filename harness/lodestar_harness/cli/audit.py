@@ -1,0 +1,79 @@
+"""`lodestar audit`: check a model's folder before a release."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from lodestar_harness.audit.options import Options
+from lodestar_harness.audit.run import DEFAULT_CASES, run_audit
+from lodestar_harness.cli.options import (
+    HtmlFile,
+    IdsOnly,
+    JsonFile,
+    JunitFile,
+    Lowercase,
+    Pattern,
+    Replay,
+    SaveFile,
+    Seed,
+    TextField,
+    TextSources,
+    Thorough,
+    Timeout,
+    WaiversFile,
+)
+from lodestar_harness.diff.invocation import publish_and_save
+from lodestar_harness.diff.replaying import read_replay
+from lodestar_harness.diff.run import Settings
+from lodestar_harness.diff.sides import TIMEOUT
+
+
+def audit(
+    folder: Annotated[str, Argument(metavar="FOLDER", help="A model's folder, or a hub name.")],
+    others: Annotated[
+        list[str] | None, Argument(metavar="[OTHER]...", help="Copies elsewhere, such as a GGUF file.")
+    ] = None,
+    original: Annotated[
+        str | None,
+        Option(metavar="FILE", help="What the model was trained with. By default, the tokenizer.json."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="PART", help="A file's name, `configuration` or `AutoTokenizer`. Repeatable."),
+    ] = None,
+    skip: Annotated[list[str] | None, Option(metavar="PART", help="Leave out this part. Repeatable.")] = None,
+    loader: Annotated[
+        str, Option(metavar="NAME", help="What stands for AutoTokenizer, such as transformers==4.57.6.")
+    ] = Options.loader,
+    text: TextSources = None,
+    field: TextField = None,
+    seed: Seed = 0,
+    cases: Annotated[int, Option(min=1, help="Random inputs for each comparison.")] = DEFAULT_CASES,
+    thorough: Thorough = False,
+    ids_only: IdsOnly = False,
+    replay: Replay = None,
+    waivers: WaiversFile = None,
+    timeout: Timeout = TIMEOUT,
+    lowercase: Lowercase = None,
+    pattern: Pattern = None,
+    save: SaveFile = None,
+    json: JsonFile = None,
+    junit: JunitFile = None,
+    html: HtmlFile = None,
+) -> None:
+    """Hold every tokenizer file of a model, its configuration and AutoTokenizer to the original."""
+    options = Options(
+        folder, others or (), original, loader, timeout, lowercase, pattern, ids_only, only or (), skip or ()
+    )
+    settings = Settings(
+        folder,
+        (),
+        seed=seed,
+        cases=cases,
+        thorough=thorough,
+        replay=None if replay is None else read_replay(replay),
+        waivers=waivers,
+        texts=text or (),
+        field=field,
+    )
+    raise Exit(publish_and_save(run_audit(options, settings), save=save, json=json, junit=junit, html=html))
