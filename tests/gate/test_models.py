@@ -35,7 +35,7 @@ def hub(monkeypatch):
             raise hub.troubles.pop(0)
         return str(SMALL_MODELS / file)
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr("lodestar.formats.hub.hf_hub_download", download)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(time, "sleep", lambda _: None)
     return hub

@@ -70,6 +70,8 @@ DAMAGED = {
     "lone vocab.json": ("vocab.json", b"{}", "needs merges.txt"),
     "vocab.txt": ("vocab.txt", b"[CLS]\n[SEP]\n", "lowercase=True"),
 }
+# These files only lack a setting. The library names its argument, and the command its flag.
+FLAGS = {"rank file": "Give --pattern", "vocab.txt": "Give --lowercase or --no-lowercase"}
 
 
 @pytest.mark.parametrize("case", DAMAGED)
@@ -81,7 +83,11 @@ def test_a_damaged_file_gets_one_message(case, tmp_path, capsys):
     assert str(tmp_path / name) in str(raised.value) and expected in str(raised.value)
     with pytest.raises(SystemExit, match="2"):
         main(["inspect", str(tmp_path / name)])
-    assert capsys.readouterr().err == f"error: {raised.value}\n"
+    [message] = capsys.readouterr().err.splitlines()
+    if case in FLAGS:
+        assert message.startswith(f"error: {tmp_path / name} ") and FLAGS[case] in message
+    else:
+        assert message == f"error: {raised.value}"
 
 
 def test_what_is_missing_or_too_large_is_refused_unread(tmp_path, monkeypatch):
