@@ -36,5 +36,5 @@ class DecodeStream(StreamState):
         """
         # Going straight to the kernel saves two calls of Python in each step.
         if getattr(type(tokenizer), "decode", None) is _DECODE:
-            return self._advance(tokenizer._assembly.matchers.decoder.decode, id)
+            return self._advance(tokenizer._assembly.matchers.stream_decoder.decode, id)
         return self._advance(tokenizer.decode, id)

@@ -84,9 +84,7 @@ class Matchers:
             if isinstance(decoder, spec.PieceDecoder) and isinstance(model, spec.Pieces):
                 return decoders.build_piece_decoder(decoder, model, stages.vocabulary, stages.denormalizers)
             if isinstance(decoder, spec.TokenDecoder):
-                with no_fork:
-                    from lodestar.compile.token_decoder import build_token_decoder
-                return build_token_decoder(decoder, stages.vocabulary, added)
+                return self._token_decoder(decoder)
         names, special = {id: added.spelling(token) for id, token in added.tokens.items()}, added.special
         is_tiktoken = isinstance(model, spec.Ranks)
         if is_tiktoken:
@@ -98,6 +96,19 @@ class Matchers:
     def engine(self, truncation: spec.Truncation | None, padding: spec.Padding | None) -> Engine:
         """An engine with these settings. It is cheap enough to make for one call."""
         return Engine(self.pipeline, Finisher(self.stages.post_processor, truncation, padding))
+
+    @lazy
+    def stream_decoder(self) -> Decoder:
+        """llama.cpp's cleanup would take back text that is already out, so its streams go without it."""
+        match self.stages.spec.decoders:
+            case (spec.TokenDecoder(cleanup=True) as decoder,):
+                return self._token_decoder(decoder.replace(cleanup=False))
+        return self.decoder
+
+    def _token_decoder(self, decoder: spec.TokenDecoder) -> Decoder:
+        with no_fork:
+            from lodestar.compile.token_decoder import build_token_decoder
+        return build_token_decoder(decoder, self.stages.vocabulary, self.added)
 
     def bare(self) -> Engine:
         """An engine that stops after the model."""
