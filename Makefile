@@ -5,6 +5,7 @@ KERNELS := $(shell find lodestar -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 gate: install
 	.venv/bin/lodestar gate
+	.venv/bin/lodestar gate shipped
 
 test: install
 	.venv/bin/pytest -q

@@ -91,9 +91,11 @@ _FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken", ".gguf")
 
 
 def locate(model: str | Path) -> Path:
-    """The file for a file, a folder, or else a hub name."""
+    """The file for a file, a folder, or else a hub name. Raises `InvalidTokenizerError` without one."""
     if not isinstance(model, str) or not is_hub_name(model):
-        return Path(in_folder(Path(model)))
+        file = ModelFile(in_folder(Path(model)))
+        file.start()
+        return Path(file.path)
     with no_fork:
         from lodestar.formats.hub import Repository
     return Path(Repository(model).tokenizer_file())

@@ -9,7 +9,7 @@ from lodestar_harness.adapters.candidate import Candidate, InProcess
 from lodestar_harness.adapters.environments import library_and_version
 from lodestar_harness.adapters.launching import worker_command
 from lodestar_harness.adapters.remote import Remote
-from lodestar_harness.adapters.server import Server, is_url
+from lodestar_harness.adapters.server import Server, names_a_server
 from lodestar_harness.errors import CannotRunError
 
 TIMEOUT = Candidate.timeout
@@ -29,7 +29,7 @@ def open_candidate(
         from lodestar_harness.adapters.drivers.lodestar import Lodestar
 
         return InProcess(name, Lodestar())
-    if is_url(name):
+    if names_a_server(name):
         return Server(name, timeout)
     if name.startswith("cmd:"):
         return Remote(name, _command(name), timeout, folder)

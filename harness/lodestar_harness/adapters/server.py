@@ -35,23 +35,20 @@ _LLAMA_SERVER = _Dialect("llama-server", "content", "add_special", "parse_specia
 _VLLM = _Dialect("vLLM", "prompt", "add_special_tokens")
 
 
-def is_url(name: str) -> bool:
+def names_a_server(name: str) -> bool:
+    """Whether a candidate's name is a URL."""
     return name.lower().startswith(("http://", "https://"))
-
-
-def check_url(name: str) -> None:
-    """Reports repeat a candidate's name, so one that may hold a secret is refused, and not shown."""
-    if any(mark in name for mark in "@?#"):
-        raise CannotRunError(
-            f"A server's URL must have no user, password or query. Put the key in {KEY_VARIABLE}."
-        )
 
 
 class Server(Candidate):
     """Only the given address is contacted: no proxy is used, and no redirect is followed."""
 
     def __init__(self, url: str, timeout: float) -> None:
-        check_url(url)
+        # Reports repeat a candidate's name, so one that may hold a secret is refused, and not shown.
+        if any(mark in url for mark in "@?#"):
+            raise CannotRunError(
+                f"A server's URL must have no user, password or query. Put the key in {KEY_VARIABLE}."
+            )
         self.name, self.timeout = url, timeout
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):

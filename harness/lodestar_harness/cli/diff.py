@@ -40,7 +40,7 @@ def diff(
     candidate: Annotated[
         str | None,
         Option(
-            help="lodestar, a library (tokie, tokenizers==1.0.0), FILE.py or cmd:PROGRAM. By default "
+            help="lodestar, a library (tokie, tokenizers==1.0.0), FILE.py, cmd:PROGRAM or a URL. By default "
             "lodestar, or the pinned reference of OTHER."
         ),
     ] = None,

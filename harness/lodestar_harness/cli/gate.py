@@ -24,7 +24,7 @@ from lodestar_harness.report import publish
 def gate(
     suite: SuiteName = "default",
     candidate: Annotated[
-        str, Option(metavar="NAME", help="lodestar, LIBRARY[==VERSION], FILE.py or cmd:PROGRAM.")
+        str, Option(metavar="NAME", help="lodestar, LIBRARY[==VERSION], FILE.py, cmd:PROGRAM or a URL.")
     ] = "lodestar",
     model: Models = None,
     corpus: Corpora = None,

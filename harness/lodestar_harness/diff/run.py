@@ -82,7 +82,7 @@ def _label(side: Side, opposite: Side) -> str:
     if side.model == opposite.model:
         return side.tokenizer.label
     path, other = (Path(each.model["path"]) for each in (side, opposite))
-    shared = next((folder for folder in path.parents if folder in other.parents), None)
+    shared = next((folder for folder in path.parents[:-1] if folder in other.parents), None)
     return f"{path.relative_to(shared) if shared else path} in {side.tokenizer.label}"
 
 
