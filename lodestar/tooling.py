@@ -1,7 +1,7 @@
 """What a tool that is built on Lodestar needs beside the `Tokenizer`. The harness uses nothing else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +54,7 @@ __all__ = [
     "available_cores",
     "choose_file",
     "count_lines",
+    "count_pieces",
     "covering_texts",
     "difference",
     "download",
@@ -68,6 +69,7 @@ __all__ = [
     "may_match_nothing",
     "normalize",
     "pack_rows",
+    "pattern_engines",
     "read_spec",
     "replacing",
     "shape_of",
@@ -146,6 +148,23 @@ def encode_utf8(tokenizer: Tokenizer, offsets: memoryview, data: memoryview, tem
 def normalize(normalizers: tuple[spec.Normalizer, ...], texts: list[str]) -> list[str]:
     """Each text after these steps."""
     return normalize_all(tuple(step for each in normalizers for step in build_normalizer(each)), texts)
+
+
+def count_pieces(tokenizer: Tokenizer, texts: Iterable[str]) -> int:
+    """Runs only the stages before the model, on one thread, and counts the pieces and added tokens."""
+    return tokenizer._assembly.matchers.pipeline.count_pieces(texts)
+
+
+def pattern_engines(tokenizer: Tokenizer) -> Iterator[tuple[list[str], str]]:
+    """The patterns that each engine runs, with its name. Several in a list make one pass over the text."""
+    pipeline = tokenizer.spec
+    for component in (*pipeline.normalizers, *(pipeline.decoders or ())):
+        if isinstance(component, spec.Replace) and component.pattern.syntax != "literal":
+            yield [component.pattern.text], patterns.engine_of(component.pattern)
+    for each in tokenizer._assembly.matchers.stages.passes:
+        if each.engine:
+            names = [part.pattern.text if isinstance(part, spec.Split) else repr(part) for part in each.chain]
+            yield names, each.engine
 
 
 class TraceStep(NamedTuple):

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from lodestar import Encoding, Tokenizer, spec
-from lodestar.tooling import read_spec, trace
+from lodestar.tooling import pattern_engines, read_spec, trace
 from lodestar_harness.models.formats import format_for
 from lodestar_harness.models.loading import load_tokenizer
 from lodestar_harness.protocol import Model
 from lodestar_harness.terminal import escape, quote
 
 _FEW = 8
+_PATTERN_START = 32
 _SHOWN_WHOLE = ("cls", "sep", "unk_surface")
 
 
@@ -84,6 +85,9 @@ def show_model(model: Model, text: str | None) -> None:
     for row in _pipeline_rows(pipeline):
         _show(*row)
     tokenizer = load_tokenizer(model)
+    for patterns, engine in pattern_engines(tokenizer):
+        shown = (each if len(each) <= _PATTERN_START else each[:_PATTERN_START] + "…" for each in patterns)
+        _show("engine", f"{engine}: " + ", then ".join(f"/{each}/" for each in shown))
     if text is not None:
         print()
         for row in _trace_rows(tokenizer, text):

@@ -4,10 +4,11 @@ from lodestar import spec
 from lodestar.alphabet import spell
 from lodestar.compile import decoders
 from lodestar.compile.added import AddedVocabulary
+from lodestar.compile.cuts import build_cutter
 from lodestar.compile.models import compile_model, takes_bytes
 from lodestar.compile.normalizers import build_normalizer
 from lodestar.compile.processors import build_processor, count_added
-from lodestar.compile.splitters import build_splitter, leaves_text_whole, needs_spans
+from lodestar.compile.splitters import build_passes, leaves_text_whole, needs_spans
 from lodestar.forking import lazy, no_fork
 from lodestar.kernels.decode.decoders import ChainDecoder, Decoder
 from lodestar.kernels.models.bpe import BPE
@@ -31,9 +32,9 @@ class Stages:
         if isinstance(self.model, BPE) and self.cuts_pieces:
             self.model.allow_cuts()
 
-        # One list of steps for each component, so that a trace can stop after any of them.
+        # One list of steps for each normalizer, so that a trace can stop after any of them.
         self.normalizer_steps = [build_normalizer(each, compiled.protected) for each in pipeline.normalizers]
-        self.splitter_steps = [build_splitter(each) for each in pipeline.pre_tokenizers]
+        self.passes = build_passes(pipeline.pre_tokenizers)
         self.normalizers = tuple(step for steps in self.normalizer_steps for step in steps)
         self.always_tracked = needs_spans(pipeline.normalizers, pipeline.pre_tokenizers)
         processors = pipeline.post_processors
@@ -57,7 +58,8 @@ class Matchers:
             )
             for normalized in (False, True)
         )
-        splitters = tuple(step for steps in stages.splitter_steps for step in steps)
+        self.cutter = build_cutter(stages, self.raw_tokens, self.normalized_tokens)
+        splitters = tuple(each.step for each in stages.passes)
         self.pipeline = Pipeline(
             self.raw_tokens,
             stages.normalizers,
@@ -95,7 +97,7 @@ class Matchers:
 
     def engine(self, truncation: spec.Truncation | None, padding: spec.Padding | None) -> Engine:
         """An engine with these settings. It is cheap enough to make for one call."""
-        return Engine(self.pipeline, Finisher(self.stages.post_processor, truncation, padding))
+        return Engine(self.pipeline, Finisher(self.stages.post_processor, truncation, padding), self.cutter)
 
     @lazy
     def stream_decoder(self) -> Decoder:
@@ -124,7 +126,7 @@ class Matchers:
             self.normalized_tokens
             if normalized
             else AddedVocabulary().matcher(normalized=True, ignore_special=False, name=""),
-            tuple(step for steps in stages.splitter_steps[:splitters] for step in steps),
+            tuple(each.step for each in build_passes(stages.spec.pre_tokenizers[:splitters])),
             Passthrough(),
             always_tracked=True,
             needs_anchor=False,

@@ -1,4 +1,4 @@
-"""Chooses what runs a pattern. A dedicated scanner serves only the exact text that it was tested on."""
+"""What finds the matches of one pattern, short of an automaton: a kernel of its own, or Oniguruma."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +14,13 @@ from lodestar.kernels.pretokenize.scanners import Scanner
 # The class of characters that CharClasses matches in runs.
 RUN = 2
 
+# The engines, as `lodestar inspect` names them.
+SCANNER = "a vector scanner"
+PROVED_SCANNER = "a vector scanner, proved to split alike"
+AUTOMATON = "an automaton"
+SEARCH = "a plain search"
+ONIGURUMA = "Oniguruma"
+
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"
 _WHITE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -26,8 +33,7 @@ O200K = (
     rf"{_PREFIX}{_UPPER}*{_LOWER}+(?i:{_CONTRACTIONS})?|{_PREFIX}{_UPPER}+{_LOWER}*(?i:{_CONTRACTIONS})?"
     rf"|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_WHITE}"
 )
-CLIP_WORDS = rf"{_CONTRACTIONS}|[\p{{L}}]+|[\p{{N}}]|[^\s\p{{L}}\p{{N}}]+"
-CLIP = rf"<\|startoftext\|>|<\|endoftext\|>|{CLIP_WORDS}"
+CLIP = rf"<\|startoftext\|>|<\|endoftext\|>|{_CONTRACTIONS}|[\p{{L}}]+|[\p{{N}}]|[^\s\p{{L}}\p{{N}}]+"
 R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 CL100K = (
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
@@ -35,36 +41,42 @@ CL100K = (
 )
 
 
-def _scanner(family: int, max_digits: int = 3, whole_tail: bool = False, specials: bool = False) -> Scanner:
-    return Scanner(
-        tables.scanner_classes(cased=family == scanners.O200K), family, max_digits, whole_tail, specials
-    )
+def _scanner(family: int, max_digits: int = 3, whole_tail: bool = False) -> Scanner:
+    return Scanner(tables.scanner_classes(cased=family == scanners.O200K), family, max_digits, whole_tail)
 
 
-# These mean the same in both syntaxes.
-DEDICATED: dict[str, Callable[[], Pattern]] = {
-    GPT2: partial(_scanner, scanners.GPT2),
-    LLAMA3: partial(_scanner, scanners.LLAMA3),
-    QWEN2: partial(_scanner, scanners.LLAMA3, max_digits=1),
-    O200K: partial(_scanner, scanners.O200K),
-    CLIP: partial(_scanner, scanners.CLIP, specials=True),
-    CLIP_WORDS: partial(_scanner, scanners.CLIP),
+# The pattern that each hand-written scanner is tested against.
+SCANNERS: dict[spec.Pattern, Callable[[], Pattern]] = {
+    spec.Pattern(GPT2, "oniguruma"): partial(_scanner, scanners.GPT2),
+    spec.Pattern(LLAMA3, "oniguruma"): partial(_scanner, scanners.LLAMA3),
+    spec.Pattern(QWEN2, "oniguruma"): partial(_scanner, scanners.LLAMA3, max_digits=1),
+    spec.Pattern(O200K, "oniguruma"): partial(_scanner, scanners.O200K),
+    spec.Pattern(CL100K, "tiktoken"): partial(_scanner, scanners.LLAMA3, whole_tail=True),
+}
+# The tests prove these, so that loading need not. Any other spelling is proved when it is loaded.
+SPELLINGS = {
+    spec.Pattern(R50K, "tiktoken"): spec.Pattern(GPT2, "oniguruma"),
+    **{pattern.replace(syntax="tiktoken"): pattern for pattern in SCANNERS},
+}
+# What normalizers replace. These mean the same in both syntaxes.
+SEARCHES: dict[str, Callable[[], Pattern]] = {
     r"\s+": lambda: CharClasses(tables.classes(UNMATCHED, onig_space=RUN)),
     " {2,}": SpaceRuns,
 }
-DEDICATED_TIKTOKEN: dict[str, Callable[[], Pattern]] = {
-    **DEDICATED,
-    R50K: DEDICATED[GPT2],
-    CL100K: partial(_scanner, scanners.LLAMA3, whole_tail=True),
-}
+
+
+def engine_of(pattern: spec.Pattern) -> str:
+    """The name of what `build_pattern` makes."""
+    if pattern.syntax == "literal" or pattern.text in SEARCHES:
+        return SEARCH
+    return SCANNER if SPELLINGS.get(pattern, pattern) in SCANNERS else ONIGURUMA
 
 
 def build_pattern(pattern: spec.Pattern, place: str) -> Pattern:
     if pattern.syntax == "literal":
         return Literal(pattern.text)
-    dedicated = DEDICATED if pattern.syntax == "oniguruma" else DEDICATED_TIKTOKEN
-    if pattern.text in dedicated:
-        return dedicated[pattern.text]()
+    if build := SEARCHES.get(pattern.text) or SCANNERS.get(SPELLINGS.get(pattern, pattern)):
+        return build()
     if pattern.syntax == "oniguruma":
         return Oniguruma(Expression(pattern.text, place))
     with no_fork:

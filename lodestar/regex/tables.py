@@ -1,6 +1,6 @@
 """An automaton in the form that the scanning kernel runs."""
 
-from collections import Counter, namedtuple
+from collections import namedtuple
 
 from lodestar.regex.automaton import Automaton
 from lodestar.regex.bimachine import FIRST, INSIDE, REMOVED
@@ -9,9 +9,10 @@ from lodestar.regex.tree import NotCompiled
 # A character goes with the one before, starts a piece, or starts a stretch that is removed.
 CONTINUE, KEPT, DROPPED = range(3)
 
-MAX_CLASSES = 120
-MAX_BACKWARD_STATES = 254
-MAX_FORWARD_STATES = {CONTINUE: 128, KEPT: 64, DROPPED: 63}
+# What the kernel's tables have room for.
+MAX_CLASSES = 64
+MAX_BACKWARD_STATES = 128
+MAX_FORWARD_STATES = 64
 
 
 class ScannerTables(
@@ -60,8 +61,7 @@ def scanner_tables(automaton: Automaton) -> ScannerTables:
     if opening not in columns:
         columns.append(opening)
         marks.append(CONTINUE)
-    for mark, count in Counter(marks).items():
-        _limit(count, MAX_FORWARD_STATES[mark], "forward states with one mark")
+    _limit(len(marks), MAX_FORWARD_STATES, "forward states")
 
     default_class = automaton.alphabet.numbers[-1]
     return ScannerTables(

@@ -20,6 +20,10 @@ cdef class Pattern(Kernel):
         """Appends the matches in a non-empty range, which is all that the pattern sees of the text."""
         return 0
 
+    def can_cut(self, str before, str after):
+        """Whether any text that is cut between two characters surely has the same matches."""
+        return False
+
 
 cdef class Literal(Pattern):
     """An exact string. The empty one matches between all characters, and at both ends."""
@@ -28,6 +32,9 @@ cdef class Literal(Pattern):
         self.owner = literal.encode()
         self.data = self.owner
         self.size = len(self.owner)
+
+    def can_cut(self, str before, str after):
+        return self.size > 0 and (before + after).encode() not in self.owner
 
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
         cdef const u8* found
@@ -59,6 +66,10 @@ cdef class CharClasses(Pattern):
         self.classes = classes
         self.never_empty = True
 
+    def can_cut(self, Py_UCS4 before, Py_UCS4 after):
+        cdef u32 kind = self.classes.get(before)
+        return kind in (UNMATCHED, ALONE) or kind != self.classes.get(after)
+
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
         cdef const u32* ascii_classes = self.classes.first_page
         cdef u32 at = start, previous = UNMATCHED, current, width, stop, boundary
@@ -88,6 +99,9 @@ cdef class CharClasses(Pattern):
 @cython.final
 cdef class SpaceRuns(Pattern):
     """Two or more spaces, which converted SentencePiece models squeeze."""
+
+    def can_cut(self, str before, str after):
+        return before + after != "  "
 
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
         cdef u32 at = start

@@ -58,11 +58,11 @@ cdef class Merging(Model):
         return self.char_ids.get(code) != NONE
 
     def can_cut(self, str before, str after):
-        """Whether no token can straddle the place between two characters, given that the model `cuts`."""
+        """Whether no token can straddle the place between two characters."""
         cdef bytes spelt = (before + after).encode() + bytes(4)
         cdef u32 size = len(before.encode())
         cdef const u8* text = spelt
-        return self.junctions.allows_between(Name(text, size), Name(text + size, 1))
+        return self.cuts and self.junctions.allows_between(Name(text, size), Name(text + size, 1))
 
     cdef int cut(self, const u8* text, u32 start, u32 end, Buffer* parts, Work* work) except -1 nogil:
         return self.junctions.find(text, start, end, parts, work)

@@ -13,7 +13,7 @@ from lodestar.kernels.core.utf8 cimport (
     METASPACE_BYTES, count_chars, is_continuation, read_char, width_of, write_char
 )
 from lodestar.kernels.core.work cimport BLOCK, CHANGES, Work, spend
-from lodestar.kernels.normalize.graphemes cimport cluster_end
+from lodestar.kernels.normalize.graphemes cimport BREAK_MASK, PREPEND, cluster_end
 from lodestar.kernels.normalize.normalizers cimport Normalizer
 
 cdef enum:
@@ -112,6 +112,9 @@ cdef class ClusterMap(Normalizer):
             # A carriage return forms a cluster with a line feed.
             self.simple[byte] = rules.simple_byte(byte) if byte < 0x80 and byte != 0x0D else NOT_SIMPLE
 
+    def can_cut(self, Py_UCS4 before, Py_UCS4 after):
+        return self.graphemes.get(after) == 0 and self.graphemes.get(before) & BREAK_MASK != PREPEND
+
     cdef int write(self, const u8* old, u32 old_size, Rule rule, Draft* draft, Work* work) except -1 nogil:
         cdef const u8* new = rule.replacement if rule.matched else old
         cdef u32 size = strlen(<const char*>new) if rule.matched else old_size
@@ -198,6 +201,10 @@ cdef class LongestMap(Normalizer):
         for code in range(0x80, 1 << 16):
             size = write_char(spelt, code)
             self.inert[code] = not (protected.starts_with(spelt[0]) or rules.has_prefix(spelt, size))
+
+    def can_cut(self, str before, str after):
+        """The caller keeps the cut out of protected pieces."""
+        return self.rules.count == 0 and not self.squeeze and not self.dummy_suffix
 
     cdef inline Rule next_rule(self, const u8* text, u32 size, u32* new_size) noexcept nogil:
         cdef u32 id

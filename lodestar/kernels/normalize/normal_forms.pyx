@@ -198,6 +198,5 @@ cdef class NormalForm(Normalizer):
             align_by_position(text, &work.buffers[<int>CHANGES], draft)
         return 1
 
-    def is_stable(self, Py_UCS4 letter):
-        """Whether nothing that comes before the character can affect it, or what follows it."""
-        return not self.entries.get(letter) & UNSTABLE
+    def can_cut(self, str before, Py_UCS4 after):
+        return not self.entries.get(after) & UNSTABLE

@@ -28,6 +28,10 @@ cdef class Normalizer(Kernel):
         """Writes the new text and returns 1, or returns 0 if nothing changes. `text` is not empty."""
         return 0
 
+    def can_cut(self, str before, str after):
+        """Whether any text cut between two characters comes out the same, its second part `continued`."""
+        return False
+
 
 cdef int normalize(tuple steps, Text* text, Work* work) except -1 nogil:
     cdef Py_ssize_t index
@@ -42,12 +46,13 @@ cdef int normalize(tuple steps, Text* text, Work* work) except -1 nogil:
     return 0
 
 
-def normalize_all(tuple steps, list texts):
+def normalize_all(tuple steps, list texts, bint continued=False):
     cdef Scratch scratch = Scratch()
     cdef Text text
     results = []
     for source in texts:
         read_source(source_of(source), False, &scratch.work, &text)
+        text.continued = continued
         normalize(steps, &text, &scratch.work)
         results.append(text.data[:text.size].decode())
     return results
@@ -77,6 +82,9 @@ cdef class CharMap(Normalizer):
             self.single_bytes[index] = index if action == KEPT else NOT_ONE_BYTE
             if action >= REPLACED and self.sizes[action - REPLACED] == 1:
                 self.single_bytes[index] = self.replacements[action - REPLACED][0]
+
+    def can_cut(self, str before, str after):
+        return True
 
     cdef int apply(self, Text* text, Draft* draft, Work* work) except -1 nogil:
         require_anchor(text)
@@ -122,6 +130,9 @@ cdef class CharMap(Normalizer):
 cdef class Alphabet(Normalizer):
     """Spells each byte in the byte-level alphabet."""
 
+    def can_cut(self, str before, str after):
+        return True
+
     cdef int apply(self, Text* text, Draft* draft, Work* work) except -1 nogil:
         require_anchor(text)
         write_alphabet(text, 0, text.size, draft)
@@ -135,8 +146,12 @@ cdef class Strip(Normalizer):
     def __init__(self, bint left, bint right):
         self.left, self.right = left, right
 
+    def can_cut(self, str before, str after):
+        cdef bytes spelt = before.encode() + bytes(4)
+        return skip_white_space(spelt, 0, len(spelt) - 4) == 0
+
     cdef int apply(self, Text* text, Draft* draft, Work* work) except -1 nogil:
-        cdef u32 start = skip_white_space(text.data, 0, text.size) if self.left else 0
+        cdef u32 start = skip_white_space(text.data, 0, text.size) if self.left and not text.continued else 0
         cdef u32 end = skip_white_space_back(text.data, start, text.size) if self.right else text.size
         if end - start == text.size:
             return 0
@@ -153,6 +168,9 @@ cdef class Prepend(Normalizer):
 
     def __init__(self, str prefix):
         self.prefix = Literal(prefix)
+
+    def can_cut(self, str before, str after):
+        return self.prefix.size > 0
 
     cdef int apply(self, Text* text, Draft* draft, Work* work) except -1 nogil:
         if text.continued:
@@ -190,6 +208,9 @@ cdef class Replace(Normalizer):
         if isinstance(pattern, Literal) and (<Literal>pattern).size == 1 and self.content.size <= 4:
             self.old_byte = (<Literal>pattern).data[0]
             self.packed = int.from_bytes(self.content.owner, "little")
+
+    def can_cut(self, str before, str after):
+        return self.pattern.can_cut(before, after)
 
     cdef int apply(self, Text* text, Draft* draft, Work* work) except -1 nogil:
         if self.old_byte >= 0:

@@ -17,11 +17,6 @@ from lodestar.kernels.core.utf8 cimport read_char
 from lodestar.kernels.core.work cimport BACKWARD_STATES, BLOCK, CLASSES, MARKS, Work, spend
 from lodestar.kernels.pretokenize.splitters cimport Splitter
 
-cpdef enum:
-    MAX_CLASSES = 64
-    MAX_BACKWARD_STATES = 128
-    MAX_FORWARD_STATES = 64
-
 cdef enum:
     # A character of several bytes has this plus its class in place of its first byte.
     LEAD = 0xC0
@@ -93,7 +88,7 @@ cdef inline u64 first_bits(u64 bits, size_t count) noexcept nogil:
 
 @cython.final
 cdef class Automaton(Splitter):
-    """From the `ScannerTables` of a chain, which must be within the three limits.
+    """From the `ScannerTables` of a chain, whose limits are those of these tables.
 
     Each backward state has a twin, which stands on the later bytes of a character. There the forward pass
     keeps its state and marks nothing.

@@ -11,16 +11,10 @@ LOWER: int
 GPT2: int
 LLAMA3: int
 O200K: int
-CLIP: int
 
 class Scanner(Pattern):
     def __init__(
-        self,
-        classes: CodeTable,
-        family: int,
-        max_digits: int = 3,
-        whole_tail: bool = False,
-        specials: bool = False,
+        self, classes: CodeTable, family: int, max_digits: int = 3, whole_tail: bool = False
     ) -> None: ...
 
 def uses_vectors() -> bool: ...

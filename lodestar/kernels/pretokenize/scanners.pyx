@@ -6,10 +6,9 @@ once, and hand whatever they cannot settle back to the rule.
 """
 
 cimport cython
-from libc.string cimport memcmp
 
 from lodestar.kernels.core.codetable cimport CodeTable
-from lodestar.kernels.core.memory cimport Buffer, append_span, reserve
+from lodestar.kernels.core.memory cimport Buffer, reserve
 from lodestar.kernels.core.patterns cimport Pattern
 from lodestar.kernels.core.primitives cimport (
     Masks, Span, classify, has_masks, highest_bit, likely, lowest_bit, u8, u32, u64
@@ -24,7 +23,6 @@ cpdef enum:
     GPT2
     LLAMA3
     O200K
-    CLIP
 
 # A character's class is one of the first four, and for o200k's word shapes any of the last two.
 cpdef enum:
@@ -75,23 +73,20 @@ cdef inline Span* write_pieces(Span* out, u32 base, u64 starts) noexcept nogil:
 @cython.final
 cdef class Scanner(Pattern):
     """`max_digits` bounds a number in the Llama-3 and o200k families. With `whole_tail`, white space at the
-    very end is one piece even if it holds a line break. `specials` are CLIP's leading literal alternatives.
+    very end is one piece even if it holds a line break.
     """
 
     cdef CodeTable classes
     cdef int family
     cdef u32 max_digits
-    cdef bint whole_tail, specials
+    cdef bint whole_tail
 
-    def __init__(self, CodeTable classes not None, int family, u32 max_digits=3, bint whole_tail=False,
-                 bint specials=False):
+    def __init__(self, CodeTable classes not None, int family, u32 max_digits=3, bint whole_tail=False):
         self.classes = classes
-        self.never_empty = True
+        self.never_empty = self.tiles = True
         self.family = family
         self.max_digits = max_digits
         self.whole_tail = whole_tail
-        self.specials = specials
-        self.tiles = family != CLIP
 
     cdef inline u32 class_at(self, const u8* text, u32 at, u32 end, u32* width) noexcept nogil:
         if at >= end:
@@ -182,24 +177,6 @@ cdef class Scanner(Pattern):
             at = upper_end
         return contraction_end(text, at, end, True) if at else self.wordless_end(text, start, end, kind)
 
-    cdef int find_clip(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
-        cdef u32 width, kind, at
-        while start < end:
-            kind = self.class_at(text, start, end, &width)
-            at = contraction_end(text, start, end, False)
-            if self.specials and text[start] == c"<":
-                if end - start >= 15 and memcmp(text + start, b"<|startoftext|>", 15) == 0:
-                    at += 15
-                elif end - start >= 13 and memcmp(text + start, b"<|endoftext|>", 13) == 0:
-                    at += 13
-            if at == start:
-                at = self.run_end(text, start + width, end, kind & (LETTER | OTHER))
-            if not kind & WHITE:
-                append_span(matches, start, at)
-            spend(work, at - start)
-            start = at
-        return 0
-
     cdef inline u64 masked_starts(self, const u8* text, u32 size, u32* doubt) noexcept nogil:
         """Bits for the pieces that start in the next 64 bytes, given that one starts at `text`.
 
@@ -243,8 +220,6 @@ cdef class Scanner(Pattern):
         return starts & ((2ULL << highest_bit(solid | 1)) - 2)
 
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
-        if self.family == CLIP:
-            return self.find_clip(text, start, end, matches, work)
         cdef u32 at, stop, doubt, base = 0
         cdef u32 scalar_until = 0 if VECTORS else end
         cdef u64 found, starts = 0

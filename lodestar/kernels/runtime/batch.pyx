@@ -123,6 +123,7 @@ cdef class Batch:
         cdef Rows rows
         cdef size_t index, before = 0
         cdef u64* out
+        reserve(&starts.buffer, (self.plan.count() + 1) * sizeof(u64))
         (<u64*>extend(&starts.buffer, sizeof(u64)))[0] = 0
         for rows in self.rows:
             out = <u64*>extend(&starts.buffer, rows.count() * sizeof(u64))
@@ -171,6 +172,7 @@ cdef class Batch:
         cdef size_t index, first = 0, unshared = 0
         cdef Rows rows = None
         cdef Share* share
+        reserve(&self.shares, (plan.characters // SHARE_CHARACTERS + 1) * sizeof(Share))
         for index in range(plan.count()):
             unshared += plan.cost(plan.part(index))
             if unshared < SHARE_CHARACTERS and index + 1 < plan.count():
@@ -184,6 +186,7 @@ cdef class Batch:
         if rows is not None and not plan.detailed:
             # Room for an id to every character. Pages that stay untouched cost nothing.
             reserve(&rows.columns.ids, min(sizeof(u32) * plan.characters, <size_t>FIRST_ROOM))
+            reserve(&rows.rows, plan.count() * sizeof(Row))
         return 0
 
     cdef int run(self, threads) except -1:

@@ -20,6 +20,8 @@ cdef class Workspace(Scratch):
     cdef Cache id_cache, token_cache
     # Where the thread's tokens wait to be finished.
     cdef Columns staged, spare
+    # Whether the pipeline stops before the model.
+    cdef bint only_counts
 
 
 @cython.final

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from lodestar.kernels.models.model import Model
 from lodestar.kernels.normalize.normalizers import Normalizer
 from lodestar.kernels.pretokenize.added import AddedTokens
@@ -19,3 +21,4 @@ class Pipeline:
         cuts_pieces: bool,
         workspaces: list[Workspace],
     ) -> None: ...
+    def count_pieces(self, texts: Iterable[str]) -> int: ...

@@ -8,14 +8,14 @@ cimport cython
 
 from lodestar.kernels.core.memory cimport append, append_span, append_u32, reserve, span_count
 from lodestar.kernels.core.primitives cimport NONE, likely
-from lodestar.kernels.core.text cimport read_source, require_anchor
+from lodestar.kernels.core.text cimport read_source, require_anchor, source_of
 from lodestar.kernels.core.work cimport (
     BLOCK, CUTS, NORMALIZED_SEGMENTS, PIECES, PLAIN, RAW_SEGMENTS, TOKENS, spend
 )
 from lodestar.kernels.models.cache cimport add_pieces, clear, fill_gaps, find_seeds, unpack
 from lodestar.kernels.models.model cimport Token
 from lodestar.kernels.normalize.normalizers cimport normalize
-from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, keep_first, release_columns
+from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, count_of, keep_first, release_columns
 from lodestar.kernels.core.vocabulary cimport Name
 from lodestar.kernels.pretokenize.added cimport Segment
 from lodestar.kernels.pretokenize.splitters cimport split
@@ -82,6 +82,17 @@ cdef class Pipeline:
         self.normalizers, self.splitters, self.model = normalizers, splitters, model
         self.always_tracked, self.needs_anchor, self.workspaces = always_tracked, needs_anchor, workspaces
         self.cuts_pieces = cuts_pieces and model.cuts
+
+    def count_pieces(self, texts):
+        """Runs the stages before the model, and counts what they make."""
+        cdef Workspace space = Workspace()
+        cdef size_t count = 0
+        cdef Output out
+        out.tokens, space.only_counts = &space.staged, True
+        for text in texts:
+            self.run(source_of(text), &out, space)
+            count += out.next_word
+        return count + count_of(out.tokens)
 
     cdef Workspace borrow(self):
         # The GIL makes this atomic. With no lock and no standing threads, a forked child can simply go on.
@@ -162,6 +173,9 @@ cdef class Pipeline:
         append_span(pieces, place.start, place.end)
         pieces = split(self.splitters, &text, pieces, work)
 
+        if space.only_counts:
+            out.next_word += span_count(pieces)
+            return 0
         # Dropout couples all the merges of a piece, so it must see pieces whole.
         if not self.cuts_pieces or work.sampling.process != PLAIN:
             return self.run_model(&text, pieces, True, out, space)

@@ -165,7 +165,8 @@ cdef class Plan:
         cdef size_t length = part.source.length
         cdef bint keeps_tail = self.finisher.cuts_left
         cdef size_t sought = length - reach if keeps_tail else reach
-        cut = self.cutter.cut_after(self.long_texts[part.text], sought, self.detailed)
+        # A tail is only kept without offsets, and those of a head never depend on what follows.
+        cut = self.cutter.cut_after(self.long_texts[part.text], sought, False)
         if cut is None:
             return False
         end[0] = slice_of(part.source, cut[0], length) if keeps_tail else slice_of(part.source, 0, cut[0])
