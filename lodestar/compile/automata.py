@@ -3,7 +3,9 @@
 from functools import lru_cache
 
 from lodestar import regex, spec
+from lodestar.compile.chains import splits_of
 from lodestar.compile.patterns import AUTOMATON, PROVED_SCANNER, SCANNERS
+from lodestar.compile.splitters import CHAINABLE
 from lodestar.kernels.pretokenize import splitters as steps
 from lodestar.kernels.pretokenize.automaton import Automaton
 from lodestar.regex import NotCompiled as NotCompiled
@@ -13,21 +15,10 @@ _PROBE = "It's I'M aB 12345 a/b.\n/ x\u0301y  \n  漢字a  \n "
 
 
 def automaton_of(chain: tuple[spec.PreTokenizer, ...]) -> regex.Automaton:
-    """For Split, Digits, Punctuation and CharDelimiterSplit. Raises `NotCompiled`."""
-    return regex.automaton_of(map(_as_split, chain))
-
-
-def _as_split(splitter: spec.PreTokenizer) -> regex.Split:
-    match splitter:
-        case spec.Split(pattern, behavior, invert):
-            return regex.Split(pattern.text, pattern.syntax, behavior, invert)
-        case spec.Digits(individual):
-            return regex.Split(r"\p{numeric}", "pinned", "Isolated" if individual else "Contiguous", False)
-        case spec.Punctuation(behavior):
-            return regex.Split(r"\p{punctuation}", "pinned", behavior, False)
-        case spec.CharDelimiterSplit(delimiter):
-            return regex.Split(delimiter, "literal", "Removed", False)
-    raise NotCompiled(type(splitter).__name__)
+    """Raises `NotCompiled` unless every pre-tokenizer only splits, by a regular pattern."""
+    if not all(isinstance(splitter, CHAINABLE) for splitter in chain):
+        raise NotCompiled("a pre-tokenizer that is no pattern")
+    return regex.automaton_of(split for splitter in chain for split in splits_of(splitter) or ())
 
 
 def is_safe_cut(chain: tuple[spec.PreTokenizer, ...], before: str, after: str) -> bool:

@@ -50,9 +50,10 @@ def build_cutter(stages: Stages, raw_tokens: AddedTokens, normalized_tokens: Add
     if max(raw_tokens.longest, normalized_tokens.longest) > LONGEST_ADDED_TOKEN:
         return None
     # Bytes that spell an affix reach past their piece, and tokenizers counts their offsets in the whole text.
-    falls_back = isinstance(model, spec.BPE) and model.byte_fallback
-    if falls_back and any(
-        getattr(model, name) for name in ("continuing_subword_prefix", "end_of_word_suffix")
+    if (
+        isinstance(model, spec.BPE)
+        and model.byte_fallback
+        and (model.continuing_subword_prefix or model.end_of_word_suffix)
     ):
         return None
     if not stages.passes and not isinstance(stages.model, Merging):

@@ -23,7 +23,7 @@ _BEHAVIORS = {
     "Contiguous": steps.CONTIGUOUS,
 }
 _PREFIXINGS = {"never": steps.NEVER, "first": steps.FIRST, "always": steps.ALWAYS}
-_CHAINABLE = (spec.Split, spec.Digits, spec.Punctuation, spec.CharDelimiterSplit)
+CHAINABLE = (spec.Split, spec.Digits, spec.Punctuation, spec.CharDelimiterSplit)
 
 
 class Pass:
@@ -39,7 +39,7 @@ def build_passes(splitters: Chain) -> list[Pass]:
     """The passes of a whole pre-tokenizer."""
     simple = [each for splitter in splitters for each in _simple_parts(splitter)]
     passes = []
-    for is_chainable, group in groupby(simple, lambda each: isinstance(each, _CHAINABLE)):
+    for is_chainable, group in groupby(simple, lambda each: isinstance(each, CHAINABLE)):
         chain = tuple(group)
         fused = _compiled(chain) if is_chainable and len(chain) > 1 else None
         passes += [fused] if isinstance(fused, Pass) else map(_alone, chain)

@@ -1,4 +1,4 @@
-"""The tables against Oniguruma."""
+"""The tables, and the kernel that runs them, against Oniguruma."""
 
 from random import Random
 
@@ -6,6 +6,8 @@ import pytest
 
 from lodestar import InvalidTokenizerError
 from lodestar.compile.oniguruma import Expression
+from lodestar.kernels.pretokenize.automaton import Automaton
+from lodestar.kernels.pretokenize.splitters import split_text
 from lodestar.regex import (
     CONTINUE,
     DROPPED,
@@ -26,8 +28,25 @@ from .splitting import backtrack, scan
 
 def assert_splits_as_oniguruma(chain, texts):
     tables = scanner_tables(automaton_of(chain))
-    for text in texts:
-        assert scan(tables, text) == backtrack(chain, text), (chain, text)
+    kernel = Automaton(tables)
+    for text in filter(None, texts):
+        spans = backtrack(chain, text)
+        assert scan(tables, text) == spans, (chain, text)
+        assert split_text(kernel, text) == [text[start:end] for start, end in spans], (chain, text)
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_the_kernel_is_right_across_its_lanes_and_blocks(name):
+    """A lane guesses its first state, and runs of digits or spaces make it guess wrong."""
+    random = Random(3)
+    atoms = [*random_texts(random, 200), "1" * 100, " " * 100, "\n" * 30, "漢" * 50, "A" * 40]
+    kernel = Automaton(scanner_tables(automaton_of(CHAINS[name])))
+    parts = ["".join(random.choices(atoms, k=count)) for count in range(5, 150, 5)]
+    assert_splits_as_oniguruma(CHAINS[name], parts)
+    long = "".join(parts) * 5
+    assert split_text(kernel, long) == [
+        long[a:b] for a, b in scan(scanner_tables(automaton_of(CHAINS[name])), long)
+    ]
 
 
 @pytest.mark.parametrize("name", CHAINS)
@@ -40,7 +59,8 @@ def test_a_real_chain_is_right_on_every_transition(name):
 def test_a_generated_chain_is_right_on_every_transition(exotic):
     random = Random(2)
     for chain, automaton in chains(random, 100, exotic=exotic):
-        assert_splits_as_oniguruma(chain, covering_texts(automaton) + random_texts(random, 30))
+        short = random_texts(random, 30)
+        assert_splits_as_oniguruma(chain, [*covering_texts(automaton), *short, "".join(short)])
 
 
 @pytest.mark.parametrize("invert", [False, True])

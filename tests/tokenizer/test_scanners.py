@@ -1,22 +1,23 @@
-"""Each dedicated scanner against Oniguruma running the same pattern."""
+"""The hand-written scanners against Oniguruma, and how one is chosen."""
 
 import os
 import random
+import string
 import subprocess
 import sys
 
 import pytest
 
-from lodestar.compile import patterns
-from lodestar.compile.added import AddedVocabulary
+from lodestar import spec
+from lodestar.compile import automata, patterns
 from lodestar.compile.oniguruma import Expression
+from lodestar.compile.splitters import build_passes
 from lodestar.kernels.core.patterns import Oniguruma
-from lodestar.kernels.models.model import Passthrough
-from lodestar.kernels.postprocess.finishing import Finisher
-from lodestar.kernels.pretokenize.splitters import REMOVED, Split
-from lodestar.kernels.runtime.engine import Engine
-from lodestar.kernels.runtime.pipeline import Pipeline
+from lodestar.kernels.pretokenize.splitters import REMOVED, Split, split_text
+from lodestar.regex import covering_texts, difference
 from lodestar.regex.translation import translate
+
+each_scanner = pytest.mark.parametrize("pattern", patterns.SCANNERS, ids=range(len(patterns.SCANNERS)))
 
 PLAIN = ["a", "word", "Word", "WORD", " ", " ", " ", "  ", "\n", "\t", "1", "123", ".", "(", "/", "é", "в"]
 AWKWARD = [
@@ -35,33 +36,43 @@ def texts():
     yield "".join(choose.choices(PLAIN * 8 + AWKWARD, k=20_000))
 
 
-def pieces(pattern, text_list):
-    none = AddedVocabulary().matcher(normalized=False, ignore_special=False, name="")
-    steps = (Split(pattern, REMOVED, invert=True),)
-    pipeline = Pipeline(
-        none,
-        (),
-        none,
-        steps,
-        Passthrough(),
-        always_tracked=False,
-        needs_anchor=False,
-        cuts_pieces=False,
-        workspaces=[],
-    )
-    engine = Engine(pipeline, Finisher())
-    return [encoding.tokens for encoding in engine.encode_batch(text_list, False, False, None)]
+def automaton(pattern):
+    return automata.automaton_of((spec.Split(pattern, "Isolated", False),))
 
 
-@pytest.mark.parametrize("pattern", patterns.DEDICATED_TIKTOKEN, ids=range(len(patterns.DEDICATED_TIKTOKEN)))
+@each_scanner
 def test_a_scanner_finds_what_oniguruma_finds(pattern):
-    engine = Oniguruma(
-        Expression(pattern if pattern in patterns.DEDICATED else translate(pattern), "pattern")
-    )
-    samples = list(texts())
-    found = pieces(patterns.DEDICATED_TIKTOKEN[pattern](), samples)
-    for text, ours, theirs in zip(samples, found, pieces(engine, samples), strict=True):
-        assert ours == theirs, text
+    expression = pattern.text if pattern.syntax == "oniguruma" else translate(pattern.text)
+    oniguruma = Split(Oniguruma(Expression(expression, "pattern")), REMOVED, invert=True)
+    scanner = Split(patterns.SCANNERS[pattern](), REMOVED, invert=True)
+    for text in [*texts(), *covering_texts(automaton(pattern))]:
+        assert split_text(scanner, text) == split_text(oniguruma, text), text
+
+
+@pytest.mark.parametrize("spelling", patterns.SPELLINGS, ids=range(len(patterns.SPELLINGS)))
+def test_a_spelling_that_skips_its_proof_has_one(spelling):
+    assert difference(automaton(spelling), automaton(patterns.SPELLINGS[spelling])) is None
+
+
+@each_scanner
+def test_a_scanner_can_be_cut_between_a_letter_and_a_space(pattern):
+    assert all(automaton(pattern).is_safe_cut(letter, " ") for letter in string.ascii_letters)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "engine"),
+    [
+        (patterns.GPT2, patterns.SCANNER),
+        (patterns.GPT2.replace("'s|'t", "'[ts]").replace(r"\p{L}+", r"\p{L}\p{L}*"), patterns.PROVED_SCANNER),
+        # It splits the probe as the scanner does, so only the proof tells them apart.
+        (patterns.GPT2.replace("|'ve", ""), patterns.AUTOMATON),
+        (r"(a)\1", patterns.ONIGURUMA),
+    ],
+    ids=["same", "respelled", "nearly", "irregular"],
+)
+def test_an_engine_is_chosen_by_what_a_pattern_means(pattern, engine):
+    (only,) = build_passes((spec.Split(spec.Pattern(pattern, "oniguruma"), "Isolated", False),))
+    assert only.engine.partition(", because")[0] == engine
 
 
 def test_the_portable_path_can_be_chosen():

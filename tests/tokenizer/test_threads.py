@@ -12,7 +12,7 @@ from lodestar import LodestarError, Sampler
 from lodestar.kernels.core.memory import allocations
 from lodestar_harness.inputs.generators import join
 from lodestar_harness.inputs.randomness import Random
-from tokenizer.pipelines import fields, small
+from tokenizer.pipelines import NEVER, fields, small, with_parts
 
 MODELS = ["bytelevel.json", "wordpiece.json", "unigram.json", "prepend.json", "bpe.model", "unigram.model"]
 
@@ -145,7 +145,8 @@ def test_an_interrupt_ends_a_batch_that_would_take_hours(threads, length):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_allocations_do_not_grow_with_the_number_of_tokens(name, texts):
-    tokenizer = small(name)
+    # Each part of a cut text may add a few, as the threads happen to meet.
+    tokenizer = with_parts(small(name), NEVER)
 
     def count(call):
         call()
