@@ -23,7 +23,7 @@ from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.models.formats.base import from_byte_level
 from lodestar_harness.proof.merges import NoArgumentError
 from lodestar_harness.proof.reading import Reading, Readings
-from lodestar_harness.proof.stages import answer_stages
+from lodestar_harness.proof.stages import answer_stages, argue
 from lodestar_harness.protocol import failed
 from lodestar_harness.report.model import Proof
 from lodestar_harness.report.proofs import proof_lines
@@ -110,7 +110,8 @@ def trial(number, seed, loader, folder, real):
         readings.extend(Reading(side.model) for side in sides)
     except NoArgumentError as error:
         return result._replace(detail=str(error)) if readings else None
-    stages = answer_stages(Readings(*readings), Comparison(*sides))
+    files = Readings(*readings)
+    stages = answer_stages(argue(files), files, Comparison(*sides))
     if unproved := [stage for stage in stages if stage.answer != "proved equal"]:
         answer = "witness" if any(stage.witness for stage in unproved) else "unknown"
         return result._replace(

@@ -17,7 +17,7 @@ from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import Subject, read_subject
 from lodestar_harness.diff.tally import Tally
-from lodestar_harness.diff.two_files import check_differences, held_against, spot_check
+from lodestar_harness.diff.two_files import check_differences, held_against, spot_check, tables_of_refused
 from lodestar_harness.diff.waivers import Waiver, read_waivers
 from lodestar_harness.diff.waiving import replay_waiver, waiver_check
 from lodestar_harness.inputs.texts import read_documents, total_bytes
@@ -54,6 +54,7 @@ def run_diff(sides: Sides, settings: Settings) -> Report:
 def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Settings) -> Report:
     if failed(loaded):
         checks = [_refusal(sides, loaded, settings)]
+        checks[0].proof = tables_of_refused(sides)
     else:
         subject = read_subject(sides.model, sides.other)
         entries = read_waivers(settings.waivers, subject.lexicon) if settings.waivers else []

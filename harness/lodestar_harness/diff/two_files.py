@@ -1,12 +1,18 @@
 """Where the search meets the proof of two files."""
 
+from contextlib import suppress
+
 import msgspec
 
+from lodestar import LodestarError
 from lodestar_harness.diff.searcher import Searcher
+from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import Subject
+from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.generators import generate
 from lodestar_harness.inputs.probes import read_probes
 from lodestar_harness.packaged import CORPORA
+from lodestar_harness.proof.unread import compare_listings
 from lodestar_harness.protocol import decoding_of
 from lodestar_harness.report.model import Finding, Proof
 
@@ -23,6 +29,14 @@ def check_differences(searcher: Searcher, subject: Subject, proof: Proof) -> Non
         searcher.check(decoding_of([number]) for number in changed[:_MOST_DECODED])
         # So that a proof is never taken without both sides having answered.
         searcher.check([{"op": "encode", "text": "The North Star"}])
+
+
+def tables_of_refused(sides: Sides) -> Proof | None:
+    """Where the candidate refuses a file of its own, its tables are still shown if they can be read."""
+    if sides.other:
+        with suppress(CannotRunError, LodestarError):
+            return compare_listings(sides.model, sides.other, "the candidate refuses its file")
+    return None
 
 
 def spot_check(searcher: Searcher, subject: Subject, seed: int) -> None:

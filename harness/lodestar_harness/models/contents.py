@@ -1,6 +1,6 @@
 """What the harness reads from a model's file, whatever its format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,6 +41,16 @@ class Outline(NamedTuple):
     tokens: dict[int, str]
     parts: frozenset[str]
     """The stages and settings that the model has, named as in tokenizer.json: "normalizer", "padding"."""
+
+
+class Listing(NamedTuple):
+    """The tables of a file, with its tokens spelt as a tokenizer.json would."""
+
+    ids: Mapping[str, int]
+    texts: Mapping[int, str]
+    """What each id stands for."""
+    merges: Sequence[Sequence[str]] | None
+    scores: Mapping[str, float]
 
 
 class MergeList(NamedTuple):

@@ -18,6 +18,13 @@ class Argument:
     """Whole calls that may be witnesses, where more than a bare text is needed."""
     blames: Callable[[list[int], list[int]], bool] | None = None
     """Whether two lists of ids that differ do so by this stage, where that needs telling."""
+    only_ids: bool = False
+    """Whether the proof leaves room for other fields to differ, such as offsets or word ids."""
+
+
+def for_ids_only(reason: str) -> Argument:
+    """A proof after which the other fields still need the whole search."""
+    return Argument(True, reason, only_ids=True)
 
 
 IDENTICAL = Argument(True, "the same in both")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lodestar import spec
-from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.reading import Readings
 from lodestar_harness.protocol import Request
 
@@ -57,11 +57,11 @@ def compare_templates(files: Readings) -> Argument:
     if files.one.pipeline.post_processors == files.other.pipeline.post_processors:
         return IDENTICAL
     if _framers(files.one.pipeline) == _framers(files.other.pipeline):
-        return Argument(True, "they differ only in what they do to offsets")
+        return for_ids_only("they differ only in what they do to offsets")
     one, other = layouts_of(files.one.pipeline), layouts_of(files.other.pipeline)
     takes_pairs = files.one.format.has_settings and files.other.format.has_settings
     if one and other and one.single == other.single and (one.pair == other.pair or not takes_pairs):
-        return Argument(True, "they put the same ids in the same places")
+        return for_ids_only("they put the same ids in the same places")
     singles: list[Request] = [{"op": "encode", "text": text} for text in _TEXTS]
     pairs: list[Request] = [{"op": "encode", "text": text, "pair": "b 1"} for text in _TEXTS]
     reason = (
@@ -76,7 +76,7 @@ def compare_limits(files: Readings) -> Argument:
     if (one.truncation, one.padding) == (other.truncation, other.padding):
         return IDENTICAL
     if one.truncation == other.truncation and _padding_of_ids(one) == _padding_of_ids(other):
-        return Argument(True, "they pad with the same id, to the same length")
+        return for_ids_only("they pad with the same id, to the same length")
     longest = max((each.truncation.max_length for each in (one, other) if each.truncation), default=0)
     long = "a b 1 c . " * min(longest + 1, _LONGEST_TRIED)
     requests: list[Request] = [{"op": "encode", "text": text} for text in (*_TEXTS, long)]

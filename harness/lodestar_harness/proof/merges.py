@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from lodestar import spec
@@ -19,6 +19,7 @@ Symbols = tuple[str, ...]
 _NO_MERGE = float("inf")
 # Finding a token's last merge takes time that is quadratic in its length.
 _MOST_STEPS = 100_000_000
+_MOST_WAYS = 100
 
 
 class NoArgumentError(Exception):
@@ -109,14 +110,23 @@ class MergeTable:
         return parts, last
 
     @cached_property
+    def symbols(self) -> set[str]:
+        """All that a piece can start as."""
+        return {*self.characters, *self.stand_ins}
+
+    @cached_property
     def live(self) -> Live:
-        """Works up from the symbols: a merge can fire only as the last on two spellings of its halves."""
+        """For any piece."""
+        return self.live_from(self.symbols)
+
+    def live_from(self, starts: set[str]) -> Live:
+        """Works up from these tokens: a merge can fire only as the last on two spellings of its halves."""
         uses: dict[str, list[Pair]] = defaultdict(list)
         for pair in self.ranks:
             for half in set(pair):
                 uses[half].append(pair)
         live, tried, steps = Live({}, {}), set(), 0
-        queue: list[tuple[str, Symbols]] = [(each, (each,)) for each in {*self.characters, *self.stand_ins}]
+        queue: list[tuple[str, Symbols]] = [(each, (each,)) for each in starts]
         for token, spelling in queue:
             live.spellings.setdefault(token, []).append(spelling)
             for left, right in uses.get(token, ()):
@@ -155,10 +165,8 @@ class MergeTable:
 
     def can_make(self, *tokens: str) -> bool:
         """False only if merging never leaves these tokens side by side."""
-        joined: list[Symbols] = [()]
-        for token in tokens:
-            joined = [start + spelling for start in joined for spelling in self.live.spellings.get(token, ())]
-        return any(map(self.can_meet, joined))
+        ways = product(*(self.live.spellings.get(token, ()) for token in tokens))
+        return any(count > _MOST_WAYS or self.can_meet(sum(way, ())) for count, way in enumerate(ways))
 
     def can_give(self, token: str) -> bool:
         """False only if no text has this token among its ids."""

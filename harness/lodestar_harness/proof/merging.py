@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, product
+from dataclasses import replace
+from functools import reduce
+from itertools import chain, groupby, product, takewhile
+from operator import eq
 
 from lodestar_harness.proof.argument import IDENTICAL, Argument
 from lodestar_harness.proof.merges import MergeTable, Pair
@@ -111,16 +114,43 @@ def _clashes(moved: list[set[Pair]], live: list[Pair], one: MergeTable, other: M
                     yield one.merged((token, rival[1]))
 
 
+def _window(one: MergeTable, other: MergeTable) -> tuple[set[Pair], set[str]]:
+    """The merges from the first difference to the last, and the tokens that they can start from.
+
+    Those fire in one phase of their own. If a merge leads back to an earlier phase, all are taken.
+    """
+    ours, theirs = _levels(one.live.merges), _levels(other.live.merges)
+    start = _shared_levels(ours, theirs)
+    end = _shared_levels(ours[start:][::-1], theirs[start:][::-1])
+    before, after = set(chain(*ours[:start])), set(chain(*ours[len(ours) - end :]))
+    live, symbols = one.live.merges.keys() | other.live.merges.keys(), one.symbols | other.symbols
+    window = live - before - after
+    for earlier, later in ((before, window), (before | window, after)):
+        if not set(chain(*earlier)).isdisjoint(map(one.merged, later)):
+            return live, symbols & set(chain(*live))
+    return window, symbols.union(map(one.merged, before)) & set(chain(*window))
+
+
+def _shared_levels(ours: list[set[Pair]], theirs: list[set[Pair]]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, ours, theirs)))
+
+
 def _pairs_cut_apart(one: MergeTable, other: MergeTable) -> list[str] | None:
     """The tokens, and the joins of two, that the tables cut differently. None if they cannot all be tried."""
-    spellings = set()
-    for table in (one, other):
-        for token in {token for pair in table.live.merges for token in (*pair, table.merged(pair))}:
-            spellings.update(table.live.spellings[token])
-            if len(table.live.spellings[token]) > 1 or len(spellings) > _MOST_PAIRED:
-                return None
-    joins = (left + right for left, right in product([(), *sorted(spellings)], sorted(spellings)))
-    apart = [each for each in joins if one.run(each)[0] != other.run(each)[0]]
+    window, starts = _window(one, other)
+    if len(starts) > _MOST_PAIRED or len(window) > _MOST_PAIRED**2:
+        return None
+    ours, theirs = (
+        replace(table, ranks={pair: table.ranks[pair] for pair in window & table.live.merges.keys()})
+        for table in (one, other)
+    )
+    found = (runs for table in (ours, theirs) for runs in table.live_from(starts).spellings.values())
+    spellings = sorted(set(chain(*found)))
+    if len(spellings) > _MOST_PAIRED:
+        return None
+    joins = (left + right for left, right in product([(), *spellings], spellings))
     return [
-        one.text_of(each) or "".join(each) for each in apart if one.can_meet(each) or other.can_meet(each)
+        reduce(lambda left, right: one.merged((left, right)), each)
+        for each in joins
+        if ours.run(each)[0] != theirs.run(each)[0] and (one.can_make(*each) or other.can_make(*each))
     ]

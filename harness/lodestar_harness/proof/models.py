@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 from lodestar import spec
 from lodestar_harness.models.alphabets import BYTE_PIECES
-from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.merges import NoArgumentError, merges_by
 from lodestar_harness.proof.merging import compare_tables
 from lodestar_harness.proof.reach import Reach
@@ -23,7 +24,7 @@ def compare_vocabularies(files: Readings) -> Argument:
         return IDENTICAL
     changed = sorted({token for token, _ in one.items() ^ other.items()}, key=lambda each: (len(each), each))
     if not any(map(_can_give(files), changed)):
-        return Argument(True, f"no text gives the {counted(len(changed), 'token')} in which they differ")
+        return for_ids_only(f"no text gives the {counted(len(changed), 'token')} in which they differ")
     ours, theirs = ({ids[token] for token in changed if token in ids} for ids in (one, other))
     return Argument(
         False,
@@ -78,7 +79,7 @@ def compare_models(files: Readings) -> Argument:
         tokens = files.one.tokenizer.id_to_token, files.other.tokenizer.id_to_token
         return list(map(tokens[0], left)) != list(map(tokens[1], right))
 
-    return Argument(argument.proved, argument.reason, argument.leads, blames=cut_apart)
+    return argument if argument.proved else replace(argument, blames=cut_apart)
 
 
 def _lookups(files: Readings) -> Argument:
@@ -92,7 +93,7 @@ def _lookups(files: Readings) -> Argument:
         )
     if rescored := _rescored(one, other, files.reach):
         return Argument(False, "a token has another score", rescored)
-    return Argument(True, "the same settings" + " and scores" * isinstance(one, spec.Unigram))
+    return for_ids_only("the same settings" + " and scores" * isinstance(one, spec.Unigram))
 
 
 def _settings(reading: Reading) -> object:

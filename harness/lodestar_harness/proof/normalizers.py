@@ -18,7 +18,7 @@ from lodestar.tooling import (
 )
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks
-from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 
 Steps = tuple[spec.Normalizer, ...]
 
@@ -98,7 +98,7 @@ def compare_normalizers(one: Steps, other: Steps, *, alignments_count: bool) -> 
         return Argument(False, "the steps differ, and ids depend on how they align the text", leads)
     one, other = _joined(one), _joined(other)
     if _same_steps(one, other):
-        return Argument(True, "each step does the same")
+        return for_ids_only("each step does the same")
     (runs, others), (other_runs, other_others) = _runs(one), _runs(other)
     if not _same_steps(others, other_others):
         return Argument(False, "they differ in a step that looks at more than one character", leads)
@@ -107,7 +107,7 @@ def compare_normalizers(one: Steps, other: Steps, *, alignments_count: bool) -> 
             apart = _rewritten_apart(run, other_run)
             if (first := next(apart, None)) is not None:
                 return Argument(False, "they rewrite a character differently", chain([first], apart, leads))
-    return Argument(True, "they rewrite every character alike")
+    return for_ids_only("they rewrite every character alike")
 
 
 def _same_steps(one: Sequence[spec.Normalizer], other: Sequence[spec.Normalizer]) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain, pairwise
 
 from lodestar.tooling import Automaton, Disputes, NotCompiled, automaton_of, difference
-from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.merges import MergeTable, NoArgumentError, merges_by
 from lodestar_harness.proof.reach import CONTINUATIONS, bytes_of, whole_characters
 from lodestar_harness.proof.reading import Readings
@@ -18,13 +18,13 @@ _LONGEST_CHARACTER = 4
 def compare_pieces(files: Readings) -> Argument:
     """Chains are compared by their automata. The steps between them must be the same."""
     one, other = files.one.splitting, files.other.splitting
+    entries = chain(files.one.ids, files.other.ids)
+    if files.erratic and one.steps != other.steps:
+        return Argument(False, "the steps differ, after a normalizer that may insert at the start", entries)
     if (one.chains, one.others) == (other.chains, other.others):
         return IDENTICAL
     if (one.chains, one.frame) == (other.chains, other.frame):
         return Argument(True, "their patterns differ only in spelling")
-    entries = chain(files.one.ids, files.other.ids)
-    if files.erratic:
-        return Argument(False, "the steps differ, after a normalizer that may insert at the start", entries)
     if one.frame != other.frame:
         return Argument(False, "they differ in a step that no automaton covers", entries)
     places = [place for place, each in enumerate(one.chains) if each != other.chains[place]]
@@ -42,7 +42,7 @@ def compare_pieces(files: Readings) -> Argument:
         and rest in ([], [Spelling.BYTES])
         and _never_spanned(disputes, files, bool(rest))
     ):
-        return Argument(True, "they split differently, but only where no merge can join the two sides")
+        return for_ids_only("they split differently, but only where no merge can join the two sides")
     leads = chain(disputes.examples, _spanning(disputes, map(likely_text(files.one), entries)))
     return Argument(False, f"they split {disputes.examples[0]!r} differently", leads)
 

@@ -25,6 +25,8 @@ class Splitting:
     """`chains[0]`, `others[0]`, `chains[1]` and so on, in turn. A chain may be empty."""
 
     def __init__(self, pre_tokenizers: tuple[spec.PreTokenizer, ...]) -> None:
+        self.steps = list(map(_unspelt, pre_tokenizers))
+        """As the file has them, but for the spelling of patterns."""
         self.chains: list[Chain] = [()]
         self.others: list[Other] = []
         for step in chain.from_iterable(map(_parts, pre_tokenizers)):
@@ -37,12 +39,7 @@ class Splitting:
     @property
     def frame(self) -> list[object]:
         """The same for two splittings that can differ only in their chains."""
-        return [
-            (shape_of(step.pattern.text, step.pattern.syntax), step.behavior, step.invert)
-            if isinstance(step, spec.Split)
-            else step
-            for step in self.others
-        ]
+        return list(map(_unspelt, self.others))
 
     @property
     def marks_first_piece(self) -> bool:
@@ -50,6 +47,12 @@ class Splitting:
         return any(
             isinstance(step, spec.Metaspace) and step.prepend_scheme == "first" for step in self.others
         )
+
+
+def _unspelt(step: Other) -> object:
+    if isinstance(step, spec.Split):
+        return shape_of(step.pattern.text, step.pattern.syntax), step.behavior, step.invert
+    return step.replace(trim_offsets=False) if isinstance(step, spec.ByteLevel) else step
 
 
 def _parts(step: spec.PreTokenizer) -> Iterator[SplitStep | Other]:

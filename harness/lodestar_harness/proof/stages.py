@@ -6,19 +6,17 @@ from typing import NamedTuple
 from lodestar_harness.adapters.environments import is_library, library_and_version, oracle_for
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.side import Side
-from lodestar_harness.models.formats import format_for
-from lodestar_harness.models.reading import read_lexicon
 from lodestar_harness.proof import tables
 from lodestar_harness.proof.added import compare_added_tokens
-from lodestar_harness.proof.argument import Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument
 from lodestar_harness.proof.framing import compare_limits, compare_templates
 from lodestar_harness.proof.merges import NoArgumentError
 from lodestar_harness.proof.models import compare_models, compare_vocabularies
 from lodestar_harness.proof.normalizers import compare_normalizers
 from lodestar_harness.proof.pieces import compare_pieces
 from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.proof.unread import compare_listings
 from lodestar_harness.proof.witnesses import find_witness
-from lodestar_harness.protocol import Model
 from lodestar_harness.report.model import Changes, Proof, StageAnswer
 
 
@@ -61,19 +59,22 @@ def compare_files(comparison: Comparison) -> Proof:
     try:
         files = Readings(*(Reading(side.model) for side in sides))
     except NoArgumentError as error:
-        changes = tables.token_changes(*(_listed_ids(side.model) for side in sides))
-        reason = "only its table can be compared"
-        return Proof([StageAnswer("vocabulary", "unknown", reason, changes=changes)], obstacle=str(error))
+        return compare_listings(sides[0].model, sides[1].model, str(error), comparison)
     strangers = [side.tokenizer.name for side in sides if not _is_reference(side)]
     obstacle = f"{strangers[0]} is not the pinned reference of its file" if strangers else ""
     one, other = files.one.pipeline, files.other.pipeline
-    same_otherwise = (one.post_processors, one.decoders) == (other.post_processors, other.decoders)
-    return Proof(answer_stages(files, comparison), obstacle, same_otherwise)
+    arguments = argue(files)
+    same_otherwise = not any(each.only_ids for each in arguments) and one.decoders == other.decoders
+    return Proof(answer_stages(arguments, files, comparison), obstacle, same_otherwise)
 
 
-def answer_stages(files: Readings, comparison: Comparison) -> list[StageAnswer]:
-    """The arguments first, and then a witness for each stage that is not proved."""
-    arguments = [stage.argue(files) for stage in STAGES]
+def argue(files: Readings) -> list[Argument]:
+    """One for each stage. No tokenizer is asked."""
+    return [stage.argue(files) for stage in STAGES]
+
+
+def answer_stages(arguments: list[Argument], files: Readings, comparison: Comparison) -> list[StageAnswer]:
+    """Seeks a witness for each stage that is not proved."""
     unproved = {stage.fields for stage, each in zip(STAGES, arguments, strict=True) if not each.proved}
     answers = []
     for stage, argument in zip(STAGES, arguments, strict=True):
@@ -81,6 +82,9 @@ def answer_stages(files: Readings, comparison: Comparison) -> list[StageAnswer]:
         if not argument.proved:
             answer.witness = find_witness(argument, stage.fields, files, comparison, alone=len(unproved) == 1)
             answer.answer = "differs" if answer.witness else "unknown"
+            answer.reason += ", but no text was found whose ids differ by it" * (not answer.witness)
+        elif argument is IDENTICAL and answer.changes:
+            answer.reason = "the same, written in another way"
         answers.append(answer)
     return answers
 
@@ -88,8 +92,3 @@ def answer_stages(files: Readings, comparison: Comparison) -> list[StageAnswer]:
 def _is_reference(side: Side) -> bool:
     name = side.tokenizer.name
     return is_library(name) and "==".join(library_and_version(name)) == oracle_for(side.model)
-
-
-def _listed_ids(model: Model) -> dict[str, int]:
-    """As the harness reads them, for a file that Lodestar does not."""
-    return {token: id for id, token in format_for(model).outline(model, read_lexicon(model)).tokens.items()}

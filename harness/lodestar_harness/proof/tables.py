@@ -1,5 +1,6 @@
 """The differences between two files as a reviewer reads them, whether or not they change any id."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 
@@ -63,18 +64,42 @@ def model_changes(files: Readings) -> list[Changes]:
         return []
     changes = _listed("settings changed", _record_changes(one, other))
     if isinstance(one, spec.BPE) and isinstance(other, spec.BPE):
-        ours, theirs = (dict.fromkeys(map(" ".join, listed_merges(each))) for each in (one, other))
-        kept = [each for each in ours if each in theirs], [each for each in theirs if each in ours]
-        places = {merge: place for place, merge in enumerate(kept[1])}
-        moved = (
-            Change(each, str(at), str(places[each])) for at, each in enumerate(kept[0]) if places[each] != at
-        )
-        changes += _listed("merges added", (Change(each) for each in theirs if each not in ours))
-        changes += _listed("merges removed", (Change(each) for each in ours if each not in theirs))
-        changes += _listed("merges moved", moved)
-    before, after = scores_of(one), scores_of(other)
-    rescored = (token for token, score in before.items() if after.get(token, score) != score)
-    return changes + _listed("scores changed", (Change(t, str(before[t]), str(after[t])) for t in rescored))
+        changes += merge_changes(listed_merges(one), listed_merges(other))
+    return changes + score_changes(scores_of(one), scores_of(other))
+
+
+def merge_changes(one: Sequence[Sequence[str]], other: Sequence[Sequence[str]]) -> list[Changes]:
+    """Merges added and removed, and the fewest whose moving explains the new order, with their places."""
+    ours, theirs = ({" ".join(pair): place for place, pair in enumerate(each)} for each in (one, other))
+    shared = sorted(ours.keys() & theirs.keys(), key=ours.__getitem__)
+    stayed = _longest_rising([theirs[merge] for merge in shared])
+    moved = (merge for merge in shared if theirs[merge] not in stayed)
+    return [
+        *_listed("merges added", (Change(each) for each in theirs if each not in ours)),
+        *_listed("merges removed", (Change(each) for each in ours if each not in theirs)),
+        *_listed("merges moved", (Change(each, str(ours[each]), str(theirs[each])) for each in moved)),
+    ]
+
+
+def _longest_rising(numbers: list[int]) -> set[int]:
+    """Of distinct numbers, by patience sorting."""
+    ends: list[int] = []
+    before: dict[int, int | None] = {}
+    for number in numbers:
+        length = bisect_left(ends, number)
+        before[number] = ends[length - 1] if length else None
+        ends[length : length + 1] = [number]
+    rising, last = set(), ends[-1] if ends else None
+    while last is not None:
+        rising.add(last)
+        last = before[last]
+    return rising
+
+
+def score_changes(one: Mapping[str, float], other: Mapping[str, float]) -> list[Changes]:
+    """Of the tokens that both have a score for."""
+    rescored = (token for token, score in one.items() if other.get(token, score) != score)
+    return _listed("scores changed", (Change(each, str(one[each]), str(other[each])) for each in rescored))
 
 
 def template_changes(files: Readings) -> list[Changes]:

@@ -70,7 +70,7 @@ class Proof(Struct):
 
     stages: list[StageAnswer]
     obstacle: str = ""  # why there is no proof, whatever the stages say
-    same_otherwise: bool = False  # whether the post-processors and the decoders are identical too
+    same_otherwise: bool = False  # whether the stages leave no way for other fields, or decoding, to differ
 
     @property
     def proved(self) -> bool:

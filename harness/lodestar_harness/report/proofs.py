@@ -21,8 +21,7 @@ def conclusion(proof: Proof) -> str:
 def answer(stage: StageAnswer) -> str:
     """The answer, with its witness and its reason."""
     witness = f" on {describe(stage.witness)}" if stage.witness else ""
-    unlifted = ", and no text was found whose ids differ by it" * (stage.answer == "unknown")
-    return f"{stage.answer}{witness}: {escape(stage.reason)}{unlifted}"
+    return f"{stage.answer}{witness}: {escape(stage.reason)}"
 
 
 def change_list(changes: Changes, most: int) -> str:

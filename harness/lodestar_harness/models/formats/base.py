@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lodestar_harness.models.alphabets import BYTE_CHARACTERS
-from lodestar_harness.models.contents import Lexicon, Outline, Rules
+from lodestar_harness.models.contents import Lexicon, Listing, MergeList, Outline, Rules
 from lodestar_harness.protocol import FIELDS, Model, ModelSettings
 
 _FROM_BYTE_LEVEL = {ord(character): byte for byte, character in enumerate(BYTE_CHARACTERS)}
@@ -70,6 +70,14 @@ class Format(ABC):
     def outline(self, model: Model, lexicon: Lexicon) -> Outline:
         """What findings are described with."""
         return Outline(dict(enumerate(lexicon.entries)), self.parts)
+
+    def listing(self, model: Model, lexicon: Lexicon) -> Listing:
+        """What can be compared of a file that Lodestar does not read."""
+        ids = {token: id for id, token in self.outline(model, lexicon).tokens.items()}
+        texts, rules = dict(enumerate(lexicon.entries)), self.rules(model)
+        if isinstance(rules, MergeList):
+            return Listing(ids, texts, rules.pairs, {})
+        return Listing(ids, texts, None, {entry[0]: entry[1] for entry in rules.entries} if rules else {})
 
     def rules(self, model: Model) -> Rules | None:
         """What the laws of sampling follow from. None if the model has neither merges nor scores."""

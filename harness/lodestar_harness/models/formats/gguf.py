@@ -4,8 +4,8 @@ from pathlib import Path
 
 from lodestar.spec import PieceKind
 from lodestar.tooling import gguf_tables
-from lodestar_harness.models.contents import Lexicon, Outline
-from lodestar_harness.models.formats.base import Format, from_byte_level, spaced
+from lodestar_harness.models.contents import Lexicon, Listing, Outline
+from lodestar_harness.models.formats.base import Format, from_byte_level, merge_pairs, spaced
 from lodestar_harness.protocol import Model
 
 _FOUND_IN_TEXT = (PieceKind.UNKNOWN, PieceKind.CONTROL, PieceKind.USER_DEFINED)
@@ -46,10 +46,29 @@ class Gguf(Format):
     def outline(self, model: Model, lexicon: Lexicon) -> Outline:
         return Outline(dict(enumerate(_as_text(gguf_tables(model["path"]).tokens))), self.parts)
 
+    def listing(self, model: Model, lexicon: Lexicon) -> Listing:
+        tables = gguf_tables(model["path"])
+        tokens = _as_text(tables.tokens)
+        if tables.kind == "bert":
+            tokens = list(map(_as_word_piece, tokens, tables.types))
+        return Listing(
+            {token: id for id, token in enumerate(tokens)},
+            dict(enumerate(lexicon.entries)),
+            None if tables.merges is None else merge_pairs(_as_text(tables.merges)),
+            dict(zip(tokens, tables.scores, strict=True)) if any(tables.scores) else {},
+        )
+
+
+def _as_word_piece(token: str, kind: int) -> str:
+    """Where a WordPiece marks the tokens that go on with a word, the kind "bert" marks the others."""
+    if kind in _FOUND_IN_TEXT and not token.startswith("▁"):
+        return token
+    return token[1:] if token.startswith("▁") else token if _is_bracketed(token) else f"##{token}"
+
 
 def _as_text(tokens: list[str]) -> list[str]:
     return [token.encode(errors="ignore").decode() for token in tokens]
 
 
 def _is_bracketed(token: str) -> bool:
-    return token[0] + token[-1] in ("<>", "[]") and any(map(str.isalpha, token))
+    return token[:1] + token[-1:] in ("<>", "[]") and any(map(str.isalpha, token))
