@@ -8,6 +8,7 @@ import struct
 import sys
 from itertools import accumulate, count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from filelock import FileLock
 
 from lodestar import Tokenizer
 from lodestar_harness.adapters import environments
-from lodestar_harness.datasets import building, layouts, writing
+from lodestar_harness.datasets import building, layouts, streaming, writing
 from lodestar_harness.datasets.encoder import Encoder
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs import lines
@@ -311,6 +312,20 @@ def test_without_a_format_a_name_keeps_its_meaning(run):
     assert "--format megatron or --format raw" in run.errors
     assert run("decode", BPE, "--ids", "train.bin") == "a\n"
     assert "need --format" in run("encode", BPE, "a", "--verify", 1, status=2)
+
+
+def test_lines_that_may_be_json_are_not_taken_for_text_in_silence(build):
+    assert "give --field text" in build(text=save("part-0.gz", TEXTS))
+    assert "warning" not in build("--field", "text", text="part-0.gz", out="b/b")
+    assert "warning" not in build(text=save("c.txt", TEXTS), out="c/c")
+
+
+def test_a_log_gets_the_time_left_at_this_runs_own_speed(monkeypatch, capsys):
+    monkeypatch.setattr(streaming, "time", SimpleNamespace(monotonic=iter([0, 1, 31, 61, 62]).__next__))
+    with streaming.meter("Encoding", 10**9, logged=True) as advance:
+        for megabytes in (700, 50, 50, 1):
+            advance(megabytes * 10**6, megabytes * 10)
+    assert capsys.readouterr().err == "Encoding: 800 of 1,000 MB, 8,000 tokens, 0:02:00 left\n"
 
 
 def test_a_terminal_sees_bytes_tokens_and_the_time_left(build, monkeypatch):

@@ -1,6 +1,8 @@
 """Every form of a corpus gives the same documents, however it is cut."""
 
+import bz2
 import json
+import lzma
 import zipfile
 from pathlib import Path
 
@@ -65,8 +67,9 @@ def test_a_folder_gives_its_corpus_files_in_order_and_names_the_rest(capsys, tmp
         save(f"c[1]/{name}", texts)
     Path("c[1]/state.json").write_text("{}")
     Path("c[1]/README.md").write_text("About")
+    Path("c[1]/LICENSE.txt").write_text("Terms")
     assert read("c[1]") == read(f"file://{tmp_path}/c[1]") == ["a", "b", "c"]
-    assert "2 of the files in c[1] left out" in capsys.readouterr().err
+    assert "3 of the files in c[1] left out" in capsys.readouterr().err
     assert total_bytes(["c[1]"]) == total_bytes(["*/a.*", "**/*.parquet"])
 
 
@@ -94,6 +97,26 @@ def test_what_cannot_be_read_is_named(run):
     assert "row 2 is not UTF-8" in error(save("a.arrow", invalid))
     assert "matches no file" in error("*.jsonl")
     assert "Cannot read nowhere://a" in error("nowhere://a")
+
+
+@pytest.mark.parametrize(
+    ("pack", "problem"),
+    [
+        (lzma.compress, "xz"),
+        (bz2.compress, "bzip2"),
+        (lambda data: bz2.compress(data, 1), "bzip2"),
+        (lambda data: data.decode().encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_a_file_of_another_kind_is_refused_even_where_bad_rows_are_skipped(run, pack, problem):
+    Path("a").write_bytes(pack(json_lines(TEXTS)))
+    assert problem in run("encode", BPE, "--text", "a", "--skip-bad", status=2)
+
+
+def test_files_may_follow_the_option_as_a_shell_expands_a_glob(run):
+    output = run("encode", BPE, "--text", *(save(f"{name}.parquet", [name]) for name in "abc"))
+    assert [json.loads(line)["ids"] for line in output.splitlines()] == expected("abc")
+    assert "not both" in run("encode", BPE, "--text", "a.parquet", "b.parquet", "some words", status=2)
 
 
 def test_a_stream_can_skip_bad_rows_and_end_documents(run):

@@ -1,5 +1,6 @@
 """`lodestar encode`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -84,7 +85,10 @@ def encode(
     """Turn text into ids: the arguments, the files, or else standard input."""
     extras = _extras(extra or [], format is not None or is_numpy(Path(out or "")), eod)
     if texts and text:
-        raise CannotRunError("Give texts as arguments or files with --text, not both.")
+        # The shell turns `--text *.parquet` into one option and further arguments.
+        if len(text) > 1 or not all(map(os.path.exists, texts)):
+            raise CannotRunError("Give texts as arguments or files with --text, not both. Quote a glob.")
+        texts, text = None, [*text, *texts]
     encoding, threads = Encoding(special_tokens, specials_as_text, eod), threads or available_cores()
     if format is not None:
         from lodestar_harness.datasets.building import build_dataset

@@ -25,6 +25,7 @@ from lodestar_harness.datasets.streaming import meter
 from lodestar_harness.datasets.verifying import MOST_PROBLEMS, verify_shard
 from lodestar_harness.datasets.writing import last_checkpoint, skipped_rows, write_shard
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.inputs.texts import is_plain_text
 from lodestar_harness.processes import cluster, process_pool
 from lodestar_harness.protocol import Model
 from lodestar_harness.terminal import escape, progress
@@ -105,7 +106,7 @@ class _Run:
         shards = self._manifest.shards
         seen = dict.fromkeys(range(len(shards)), (0, 0))
         total = sum(part.size for shard in shards for part in shard.inputs)
-        with meter("Encoding", total) as advance:
+        with meter("Encoding", total, logged=True) as advance:
 
             def note(number: int, counts: Counts) -> None:
                 advance(counts.stored_bytes - seen[number][0], counts.tokens - seen[number][1])
@@ -228,13 +229,21 @@ def _summarize(names: Names, manifest: Manifest) -> None:
         _say(specials_warning(manifest.specials_in_text, names.settings.encoding))
 
 
+def _warn_of(planned: Manifest, scheduler: str | None) -> None:
+    if scheduler and len(planned.shards) == 1:
+        _say("note: there is one shard, so one worker has all the work. Give --shard-size, or more files.")
+    sources = (part.source for shard in planned.shards for part in shard.inputs)
+    unnamed = (each for each in sources if each.suffix != ".txt")
+    if plain := next((each for each in unnamed if is_plain_text(each, planned.settings.field)), None):
+        _say(f"warning: each whole line of {plain.name} is a document. For JSON Lines, give --field text.")
+
+
 def build_dataset(
     model: Model, texts: Sequence[str], names: Names, *, verify: float, scheduler: str | None, threads: int
 ) -> int:
     """Writes what is not written yet, and gives the exit status."""
     planned = plan(model, texts, names)
-    if scheduler and len(planned.shards) == 1:
-        _say("note: there is one shard, so one worker has all the work. Give --shard-size, or more files.")
+    _warn_of(planned, scheduler)
     with _alone(names) as drafts:
         manifest = resumed(names.manifest, planned)
         (work := drafts / manifest.digest[:16]).mkdir(exist_ok=True)

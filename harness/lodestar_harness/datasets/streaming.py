@@ -3,21 +3,49 @@
 import gzip
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 from lodestar.tooling import replacing
 from lodestar_harness.terminal import console, escape
 
 Meter = Callable[[float, int], None]
+LOG_SECONDS = 60
+
+
+class _Log:
+    """A meter for the log of a batch job, which has no terminal."""
+
+    def __init__(self, label: str, total: int) -> None:
+        self._label, self._total, self._bytes, self._tokens = label, total, 0.0, 0
+        self._began = time.monotonic()
+        self._due = self._began + LOG_SECONDS
+        self._mark = self._began, 0.0
+
+    def __call__(self, more_bytes: float, more_tokens: int) -> None:
+        self._bytes += more_bytes
+        self._tokens += more_tokens
+        if (now := time.monotonic()) < self._began + LOG_SECONDS / 4:
+            # What an earlier run wrote is counted at the start, and says nothing of the speed.
+            self._mark = now, self._bytes
+        elif now >= self._due and self._bytes > self._mark[1]:
+            seconds = (self._total - self._bytes) * (now - self._mark[0]) / (self._bytes - self._mark[1])
+            print(
+                f"{self._label}: {self._bytes / 1e6:,.0f} of {self._total / 1e6:,.0f} MB, "
+                f"{self._tokens:,} tokens, {timedelta(seconds=round(seconds))} left",
+                file=sys.stderr,
+            )
+            self._due = now + LOG_SECONDS
 
 
 @contextmanager
-def meter(label: str, total: int | None) -> Iterator[Meter]:
-    """Yields `advance(bytes, tokens)`. The bar is drawn on standard error, and only if that is a terminal."""
+def meter(label: str, total: int | None, *, logged: bool = False) -> Iterator[Meter]:
+    """Yields `advance(bytes, tokens)`. Standard error gets a bar if it is a terminal, or else a log."""
     if not total or not sys.stderr.isatty():
-        yield lambda *_: None
+        yield _Log(label, total) if total and logged else lambda *_: None
         return
     from rich import progress
 

@@ -29,6 +29,12 @@ _SIGNATURES = {
     b"\x1f\x8b": ".gz",
     b"\x28\xb5\x2f\xfd": ".zst",
 }
+# Some lines of these happen to be UTF-8, so skipping bad rows would keep nonsense.
+_UNREAD = {
+    b"\xfd7zXZ\0": "is packed with xz",
+    **{b"BZh%d1AY&SY" % level: "is packed with bzip2" for level in range(1, 10)},
+    b"PK\x03\x04": "is a zip archive",
+}
 
 
 @contextmanager
@@ -83,6 +89,11 @@ def _refuse_other_formats(source: Source, data: bytes) -> None:
             raise CannotRunError(
                 f"{source.label} is not text. Give it as a file whose name ends in {suffix}."
             )
+    for signature, problem in _UNREAD.items():
+        if data.startswith(signature):
+            raise CannotRunError(f"{source.label} {problem}. Unpack it, or pack it with gzip or zstd.")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise CannotRunError(f"{source.label}, line 1 is not UTF-8 but UTF-16. Save the text as UTF-8.")
 
 
 def lines_before(source: Source, start: int) -> int:

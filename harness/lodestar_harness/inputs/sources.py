@@ -158,11 +158,14 @@ def _remote_names(url: str) -> tuple[list[str], bool]:
 
 
 def _corpus_files(folder: str, names: list[str], quiet: bool) -> list[str]:
-    """Beside files of another kind, a plain .json describes the data set, and is no part of it."""
+    """Beside records, a plain .txt or .json describes the data set, as a licence or a list of files does."""
     sources = [Source(name) for name in names]
     known = [each for each in sources if each.suffix in (*JSON_LINES, *COLUMNAR, ".txt")]
-    descriptions = {each for each in known if each.suffix == ".json" and not each.compression}
-    kept = [each.name for each in known if each not in descriptions] or [each.name for each in known]
+    kept = (
+        [each.name for each in known if each.compression or each.suffix not in (".txt", ".json")]
+        or [each.name for each in known if each.suffix == ".txt"]
+        or [each.name for each in known]
+    )
     if (others := sorted(set(names) - set(kept))) and not quiet:
         shown = ", ".join(others[:3]) + (", …" if others[3:] else "")
         note = f"note: {len(others):,} of the files in {folder} left out by name: {shown}. A glob takes any."

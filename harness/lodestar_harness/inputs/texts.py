@@ -34,8 +34,8 @@ class Part(msgspec.Struct, frozen=True):
         """
         if self.source.suffix in COLUMNAR:
             return column_blocks(self.source, field or "text", self.start, self.end)
-        is_json = field is not None or self.source.suffix in JSON_LINES
-        return line_blocks(self.source, field or "text" if is_json else None, self.start, self.end)
+        key = None if is_plain_text(self.source, field) else field or "text"
+        return line_blocks(self.source, key, self.start, self.end)
 
     def rows_before(self) -> int:
         """Those of the file. It may take reading them all."""
@@ -47,6 +47,11 @@ class Part(msgspec.Struct, frozen=True):
         """The message for one of its rows."""
         unit = "row" if self.source.suffix in COLUMNAR else "line"
         return f"{self.source.label}, {unit} {self.rows_before() + bad.number}{bad.problem}"
+
+
+def is_plain_text(source: Source, field: str | None) -> bool:
+    """Whether each line is itself a document."""
+    return field is None and source.suffix not in (*JSON_LINES, *COLUMNAR)
 
 
 def cut(source: Source, most: int) -> list[Part]:
