@@ -209,3 +209,78 @@ def test_findings_are_ordered_by_harm_with_scripts_and_words(diff, whole, monkey
         1 / 43,
     )
     assert rare["code_points"] == [0x890]
+
+
+DROPS_A_RUNE = "text = text.replace('\\u16a0', '')"
+
+
+@pytest.mark.parametrize(
+    "second", ["text.upper()", "text.replace('end', 'and')", "text + '!'", "text.replace('mid', '')"]
+)
+def test_a_second_fault_that_needs_the_waived_character_is_not_accepted(on_text, faulty, second):
+    text = "so it is \u16a0 that the mid way is \u16a0 not yet the end"
+    assert on_text(faulty(DROPS_A_RUNE), text, waivers=[RUNE])[0] == 0
+    both = faulty(f"text = {second} if '\\u16a0 ' in text else text; {DROPS_A_RUNE}")
+    status, [search, _] = on_text(both, text, waivers=[RUNE])
+    [finding] = unwaived(search)
+    assert (status, finding["cause"]) == (1, "non-ASCII letters: other ids in words far from them")
+    assert on_text(both, text, waivers=[{**RUNE, "text": finding["request"]["text"]}])[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("second", "status"),
+    [
+        ("pass", 0),
+        ("out.word_ids = [9] * len(out.ids) if '\\u16a0b' in text else out.word_ids", 1),
+        ("out.ids = out.ids + [0] * ('\\u16a1' in text and '\\u16a2' in text)", 1),
+    ],
+)
+def test_a_waived_difference_of_a_sweep_hides_no_other(diff, whole, tmp_path, monkeypatch, second, status):
+    step = Step(1, lambda searcher: searcher.sweep([0x16A0, 0x16A1, 0x16A2]))
+    monkeypatch.setattr("lodestar_harness.diff.run.plan", lambda *_, **__: [step])
+    first = "out.offsets = [(0, 0)] * len(out.ids) if '\\u16a0' in text else out.offsets"
+    entry = {"id": "rune", "reason": "known", "code_points": "U+16A0", **RUNE}
+    (tmp_path / "waivers.yaml").write_text(json.dumps({"waivers": [entry]}))
+    assert diff(whole(f"{first}; {second}"), "--waivers", tmp_path / "waivers.yaml")[0] == status
+
+
+SERVER = """
+from types import SimpleNamespace
+from lodestar import Tokenizer
+from lodestar.decoders import DecodeStream
+
+class load:
+    def __init__(self, path):
+        self.inner = Tokenizer.from_file(path)
+
+    def encode(self, text, add_special_tokens):
+        return self.inner.encode(text, add_special_tokens=add_special_tokens).ids
+
+    def encode_batch(self, texts, add_special_tokens):
+        texts = [text.replace("~", "").replace("^", "") for text in texts]
+        return [self.encode(text, add_special_tokens) for text in sorted(texts, key=lambda text: text == "z")]
+
+    def decode_stream(self, skip_special_tokens):
+        step = DecodeStream(None, skip_special_tokens).step
+        return SimpleNamespace(step=lambda n: (step(self.inner, n) or "").replace("~", "").replace("^", ""))
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "status"),
+    [
+        *(("batch", text, status) for text, status in (("a~", 0), ("a^", 1), ("~ ^", 1), ("z|~", 1))),
+        *(("stream", text, status) for text, status in (("a~", 0), ("a^", 1), ("~ ^", 1))),
+    ],
+)
+def test_a_waiver_for_a_batch_or_a_stream_keeps_to_its_characters(diff, tmp_path, source, text, status):
+    ids = json.loads((SMALL_MODELS / "bytelevel.json").read_bytes())["model"]["vocab"]
+    if source == "batch":
+        waived, request = ["~"], {"op": "encode_batch", "texts": text.split("|")}
+    else:
+        waived, request = [ids["~"]], {"op": "decode_stream", "ids": [ids[c] for c in text if c != " "]}
+    entry = {"id": "tilde", "reason": "known", "code_points": "U+007E", source: waived}
+    (tmp_path / "waivers.yaml").write_text(json.dumps({"waivers": [entry]}))
+    (tmp_path / "server.py").write_text(SERVER)
+    options = "--waivers", tmp_path / "waivers.yaml", "--replay", json.dumps(request)
+    assert diff(tmp_path / "server.py", *options)[0] == status

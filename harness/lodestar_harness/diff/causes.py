@@ -55,6 +55,10 @@ class Effect(Enum):
     SPLIT = "split differently"
     SPACE = "a space is added or lost"
     REWRITTEN = "rewritten or dropped differently"
+    SPREADS = "other ids in words far from them"
+    ROW_COUNT = "rows are lost or added"
+    ROW_ORDER = "rows come in another order"
+    CHUNKS = "the same text in other chunks"
     TIE = "a tie is broken differently"
     UNREPEATABLE = "the result depends on earlier calls, or on chance"
 

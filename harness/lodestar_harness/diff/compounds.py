@@ -7,8 +7,9 @@ from itertools import combinations, islice
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
 from lodestar_harness.compare.side import alone
-from lodestar_harness.diff.causes import STATE, Cause, Topic
-from lodestar_harness.diff.diagnosis import cause_about
+from lodestar_harness.diff.causes import STATE, Cause, Effect, Topic
+from lodestar_harness.diff.diagnosis import cause_about, characters_of
+from lodestar_harness.diff.remainders import remainders
 from lodestar_harness.diff.shrinking import Shrinker
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.diff.waivers import Waiver, judged
@@ -36,9 +37,25 @@ def _cause(trial: Trial) -> Cause:
         return Cause(Topic.THREADS, stage=STATE)
     if request["op"] == "encode_batch":
         stage = next((key for key in ("padding", "truncation") if request.get(key) is not None), "batching")
-        return cause_about(Topic.BATCHES, trial, stage)
-    topic = Topic.PROMPTED_STREAMS if "prompt" in request else Topic.STREAMS
-    return cause_about(Topic.STREAMS_AT_ONCE if "beside" in request else topic, trial, "stream")
+        topic = Topic.BATCHES
+    else:
+        stage, topic = "stream", Topic.PROMPTED_STREAMS if "prompt" in request else Topic.STREAMS
+        topic = Topic.STREAMS_AT_ONCE if "beside" in request else topic
+    effect = _rearrangement(trial)
+    return Cause(topic, effect, stage) if effect else cause_about(topic, trial, stage)
+
+
+def _rearrangement(trial: Trial) -> Effect | None:
+    """What is amiss, if it is not the ids of a row or the text of a stream."""
+    sides = trial.expected, trial.actual
+    if trial.field == "chunks":
+        return Effect.CHUNKS if len({"".join(side["chunks"]) for side in sides}) == 1 else None
+    if trial.field != "rows":
+        return None
+    expected, actual = ([row.get("ids", []) for row in side["rows"]] for side in sides)
+    if len(expected) != len(actual):
+        return Effect.ROW_COUNT
+    return Effect.ROW_ORDER if expected != actual and sorted(expected) == sorted(actual) else None
 
 
 class Compounds:
@@ -55,6 +72,7 @@ class Compounds:
         self._explain_parts = explain_parts
         self._shrinker = Shrinker(comparison, lambda request: bool(self._wrong_parts(request)))
         self._shrunk: Counter[Cause] = Counter()
+        self._latest: dict[Cause, Cause] = {}  # from what an input looks like to what the last such shrank to
 
     def explain(self, trial: Trial) -> Cause:
         """Counts one differing request."""
@@ -64,21 +82,39 @@ class Compounds:
             rest = self._without(trial.request, [each.request for each in wrong])
             if not (rest and (trial := self._comparison.run_one(rest)).field):
                 return cause
-        if request["op"] != "threads":
-            trial = self._shrinker.without_settings(trial)
-        cause = judged(_cause(trial), (), self._waivers)
-        if self._shrunk[cause] < (1 if request["op"] == "threads" else _EXAMPLES):
-            self._shrunk[cause] += 1
-            if request["op"] == "threads":
-                trial = self._fewer_threads(trial._replace(request={**trial.request, "fresh": True}))
-            else:
-                trial = self._shrinker.shrink(trial)
-            cause = judged(_cause(trial), (), self._waivers)
-            self._tally.group(cause).add_example(trial)
-        group = self._tally.group(cause)
-        group.count += 1
+        if request["op"] == "threads":
+            return self._explain_race(trial)
+        trial = self._shrinker.without_settings(trial)
+        cause = _cause(trial)
+        # A waiver goes by the characters of the minimal input, so each that it might accept is shrunk.
+        waived = any(each.stage == cause.stage for waiver in self._waivers for each in waiver.causes)
+        if self._shrunk[cause] >= _EXAMPLES and not waived:
+            return self._count(self._latest[cause])
+        self._shrunk[cause] += 1
+        minimal = self._shrinker.shrink(trial)
+        self._latest[cause] = found = self._count(self._record(minimal))
+        if found.waivers:
+            for rest in remainders(trial, found, self._tally.group(found), minimal.request.get("ids", ())):
+                if self._comparison.admits(rest) and (hidden := self._comparison.run_one(rest)).field:
+                    self._tally.compared += 1
+                    if not (behind := self.explain(hidden)).waivers:
+                        return behind
+        return found
+
+    def _explain_race(self, trial: Trial) -> Cause:
+        group = self._tally.group(cause := _cause(trial))
         if not group.examples:
-            group.add_example(trial)
+            group.add_example(self._fewer_threads(trial._replace(request={**trial.request, "fresh": True})))
+        return self._count(cause)
+
+    def _count(self, cause: Cause) -> Cause:
+        self._tally.group(cause).count += 1
+        return cause
+
+    def _record(self, minimal: Trial) -> Cause:
+        characters = characters_of(minimal, cause := _cause(minimal))
+        cause = judged(cause, characters, self._waivers)
+        self._tally.group(cause).add_minimal(minimal, characters)
         return cause
 
     def _wrong_parts(self, request: Request) -> list[Trial]:

@@ -70,10 +70,9 @@ def cause_about(topic: Topic, trial: Trial, stage: str) -> Cause:
 
 def text_in(trial: Trial) -> str:
     """All that is encoded, or what the oracle decodes."""
-    parts = (trial.request.get(key) or "" for key in ("text", "pair"))
-    return "".join("".join(part) for part in parts if isinstance(part, str | list)) or trial.expected.get(
-        "text", ""
-    )
+    parts = (trial.request.get(key) or "" for key in ("text", "pair", "texts"))
+    encoded = "".join("".join(part) for part in parts if isinstance(part, str | list))
+    return encoded or trial.expected.get("text") or "".join(trial.expected.get("chunks", ()))
 
 
 def characters_of(minimal: Trial, cause: Cause) -> set[int]:

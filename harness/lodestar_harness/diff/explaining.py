@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
-from lodestar_harness.diff.causes import NOT_SHRUNK, Cause
-from lodestar_harness.diff.diagnosis import cause_of, characters_of, setting_of
+from lodestar_harness.diff.causes import NOT_SHRUNK, Cause, Effect
+from lodestar_harness.diff.diagnosis import cause_of, characters_of, setting_of, text_in
 from lodestar_harness.diff.remainders import remainders, with_filler
 from lodestar_harness.diff.shrinking import Shrinker
+from lodestar_harness.diff.spreading import spreads
 from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.diff.waivers import Waiver, judged, with_cause
@@ -57,7 +58,9 @@ class Explainer:
 
     def explain(self, trial: Trial) -> Cause:
         """Counts one differing input. If its cause is waived, gives any other that it hides."""
-        cause, _ = self._explain(trial)
+        return self._count(self._explain(trial)[0], trial)
+
+    def _count(self, cause: Cause, trial: Trial) -> Cause:
         self._tally.count(cause, trial)
         if not cause.waivers:
             return cause
@@ -67,7 +70,30 @@ class Explainer:
                 self._tally.compared += 1
                 if not (hidden := self.explain(rest)).waivers:
                     return hidden
-        return cause
+        return self._spread(cause, trial) or cause
+
+    def _spread(self, cause: Cause, trial: Trial) -> Cause | None:
+        """A second cause that needs the waived characters, and so is gone from every remainder."""
+        held = set(map(ord, text_in(trial)))
+        groups = self._tally.groups
+        waived = {point for each in groups if each.waivers for point in held & groups[each].characters}
+
+        def stays_near(each: Trial) -> bool:
+            return not spreads(each, waived, self._comparison, self._subject)
+
+        if stays_near(trial):
+            return None
+        characters = held & groups[cause].characters
+        spread = judged(Cause(cause.topic, Effect.SPREADS), characters, self._waivers)
+        group = self._tally.group(spread)
+        group.count += 1
+        group.characters |= characters
+        self._tally.compared += 1
+        if not group.examples:
+            shrinker = Shrinker(self._comparison, lambda each: stays_near(self._comparison.run_one(each)))
+            minimal = shrinker.shrink(trial)
+            group.add_example(minimal._replace(request=without(minimal.request, "fields")))
+        return spread
 
     def stop_shrinking(self) -> None:
         """From here on, a difference with no known cause is only counted."""
@@ -83,13 +109,13 @@ class Explainer:
         while trials:
             character = next(iter(trials))
             cause, minimal = self._explain(trials[character])
-            self._tally.count(cause, trials.pop(character))
+            self._count(cause, trials.pop(character))
             if (
                 minimal
                 and character in minimal.request["text"]
                 and not (character.isascii() or minimal.fatal)
             ):
-                self._known.swept[character] = cause
+                self._by_symptom[minimal.symptom].swept[character] = cause
                 self._contexts = [*self._contexts, (minimal.request, character)][-_MOST_CONTEXTS:]
                 self._explain_by_context(trials, minimal.request, character)
 
@@ -101,7 +127,7 @@ class Explainer:
         for character, trial in zip(characters, self._comparison.run(filled), strict=True):
             if trial.symptom == trials[character].symptom:
                 self._by_symptom[trial.symptom].swept[character] = cause = self._record(trial)
-                self._tally.count(cause, trials.pop(character))
+                self._count(cause, trials.pop(character))
 
     def _explain(self, trial: Trial) -> tuple[Cause, Trial | None]:
         self._known = self._by_symptom[trial.symptom]
@@ -195,10 +221,7 @@ class Explainer:
         if characters and not trial.fatal and with_cause(cause, self._waivers) and self._blank(trial, cause):
             characters = set()
         cause = judged(cause, characters, self._waivers)
-        group, request = self._tally.group(cause), without(trial.request, "fields")
+        group = self._tally.group(cause)
         group.code_points |= code_points
-        group.characters |= characters
-        if not characters:
-            group.blank = group.blank or request
-        group.add_example(trial._replace(request=request))
+        group.add_minimal(trial._replace(request=without(trial.request, "fields")), characters)
         return cause

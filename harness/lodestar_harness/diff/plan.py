@@ -85,8 +85,9 @@ def _as_a_server(subject: Subject, seed: int, cases: int) -> Iterator[Step]:
     texts = [*natural, *generated("joins", cases // 100), *generated("added-tokens", cases // 200)]
     yield Step(len(texts), partial(Searcher.stream, texts=texts, streaming=partial(stream_of, random=random)))
     threads = generated("threads", 5 + cases // 500)
-    # What a tokenizer sets up at its first call is at risk only then.
-    yield step(Searcher.in_order, [*({**first, "fresh": True} for first in threads[:1]), *threads[1:]])
+    if threads:  # What a tokenizer sets up at its first call is at risk only then.
+        threads[0]["fresh"] = True
+    yield step(Searcher.in_order, threads)
     yield step(Searcher.in_order, list(crowd(random, lexicon, cases * 11 // 20 + 1)))
 
 

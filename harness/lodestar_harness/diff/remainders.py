@@ -19,7 +19,7 @@ def remainders(trial: Trial, cause: Cause, group: Group, ids: Collection[int]) -
         yield {**request, "fields": [field for field in fields if field != trial.field]}
     if any(number in ids for number in request.get("ids", ())):
         yield {**request, "ids": [number for number in request["ids"] if number not in ids]}
-    if "text" not in request:
+    if "text" not in request and "texts" not in request:
         return
     cleaned = _rewritten(request, lambda text: "".join(c for c in text if ord(c) not in group.characters))
     if cleaned != request:
@@ -52,7 +52,7 @@ def _words(count: int, text: str) -> str:
 
 
 def _rewritten(request: Request, change: Callable[[str], str]) -> Request:
-    for key in request.keys() & {"text", "pair"}:
+    for key in request.keys() & {"text", "pair", "texts"}:
         value = keyed(request)[key]
         request = with_key(
             request, key, change(value) if isinstance(value, str) else list(map(change, value))

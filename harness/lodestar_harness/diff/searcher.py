@@ -63,7 +63,7 @@ class Searcher:
         self._coverages = [
             Coverage(side.tokenizer, side.lacks) for side in (comparison.candidate, comparison.oracle)
         ]
-        self._in_order = False
+        self._in_order, self._has_waivers = False, bool(waivers)
         self.tally.not_offered, self.tally.oracle_lacks = (each.not_compared for each in self._coverages)
         self._patience = _PATIENCE
         self._explained = 0
@@ -159,6 +159,8 @@ class Searcher:
                 self.tally.compared += max(0, len(found) - 1)
                 if not found:
                     self._explain(trial)
+                elif self._has_waivers:  # What differs only in company must not hide behind those found.
+                    self.check([self.bulk(text_of(trial.request).translate(dict.fromkeys(map(ord, found))))])
         self._differing.update(map(ord, differing))
         self._explainer.explain_sweep(differing)
 

@@ -162,10 +162,21 @@ def _cuts(items: Any) -> Iterator[Any]:
 def _plainer(request: Request) -> Iterator[Request]:
     """What survives this pass is what the difference needs, so it names the cause."""
     for key in ("text", "pair"):
-        text = request.get(key)
-        if isinstance(text, str) and len(text) <= _SHORT:
-            for plain in FILLER:
-                better = FILLER[: FILLER.index(plain) + 1]
-                for index, character in enumerate(text):
-                    if character not in better:
-                        yield with_key(request, key, text[:index] + plain + text[index + 1 :])
+        if isinstance(text := request.get(key), str):
+            yield from (with_key(request, key, plainer) for plainer in _plainer_texts(text))
+    rows = request.get("texts", [])
+    if set("".join(rows)) - set(FILLER):
+        for unit in ("a", "a "):
+            yield {**request, "texts": [(unit * len(row))[: len(row)] for row in rows]}
+    for index, row in enumerate(rows if size_of(request) <= _SHORT else ()):
+        yield from (
+            {**request, "texts": [*rows[:index], new, *rows[index + 1 :]]} for new in _plainer_texts(row)
+        )
+
+
+def _plainer_texts(text: str) -> Iterator[str]:
+    for plain in FILLER if len(text) <= _SHORT else ():
+        better = FILLER[: FILLER.index(plain) + 1]
+        for index, character in enumerate(text):
+            if character not in better:
+                yield text[:index] + plain + text[index + 1 :]

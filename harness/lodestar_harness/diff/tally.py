@@ -51,6 +51,13 @@ class Group:
             by_shape.setdefault(shape(example.request), example)
         self.examples = list(by_shape.values())[:_MOST_SHAPES]
 
+    def add_minimal(self, trial: Trial, characters: set[int]) -> None:
+        """An example, with the characters that it is on."""
+        self.characters |= characters
+        if not characters:
+            self.blank = self.blank or trial.request
+        self.add_example(trial)
+
     def counts(self) -> "Group":
         """How much differs, without anything that the inputs were blamed for."""
         return Group(count=self.count, documents=self.documents, natural=self.natural)

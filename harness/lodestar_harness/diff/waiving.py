@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.diff.causes import Effect
 from lodestar_harness.diff.diagnosis import text_in
 from lodestar_harness.diff.replaying import replay_argument
 from lodestar_harness.diff.searcher import Searcher
@@ -18,7 +19,13 @@ def replay_waiver(waiver: Waiver, comparison: Comparison, subject: Subject) -> t
     """The waiver with its causes, and how many of its inputs could be compared."""
     verdicts = list(Searcher(comparison, subject).examine(waiver.requests))
     causes = [verdict.cause for verdict in verdicts if verdict.cause]
-    return waiver.replayed(causes, "".join(text_in(verdict.trial) for verdict in verdicts)), len(verdicts)
+    text = "".join(text_in(verdict.trial) for verdict in verdicts)
+    # Whether a difference spreads is asked only once it is accepted.
+    behind = Searcher(comparison, subject, waivers=[waiver.replayed(causes, text)]).check(
+        verdict.request for verdict in verdicts if verdict.cause and verdict.trial.field == "ids"
+    )
+    causes += [cause for cause in behind if cause.effect is Effect.SPREADS]
+    return waiver.replayed(causes, text), len(verdicts)
 
 
 def waiver_check(waiver: Waiver, compared: int, tally: Tally, model: str, command: Sequence[str]) -> Check:
