@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from functools import partial
 
 import pytest
 
@@ -10,6 +11,7 @@ from lodestar_harness.diff.plan import Step
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 
 TEMPLATED = SMALL_MODELS / "prepend.json"
+slow = partial(pytest.param, marks=pytest.mark.nightly)
 NO_TEMPLATE = "add_special_tokens = False"
 WHOLE = """
 from lodestar import Tokenizer
@@ -215,7 +217,8 @@ DROPS_A_RUNE = "text = text.replace('\\u16a0', '')"
 
 
 @pytest.mark.parametrize(
-    "second", ["text.upper()", "text.replace('end', 'and')", "text + '!'", "text.replace('mid', '')"]
+    "second",
+    ["text.replace('mid', '')", *(slow(each) for each in ("text.upper()", "text[:-1]", "'!' + text"))],
 )
 def test_a_second_fault_that_needs_the_waived_character_is_not_accepted(on_text, faulty, second):
     text = "so it is \u16a0 that the mid way is \u16a0 not yet the end"
@@ -230,9 +233,9 @@ def test_a_second_fault_that_needs_the_waived_character_is_not_accepted(on_text,
 @pytest.mark.parametrize(
     ("second", "status"),
     [
-        ("pass", 0),
+        slow("pass", 0),
         ("out.word_ids = [9] * len(out.ids) if '\\u16a0b' in text else out.word_ids", 1),
-        ("out.ids = out.ids + [0] * ('\\u16a1' in text and '\\u16a2' in text)", 1),
+        slow("out.ids = out.ids + [0] * ('\\u16a1' in text and '\\u16a2' in text)", 1),
     ],
 )
 def test_a_waived_difference_of_a_sweep_hides_no_other(diff, whole, tmp_path, monkeypatch, second, status):
@@ -269,8 +272,9 @@ class load:
 @pytest.mark.parametrize(
     ("source", "text", "status"),
     [
-        *(("batch", text, status) for text, status in (("a~", 0), ("a^", 1), ("~ ^", 1), ("z|~", 1))),
-        *(("stream", text, status) for text, status in (("a~", 0), ("a^", 1), ("~ ^", 1))),
+        ("batch", "~ ^", 1),
+        *(slow("batch", text, status) for text, status in (("a~", 0), ("a^", 1), ("z|~", 1))),
+        *(slow("stream", text, status) for text, status in (("a~", 0), ("a^", 1), ("~ ^", 1))),
     ],
 )
 def test_a_waiver_for_a_batch_or_a_stream_keeps_to_its_characters(diff, tmp_path, source, text, status):
