@@ -8,6 +8,7 @@ import { createInterface } from "node:readline";
 import { Tokenizer } from "@huggingface/tokenizers";
 
 const NAME = "@huggingface/tokenizers";
+const FIELDS = ["ids", "tokens", "attention_mask"];
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const send = (message) => process.stdout.write(JSON.stringify(message) + "\n");
 
@@ -17,10 +18,14 @@ const operations = {
   load({ path }) {
     // The reference reads tokenizer.json alone, so nothing from tokenizer_config.json may apply here.
     tokenizer = new Tokenizer(readJson(path), { clean_up_tokenization_spaces: false });
-    return {};
+    // Only a template gives type ids.
+    const typed = tokenizer.encode("a", { return_token_type_ids: true }).token_type_ids;
+    return typed ? { offer: { fields: [...FIELDS, "type_ids"] } } : {};
   },
-  encode({ text, pair = null, add_special_tokens = true }) {
-    return { ids: tokenizer.encode(text, { text_pair: pair, add_special_tokens }).ids };
+  encode({ text, pair = null, add_special_tokens = true, fields }) {
+    const encoding = tokenizer.encode(text, { text_pair: pair, add_special_tokens, return_token_type_ids: true });
+    const all = { ...encoding, type_ids: encoding.token_type_ids };
+    return fields ? Object.fromEntries(fields.map((field) => [field, all[field]])) : all;
   },
   decode({ ids, skip_special_tokens = true }) {
     // The library documents an empty list as an error.
@@ -34,7 +39,7 @@ send({
   version: readJson(new URL(`node_modules/${NAME}/package.json`, import.meta.url)).version,
   formats: ["tokenizer.json"],
   operations: ["encode", "decode"],
-  fields: ["ids"],
+  fields: FIELDS,
   options: ["add_special_tokens", "skip_special_tokens", "pair"],
 });
 

@@ -56,12 +56,13 @@ def _tokenizers(model: Model, dropout: float = 0.0, truncation: int = 0) -> Call
     import tokenizers
 
     path = model["path"]
-    if model["format"] == "vocab.json":
-        tokenizer = tokenizers.ByteLevelBPETokenizer(path, str(Path(path).with_name("merges.txt")))._tokenizer
-    elif model["format"] == "vocab.txt":
-        tokenizer = tokenizers.BertWordPieceTokenizer(path, lowercase=model["lowercase"])._tokenizer
-    else:
-        tokenizer = tokenizers.Tokenizer.from_file(path)
+    merges = str(Path(path).with_name("merges.txt"))
+    openers: dict[str, Callable[[], Any]] = {
+        "tokenizer.json": lambda: tokenizers.Tokenizer.from_file(path),
+        "vocab.json": lambda: tokenizers.ByteLevelBPETokenizer(path, merges)._tokenizer,
+        "vocab.txt": lambda: tokenizers.BertWordPieceTokenizer(path, lowercase=model["lowercase"])._tokenizer,
+    }
+    tokenizer = openers[model["format"]]()
     if hasattr(tokenizer, "compile"):
         tokenizers.set_max_threads(1)
         tokenizer = tokenizer.compile()

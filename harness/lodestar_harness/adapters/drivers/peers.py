@@ -88,7 +88,9 @@ class Tokie(EncodingDriver):
 
     def __init__(self) -> None:
         self.offer = _offer(
-            "tokie", fields=("ids", "type_ids"), options=("add_special_tokens", "pair", "truncation")
+            "tokie",
+            fields=("ids", "type_ids", "attention_mask"),
+            options=("add_special_tokens", "pair", "truncation"),
         )
 
     def open(self, model: Model) -> Any:
@@ -110,20 +112,26 @@ class Kitoken(Driver):
     """It cannot add a template, so `add_special_tokens` is offered only for models that have none."""
 
     def __init__(self) -> None:
-        self.offer = _offer("kitoken", formats=("tokenizer.json", "sentencepiece"))
+        self._openers = {"tokenizer.json": self._open_json, "sentencepiece": self._open_sentencepiece}
+        self.offer = _offer("kitoken", formats=tuple(self._openers))
 
     def open(self, model: Model) -> Any:
         from kitoken import Kitoken
 
-        # `sentencepiece` reads the text of a control token as ordinary text, and decodes its id to nothing.
-        self._specials = model["format"] == "tokenizer.json"
-        if self._specials:
-            processor = json.loads(Path(model["path"]).read_bytes()).get("post_processor")
-            plain = processor is None or processor.get("type") == "ByteLevel"
-            self.offer = replace(self.offer, options=("add_special_tokens",) if plain else ())
-            return Kitoken.from_tokenizers_file(model["path"])
+        return self._openers[model["format"]](Kitoken, model["path"])
+
+    def _open_json(self, library: Any, path: str) -> Any:
+        processor = json.loads(Path(path).read_bytes()).get("post_processor")
+        plain = processor is None or processor.get("type") == "ByteLevel"
+        self.offer = replace(self.offer, options=("add_special_tokens",) if plain else ())
+        self._specials = True
+        return library.from_tokenizers_file(path)
+
+    def _open_sentencepiece(self, library: Any, path: str) -> Any:
         self.offer = replace(self.offer, options=("add_special_tokens", "skip_special_tokens"))
-        return Kitoken.from_sentencepiece_file(model["path"])
+        # `sentencepiece` reads the text of a control token as ordinary text, and decodes its id to nothing.
+        self._specials = False
+        return library.from_sentencepiece_file(path)
 
     def encode(self, request: Request) -> Outcome:
         return {"ids": self.tokenizer.encode(request["text"], self._specials)}

@@ -34,7 +34,7 @@ class PythonFile(EncodingDriver):
         )
 
     def open(self, model: Model) -> Any:
-        settings = {
+        settings: dict[str, Any] = {
             key: keyed(model)[key] for key in ("lowercase", "pattern", "special_tokens") if key in model
         }
         # A `load` that does not take these reads the configuration for itself, or is shown to differ.
