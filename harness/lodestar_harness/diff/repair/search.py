@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
+from lodestar import spec
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.loop import Trial
 from lodestar_harness.diff.repair import catalogue, questions
@@ -26,6 +27,7 @@ _QUESTIONS = 60  # for each edit that is a contender, and as many again to tell 
 _LEAST_SUPPORT = 5
 # Of the inputs whose answer an edit changes. The rest may hold a second fault that is no edit.
 _LEAST_FOLLOWED = 0.9
+_BUILT_IN_PATTERN = "the pattern of `Split`", "the pre-tokenizer's pattern"
 
 T = TypeVar("T")
 
@@ -120,6 +122,9 @@ class Search:
         texts = [str(trial.request.get("text", "")) for trial in trials.values()]
         pipeline = before.pipeline
         edits = list(catalogue.of_the_rest(pipeline, texts))
+        if not any(isinstance(each, spec.Split) for each in self._base.pipeline.pre_tokenizers):
+            # Any `Split` is an earlier edit's way to spell a built-in pattern. The user's file has none.
+            edits = [each._replace(as_if=each.as_if.replace(*_BUILT_IN_PATTERN)) for each in edits]
         edits += self._of_the_model if pipeline.model is self._base.pipeline.model else []
         fits, seen = [], []
         for edit in edits:
