@@ -12,13 +12,14 @@ import platform
 import re
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 import lodestar_harness
 from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.diff.plan import DEFAULT_CASES
-from lodestar_harness.diff.run import Settings, run_diff
+from lodestar_harness.diff.run import Settings, run_diffs
 from lodestar_harness.diff.sides import SideName, Sides
 from lodestar_harness.files import write_atomically
 from lodestar_harness.fixtures.resolving import resolve
@@ -38,8 +39,11 @@ PEERS = {
 INTRODUCTION = """\
 # Peers against the reference
 
-Each cell is one `lodestar diff MODEL --candidate PEER` against {oracle}, with seed 0 and the
-default budget of {cases:,} random inputs. It counts the findings that change ids on natural text, plus all
+Each cell is the search of `lodestar diff MODEL --candidate PEER --cases {cases}` against {oracle},
+with seed 0{longest}. A cell compared from {fewest:,} to {most:,} inputs.
+A larger search may find more, so **same** means only that none of these differed.
+
+A cell counts the findings that change ids on natural text, plus all
 others: ids elsewhere, decoded text and other fields. The count does not measure how often users meet a
 finding; the share of the built-in natural texts, in the tables below, comes nearer. What a peer does not
 offer is not compared. The "rebuilt" models are not their makers' published files.
@@ -51,6 +55,11 @@ Written by `python tools/compare_peers.py --models FOLDER{selection}` on {system
 MOST_FINDINGS = 8  # in a cell: more than that, and one defect is being shown as several
 
 Results = dict[tuple[str, str], Report]
+
+
+class Budget(NamedTuple):
+    cases: int
+    longest: int | None
 
 
 def findings(report: Report) -> list[Finding]:
@@ -108,10 +117,15 @@ def causes(peer: str, models: list[str], results: Results) -> str:
     return table(header, rows) if rows else "None.\n"
 
 
-def page(names: list[str], peers: list[str], results: Results, selection: str) -> str:
+def page(names: list[str], peers: list[str], results: Results, budget: Budget, selection: str) -> str:
+    checks = [check for report in results.values() for check in report.checks()]
+    compared = [check.compared for check in checks if check.name != "load"] or [0]
     introduction = INTRODUCTION.format(
         oracle=results[names[0], peers[0]].oracle,
-        cases=DEFAULT_CASES,
+        cases=budget.cases,
+        longest=f", and without inputs of over {budget.longest:,} characters" if budget.longest else "",
+        fewest=min(compared),
+        most=max(compared),
         selection=selection,
         system=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
     )
@@ -129,18 +143,26 @@ def code_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
-def compare(name: str, model: Model, peer: str, details: Path | None) -> str:
-    """One cell's report, as JSON."""
-    kept = details and details / name / f"{peer}.json"
-    if kept and kept.exists():
-        return kept.read_text()
-    before = sum(os.times()[:4])
-    settings = Settings(name, ["lodestar", "diff", name, "--candidate", PEERS[peer]])
-    report = run_diff(Sides(SideName(oracle_for(model), model), SideName(PEERS[peer], model)), settings)
-    print(f"{name}, {peer}: {cell(report)} in {sum(os.times()[:4]) - before:.0f} s of CPU", flush=True)
-    if kept:
-        write_atomically(kept, as_json(report))
-    return as_json(report)
+def compare(name: str, model: Model, peers: list[str], budget: Budget, details: Path) -> None:
+    """Writes the report of each cell of one row that has none yet."""
+    missing = [peer for peer in peers if not (details / name / f"{peer}.json").exists()]
+    if not missing:
+        return
+    # It has the most fields, so the oracle's answers to its questions serve the others.
+    missing.sort(key=lambda peer: peer != "transformers")
+    commands = {PEERS[peer]: ["lodestar", "diff", name, "--candidate", PEERS[peer]] for peer in missing}
+    settings = Settings(name, [], cases=budget.cases, longest=budget.longest or sys.maxsize)
+    oracle, before = SideName(oracle_for(model), model), sum(os.times()[:4])
+    for peer, report in zip(missing, run_diffs(Sides(oracle, oracle), settings, commands), strict=True):
+        write_atomically(details / name / f"{peer}.json", as_json(report))
+        print(
+            f"{name}, {peer}: {cell(report)}, after {sum(os.times()[:4]) - before:.0f} s of CPU", flush=True
+        )
+    print(f"{name}: {sum(os.times()[:4]) - before:.0f} s of CPU, with the oracle's", flush=True)
+
+
+def read_report(path: Path) -> Report:
+    return msgspec.convert(json.loads(path.read_bytes()), Report, str_keys=True)
 
 
 def main() -> None:
@@ -150,34 +172,38 @@ def main() -> None:
     parser.add_argument(
         "--details",
         type=Path,
+        default=Path("build/peers"),
         help="a folder for each cell's report; a rerun of the same code resumes from it",
     )
+    parser.add_argument("--cases", type=int, default=DEFAULT_CASES, help="as for `lodestar diff`")
+    parser.add_argument("--longest", type=int, help="leave out inputs of more characters")
     parser.add_argument("--model", action="append", help="only this model of the suite; repeatable")
     parser.add_argument("--peer", action="append", choices=PEERS, help="only this peer; repeatable")
     parser.add_argument(
-        "--jobs", type=int, default=1, help="cells at a time; a busy machine finds false hangs"
+        "--jobs", type=int, default=1, help="models at a time; a busy machine finds false hangs"
     )
     arguments = parser.parse_args()
     suite = read_suite("real")
     if unknown := set(arguments.model or ()) - {entry.name for entry in suite.models}:
         parser.error(f"the suite has no model {min(unknown)!r}")
     chosen = [entry for entry in suite.models if not arguments.model or entry.name in arguments.model]
-    resolved = {entry.name: resolve(entry, suite, arguments.models) for entry in chosen}
-    models = {name: model for name, model in resolved.items() if model["format"] == "tokenizer.json"}
-    peers, details = arguments.peer or list(PEERS), arguments.details and arguments.details / code_digest()
+    models = {
+        entry.name: resolve(entry, suite, arguments.models)
+        for entry in chosen
+        if Path(entry.file).name == "tokenizer.json"
+    }
+    peers, budget = arguments.peer or list(PEERS), Budget(arguments.cases, arguments.longest)
+    details = arguments.details / f"{code_digest()}-{budget.cases}-{budget.longest}"
     with process_pool(arguments.jobs) as pool:
-        running = {
-            (name, peer): pool.submit(compare, name, model, peer, details)
-            for name, model in models.items()
-            for peer in peers
-        }
-        results = {
-            key: msgspec.convert(json.loads(each.result()), Report, str_keys=True)
-            for key, each in running.items()
-        }
-    selection = "".join(f" --model {name}" for name in arguments.model or ())
+        for row in [pool.submit(compare, *each, peers, budget, details) for each in models.items()]:
+            row.result()
+    results = {
+        (name, peer): read_report(details / name / f"{peer}.json") for name in models for peer in peers
+    }
+    selection = f" --cases {budget.cases}" + f" --longest {budget.longest}" * bool(budget.longest)
+    selection += "".join(f" --model {name}" for name in arguments.model or ())
     selection += "".join(f" --peer '{name}'" for name in arguments.peer or ())
-    write_atomically(arguments.out, page(list(models), peers, results, selection))
+    write_atomically(arguments.out, page(list(models), peers, results, budget, selection))
     if crowded := [
         ", ".join(key) for key, report in results.items() if len(findings(report)) > MOST_FINDINGS
     ]:

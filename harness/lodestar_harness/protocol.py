@@ -47,6 +47,7 @@ OPTIONS = (
     "padding",
 )
 STREAM_OPTIONS = ("prompt",)
+_EVERY_OPTION = (*OPTIONS, *STREAM_OPTIONS)
 # What only servers need. `--require all` leaves these out, so that it means what it always has.
 REQUIRED_BY_NAME = ("encode_batch", "decode_stream", "threads", *STREAM_OPTIONS)
 
@@ -221,6 +222,8 @@ class Offer:
             return lack
         if operation == "threads":
             return self.lacks_for(calls_of(request))
+        if self.options == _EVERY_OPTION:  # as an oracle has, which is asked this of every request
+            return None
         return next((option for option in options_used(request) if option not in self.options), None)
 
     def lacks_for(self, requests: list[Request]) -> str | None:

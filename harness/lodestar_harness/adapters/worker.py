@@ -1,5 +1,6 @@
 """Serves one driver over standard input and output: `python worker.py LIBRARY | lodestar | FILE.py`."""
 
+import gc
 import json
 import os
 import sys
@@ -14,6 +15,8 @@ from typing import Any
 
 # Lodestar is not installed in a library's environment, so the harness is mounted under a name of its own.
 PACKAGE = "lodestar_worker"
+# Offsets and parsed models are many small lists without cycles. At Python's 700, scanning them takes a tenth.
+ALLOCATIONS_PER_COLLECTION = 100_000
 
 
 def driver_named(name: str) -> Any:
@@ -52,6 +55,7 @@ def _reply(message: dict[str, Any]) -> None:
 
 
 def serve(name: str) -> None:
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # What is printed while importing or loading belongs to no input, so it is only a log.
     with redirect_stdout(sys.stderr):

@@ -13,8 +13,8 @@ from lodestar_harness.diff.subject import Subject
 from lodestar_harness.diff.tally import Tally
 from lodestar_harness.protocol import Request, size_of
 
-# Each screening costs a restart, so while no state has shown, only these batches with differences get one.
-_SCREENED = (2, 8, 32)
+# Each screening costs a restart, so while no state has shown, only this batch with differences gets one.
+_SCREENED = 8
 _MOST_SCREENINGS = 12  # once it has
 _MOST_ROUNDS = 3
 _MOST_SEQUENCES = 3
@@ -50,7 +50,7 @@ class History:
         differing = [trial for trial in trials if trial.field and trial.request["op"] != "threads"]
         self._batches += bool(differing)
         self._screenings += bool(differing and self._causes)
-        suspect = suspect or self._batches in _SCREENED or bool(self._causes and not self.spent)
+        suspect = suspect or self._batches == _SCREENED or bool(self._causes and not self.spent)
         if not (suspect or any("after" in trial.request for trial in differing)):
             differing = [trial for trial in differing if trial.fatal]
         innocent = self._innocent([trial.request for trial in differing])

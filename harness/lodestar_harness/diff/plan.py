@@ -1,5 +1,6 @@
 """Which inputs a search tries. The same model, seed and budget give the same inputs."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _ROUND_TRIPS = ("joins", "added-tokens")
 _LONG_SHAPES = 13
 _ENTRIES_PER_INPUT = 16
 _BATCH = 250
+_FEWEST_FILLED, _MOST_FILLED = 256, 4096
 _CHARACTERS_PER_CASE = 220  # so that the default budget reaches past 4 MiB
 
 Work = Callable[[Searcher], object]
@@ -33,6 +35,7 @@ class Step(NamedTuple):
     size: int
     """Roughly in inputs, for the progress bar."""
     work: Work
+    """It keeps no state, so that it asks each searcher the same."""
     as_a_server: bool = False
 
 
@@ -65,13 +68,16 @@ def _code_points(random: Random, count: int, thorough: bool) -> list[int]:
     return [point for point in chosen if sweeps.is_scalar(point) and point not in edges]
 
 
-def _as_a_server(subject: Subject, seed: int, cases: int) -> Iterator[Step]:
+def _within(longest: int, requests: Iterable[Request]) -> list[Request]:
+    return [request for request in requests if size_of(request) <= longest]
+
+
+def _as_a_server(subject: Subject, seed: int, cases: int, longest: int) -> Iterator[Step]:
     """A small budget leaves out the large inputs of each family, and never a family."""
     lexicon, random = subject.lexicon, Random(seed, "server")
 
     def generated(name: str, count: int | None = None) -> list[Request]:
-        requests = generate(name, lexicon, seed=seed, count=count)
-        return [request for request in requests if size_of(request) <= max(1_000, cases * 10)]
+        return _within(min(longest, max(1_000, cases * 10)), generate(name, lexicon, seed=seed, count=count))
 
     def step(work: Callable[[Searcher, list[Request]], None], requests: list[Request]) -> Step:
         return Step(len(requests), lambda searcher: work(searcher, requests))
@@ -83,7 +89,9 @@ def _as_a_server(subject: Subject, seed: int, cases: int) -> Iterator[Step]:
     yield from _as_given(generated("streams", 41 + cases // 25))
     natural = [probe.request for probe in read_probes(CORPORA / "natural.yaml", subject.model)]
     texts = [*natural, *generated("joins", cases // 100), *generated("added-tokens", cases // 200)]
-    yield Step(len(texts), partial(Searcher.stream, texts=texts, streaming=partial(stream_of, random=random)))
+    yield Step(
+        len(texts), lambda each: each.stream(texts, partial(stream_of, random=Random(seed, "prompts")))
+    )
     threads = generated("threads", 5 + cases // 500)
     if threads:  # What a tokenizer sets up at its first call is at risk only then.
         threads[0]["fresh"] = True
@@ -91,7 +99,9 @@ def _as_a_server(subject: Subject, seed: int, cases: int) -> Iterator[Step]:
     yield step(Searcher.in_order, list(crowd(random, lexicon, cases * 11 // 20 + 1)))
 
 
-def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator[Step]:
+def plan(
+    subject: Subject, *, seed: int, cases: int, thorough: bool, longest: int = sys.maxsize
+) -> Iterator[Step]:
     """Short inputs come first: they shrink fast, and explain the long ones."""
     if not cases:
         return
@@ -105,11 +115,12 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
         probes = read_probes(CORPORA / f"{corpus}.yaml", subject.model)
         yield from _plain((probe.request for probe in probes if not probe.variant), round_trip=True)
     # Early, since the calls before a difference are what a sequence has to be shrunk from.
-    serving = _as_a_server(subject, seed, cases * (5 if thorough else 1))
+    serving = _as_a_server(subject, seed, cases * (5 if thorough else 1), longest)
     yield from (step._replace(as_a_server=True) for step in serving)
     yield from _sweep(sweeps.boundaries())
     yield from _sweep(_code_points(random, cases, thorough))
-    yield Step(_BATCH, Searcher.fill_ranges)
+    filled = max(_FEWEST_FILLED, min(_MOST_FILLED, cases // 4))
+    yield Step(_BATCH, partial(Searcher.fill_ranges, most=filled))
     for name, share in _TEXT_SHARES.items():
         yield from _plain(generated(name, share), round_trip=name in _ROUND_TRIPS)
     yield from _plain([*generated("mark-pairs"), *generated("rewritten")])
@@ -123,10 +134,7 @@ def plan(subject: Subject, *, seed: int, cases: int, thorough: bool) -> Iterator
     yield from _plain(_bulk({"op": "encode", "text": "\n".join(batch)} for batch in entries))
     numbers = chunks(random.sample(sorted(subject.tokens), most), 4 * _ENTRIES_PER_INPUT)
     yield from _as_given(map(decoding_of, numbers))
-    yield from _plain(_bulk(generate("long", lexicon, seed=seed, count=_LONG_SHAPES)), size=1)
-    sizes = [
-        each
-        for each in generate("sizes", lexicon, seed=seed)
-        if size_of(each) <= cases * _CHARACTERS_PER_CASE
-    ]
+    long = _within(longest, generate("long", lexicon, seed=seed, count=_LONG_SHAPES))
+    yield from _plain(_bulk(long), size=1)
+    sizes = _within(min(longest, cases * _CHARACTERS_PER_CASE), generate("sizes", lexicon, seed=seed))
     yield Step(10 * _BATCH, partial(Searcher.climb, requests=sizes))

@@ -1,17 +1,22 @@
 """One whole `diff`, from the settings to the report."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import gc
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from lodestar_harness.adapters.worker import ALLOCATIONS_PER_COLLECTION
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.coverage import lacking, unmet
 from lodestar_harness.compare.side import Side
 from lodestar_harness.diff.documents import compare_documents
 from lodestar_harness.diff.findings import findings_in
 from lodestar_harness.diff.natural import survey_natural_text
-from lodestar_harness.diff.plan import DEFAULT_CASES, plan
+from lodestar_harness.diff.plan import DEFAULT_CASES, Step, plan
 from lodestar_harness.diff.repair.explaining import explain_by_repair
 from lodestar_harness.diff.searcher import Searcher
 from lodestar_harness.diff.sides import Sides
@@ -44,26 +49,70 @@ class Settings:
     texts: Sequence[str | Path] = ()
     field: str | None = None
     scheduler: str | None = None
+    longest: int = sys.maxsize
+    """Generated inputs of more characters are left out."""
+
+
+@dataclass
+class _Inputs:
+    """What no candidate has a part in. It is worked out once, and only if some candidate loads."""
+
+    sides: Sides
+    settings: Settings
+
+    @cached_property
+    def subject(self) -> Subject:
+        return read_subject(self.sides.model, self.sides.other)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        settings = self.settings
+        return list(
+            plan(
+                self.subject,
+                seed=settings.seed,
+                cases=DEFAULT_CASES if settings.cases is None else settings.cases,
+                thorough=settings.thorough,
+                longest=settings.longest,
+            )
+        )
 
 
 def run_diff(sides: Sides, settings: Settings) -> Report:
-    with sides.opened() as (comparison, loaded):
-        return _search(sides, comparison, loaded, settings)
+    """Searches for differences between the two sides."""
+    [report] = run_diffs(sides, settings, {sides.candidate.tokenizer: settings.command})
+    return report
 
 
-def _search(sides: Sides, comparison: Comparison, loaded: Outcome, settings: Settings) -> Report:
+def run_diffs(sides: Sides, settings: Settings, commands: Mapping[str, Sequence[str]]) -> Iterator[Report]:
+    """The same for each of several candidates, given with its command. They share the oracle's answers."""
+    inputs = _Inputs(sides, settings)
+    with ExitStack() as stack:
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+        oracle = stack.enter_context(sides.started_oracle(remembering=True))
+        for name, command in commands.items():
+            its = replace(sides, candidate=sides.candidate._replace(tokenizer=name))
+            with its.against(oracle) as (comparison, loaded):
+                report = _search(its, comparison, loaded, replace(settings, command=command), inputs)
+            yield report
+
+
+def _search(
+    sides: Sides, comparison: Comparison, loaded: Outcome, settings: Settings, inputs: _Inputs
+) -> Report:
     if failed(loaded):
         checks = [_refusal(sides, loaded, settings)]
         checks[0].proof = tables_of_refused(sides)
     else:
-        subject = read_subject(sides.model, sides.other)
+        subject = inputs.subject
         entries = read_waivers(settings.waivers, subject.lexicon) if settings.waivers else []
         replays = [replay_waiver(entry, comparison, subject) for entry in entries]
         waivers = [waiver for waiver, _ in replays]
         # The user's files first, so that a fault in one of them is reported at once.
         tally = _documents(sides, waivers, settings) if settings.texts else Tally()
         proof = compare_files(comparison) if sides.other and not settings.replay else None
-        tally.absorb(_generated(comparison, subject, waivers, settings, proof))
+        tally.absorb(_generated(comparison, inputs, waivers, settings, proof))
         if any(not cause.waivers for cause in tally.groups):
             explain_by_repair(tally, comparison, subject)
         checks = [_check(tally, comparison, subject, waivers, settings)]
@@ -97,23 +146,24 @@ def _scope(comparison: Comparison) -> str:
 
 
 def _generated(
-    comparison: Comparison, subject: Subject, waivers: list[Waiver], settings: Settings, proof: Proof | None
+    comparison: Comparison, inputs: _Inputs, waivers: list[Waiver], settings: Settings, proof: Proof | None
 ) -> Tally:
+    subject = inputs.subject
     searcher = Searcher(comparison, subject, waivers=waivers)
     # A waiver's own input is held to it like any other: it may differ for a second cause.
     searcher.check(request for waiver in waivers if waiver.causes for request in waiver.requests)
     if settings.replay:
         searcher.check([settings.replay])
         return searcher.tally
-    cases = DEFAULT_CASES if settings.cases is None else settings.cases
+    searching = settings.cases != 0
     if proof:
         check_differences(searcher, subject, proof)
         if proof.proved and proof.same_otherwise and settings.cases is None and not settings.thorough:
             spot_check(searcher, subject, settings.seed)
-            cases = 0
-    if cases:
+            searching = False
+    if searching:
         survey_natural_text(searcher)
-    steps = list(plan(subject, seed=settings.seed, cases=cases, thorough=settings.thorough))
+    steps = inputs.steps if searching else []
     with progress("Searching", sum(step.size for step in steps)) as advance:
         for step in steps:
             step.work(searcher)

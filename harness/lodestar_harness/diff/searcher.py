@@ -35,7 +35,6 @@ _PACK = 32
 _ENOUGH = 4000  # differences explained one by one, at a round trip or more each
 _SLOW_LENGTH = 20_000
 _VERY_LARGE = 200_000
-_MOST_FILLED = 4096
 # A candidate that keeps finding new ways to die is given up on.
 _PATIENCE = 24
 _HANG_COST = 8
@@ -164,11 +163,11 @@ class Searcher:
         self._differing.update(map(ord, differing))
         self._explainer.explain_sweep(differing)
 
-    def fill_ranges(self) -> None:
+    def fill_ranges(self, most: int) -> None:
         """Sweeps what lies between swept neighbours that both differ, so that findings name ranges."""
         gaps = [range(a + 1, b) for a, b in pairwise(sorted(self._swept)) if {a, b} <= self._differing]
         between = (point for gap in sorted(gaps, key=len) for point in gap if is_scalar(point))
-        self.sweep(list(islice(between, _MOST_FILLED)))
+        self.sweep(list(islice(between, most)))
 
     def confirm(self) -> None:
         """Replays each finding in a restarted candidate, as its replay command will."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from lodestar_harness.compare.comparison import Comparison
@@ -91,15 +91,17 @@ class Shrinker:
         fresh = (
             each for each in requests if self._comparison.admits(each) and _key(each) not in self._useless
         )
-        size = 1 if trial.fatal or size_of(trial.request) > _SHORT else _BATCH
+        most = 1 if trial.fatal or size_of(trial.request) > _SHORT else _BATCH
+        # One of the first two is often taken, and then the rest of a batch was asked in vain.
+        sizes = (min(most, 2**power) for power in count(1))
         untried: list[Request] = []
-        while self._restarts > 0 and (batch := untried or list(islice(fresh, size))):
+        while self._restarts > 0 and (batch := untried or list(islice(fresh, next(sizes)))):
             results = self._comparison.run(batch)
             self._restarts -= any(result.fatal or result.untried for result in results)
             for result in results:
                 if result.symptom == trial.symptom and not self._slips(trial.request, result.request):
                     return result
-                if size > 1 and (result.fatal or not (result.field or result.untried)):
+                if most > 1 and (result.fatal or not (result.field or result.untried)):
                     self._useless.add(_key(result.request))
             untried = [result.request for result in results if result.untried]
         return None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lodestar_harness.adapters.candidate import Candidate
 from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.adapters.remembering import Remembering
 from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.side import Loader, Side
 from lodestar_harness.errors import CannotRunError
@@ -62,18 +63,26 @@ class Sides:
     @contextmanager
     def opened(self) -> Iterator[tuple[Comparison, Outcome]]:
         """The comparison, and what the candidate made of loading its model."""
-        with (
-            _started(self.candidate, self.timeout, self.folder) as candidate,
-            _started(self.oracle, max(self.timeout, Candidate.timeout), self.folder) as oracle,
-        ):
+        with self.started_oracle() as oracle, self.against(oracle) as opened:
+            yield opened
+
+    @contextmanager
+    def started_oracle(self, *, remembering: bool = False) -> Iterator[Side]:
+        """Remembering its answers pays where inputs come again."""
+        oracle = self._open(self.oracle, max(self.timeout, Candidate.timeout))
+        with Loader(Remembering(oracle) if remembering else oracle) as loader:
+            yield Side(loader, self.oracle.model, fixed=dict(self.oracle.fixed))
+
+    @contextmanager
+    def against(self, oracle: Side) -> Iterator[tuple[Comparison, Outcome]]:
+        """As `opened`, with an oracle that is running already."""
+        with Loader(self._open(self.candidate, self.timeout)) as loader:
+            candidate = Side(loader, self.candidate.model, fixed=dict(self.candidate.fixed))
             yield load_both(oracle, candidate, ids_only=self.ids_only, left_out=self.left_out)
 
-
-@contextmanager
-def _started(name: SideName, timeout: float, folder: Path) -> Iterator[Side]:
-    here = folder if folder.is_dir() else None
-    with Loader(open_candidate(name.tokenizer, isolated=True, timeout=timeout, folder=here)) as loader:
-        yield Side(loader, name.model, fixed=dict(name.fixed))
+    def _open(self, name: SideName, timeout: float) -> Candidate:
+        here = self.folder if self.folder.is_dir() else None
+        return open_candidate(name.tokenizer, isolated=True, timeout=timeout, folder=here)
 
 
 def load_both(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -22,6 +23,16 @@ class Lexicon:
     """Whether the reference gives n-best paths."""
     byte_ids: dict[int, int] = field(default_factory=dict)
     """The id of each byte that has a token of its own, where the reference can stream."""
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Common entries that are whole words in lower-case ASCII."""
+        bare = (entry.strip() for entry in self.entries[:40_000])
+        return [
+            word
+            for word in bare
+            if 3 < len(word) < 17 and word.isascii() and word.isalpha() and word.islower()
+        ]
 
     @property
     def tied(self) -> list[str]:

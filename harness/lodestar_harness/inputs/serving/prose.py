@@ -13,9 +13,7 @@ class Prose:
 
     def __init__(self, random: Random, lexicon: Lexicon) -> None:
         self._random, self._lexicon = random, lexicon
-        bare = (entry.strip() for entry in lexicon.entries[:40_000])
-        plain = (word for word in bare if 3 < len(word) < 17 and word.isascii() and word.isalpha())
-        self.words = list(dict.fromkeys([*_COMMON, *(word for word in plain if word.islower())]))
+        self.words = list(dict.fromkeys([*_COMMON, *lexicon.words]))
         self.long_words = sorted(self.words, key=len)[-max(9, len(self.words) // 8) :]
 
     def word(self) -> str:
