@@ -47,6 +47,10 @@ cdef class Rows:
     cdef inline size_t start(self, size_t index) noexcept nogil:
         return self.row(index - 1).end if index else 0
 
+    cdef inline size_t width(self, size_t index, size_t length) noexcept nogil:
+        """How many tokens a row has once it is padded to `length`."""
+        return max(self.row(index).end - self.start(index), length)
+
     cdef inline void* frame_of(self, const Row* row) noexcept nogil:
         return <void*>self.pair if row.is_pair else <void*>self.single
 
@@ -54,5 +58,5 @@ cdef class Rows:
     cdef int close_row(self) except -1 nogil
     cdef int pad(self, size_t length) except -1 nogil
     cdef Encoding encoding(self, size_t index)
-    cdef void write_field(self, int field, long long* out) noexcept nogil
-    cdef void write_runs(self, int field, size_t index, long long* out) noexcept nogil
+    cdef void write_field(self, int field, size_t length, long long* out) noexcept nogil
+    cdef void write_runs(self, int field, const Row* row, long long* out) noexcept nogil

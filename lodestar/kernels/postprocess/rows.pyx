@@ -26,14 +26,16 @@ cdef inline long long* write_run(long long* out, long long value, size_t count) 
     return out + count
 
 
-cdef void write_column(const Columns* tokens, int field, long long* out) noexcept nogil:
+cdef void write_column(const Columns* tokens, size_t first, size_t count, int field,
+                       long long* out) noexcept nogil:
     """One number for each token, or for offsets two. A token without a word gets -1."""
-    cdef size_t index, count = count_of(tokens)
-    cdef const Detail* details = detail_at(tokens, 0)
+    cdef size_t index
     if field == IDS:
         for index in range(count):
-            out[index] = id_at(tokens, index)
-    elif field == WORD_IDS:
+            out[index] = id_at(tokens, first + index)
+        return
+    cdef const Detail* details = detail_at(tokens, first)
+    if field == WORD_IDS:
         for index in range(count):
             out[index] = -1 if details[index].word == NO_WORD else <long long>details[index].word
     elif field == OFFSETS:
@@ -47,11 +49,12 @@ cdef void write_column(const Columns* tokens, int field, long long* out) noexcep
 def field_of(list encodings, str name):
     """One of `FIELDS` for all their tokens, in 64 bits each."""
     cdef int field = FIELDS.index(name)
-    cdef size_t width = sizeof(long long) * (2 if field == OFFSETS else 1)
+    cdef size_t count, width = sizeof(long long) * (2 if field == OFFSETS else 1)
     cdef Block out = Block()
     cdef Encoding encoding
     for encoding in encodings:
-        write_column(&encoding.columns, field, <long long*>extend(&out.buffer, width * encoding.count()))
+        count = encoding.count()
+        write_column(&encoding.columns, 0, count, field, <long long*>extend(&out.buffer, width * count))
     return out
 
 
@@ -108,28 +111,32 @@ cdef class Rows:
         encoding.frame, encoding.shape = <Frame>self.frame_of(row), row.shape
         return encoding
 
-    cdef void write_field(self, int field, long long* out) noexcept nogil:
-        if field == IDS or self.columns.detailed:
-            write_column(&self.columns, field, out)
-            return
-        cdef size_t index
+    cdef void write_field(self, int field, size_t length, long long* out) noexcept nogil:
+        """Pads to `length` as it writes, so that the columns need not be copied with padding first."""
+        cdef size_t index, count, missing, before, width = 2 if field == OFFSETS else 1
+        cdef long long padding[2]
+        padding[0] = 0
+        if length:
+            write_column(&self.finisher.pad.columns, 0, 1, field, padding)
         for index in range(self.count()):
-            self.write_runs(field, index, out + self.start(index))
+            count = self.width(index, 0)
+            missing = self.width(index, length) - count
+            before = missing if self.finisher.pads_left else 0
+            out = write_run(out, padding[0], width * before)
+            if field == IDS or self.columns.detailed:
+                write_column(&self.columns, self.start(index), count, field, out)
+            else:
+                self.write_runs(field, self.row(index), out)
+            out = write_run(out + width * count, padding[0], width * (missing - before))
 
-    cdef void write_runs(self, int field, size_t index, long long* out) noexcept nogil:
+    cdef void write_runs(self, int field, const Row* row, long long* out) noexcept nogil:
         """Type ids and masks follow from a row's frame, so they need no details."""
-        cdef const Row* row = self.row(index)
         cdef void* frame = self.frame_of(row)
-        cdef long long* end = out + (row.end - self.start(index))
-        cdef long long padding = 0
+        cdef size_t index
         cdef int sequence
-        if self.finisher.pad is not None:
-            padding = flag_of(detail_at(&self.finisher.pad.columns, 0), field)
-        out = write_run(out, padding, row.shape.shift)
         for index in range((<Frame>frame).count):
             sequence = (<Frame>frame).items[index].sequence
             out = write_run(
                 out, flag_of(detail_at(&(<Frame>frame).stand_in.columns, index), field),
                 1 if sequence == SPECIAL else row.shape.lengths[sequence],
             )
-        write_run(out, padding, end - out)

@@ -40,9 +40,9 @@ cdef class Batch:
     cdef Sampling sampling
     cdef u64 first_number, cancelled
     cdef list failures
-    # The result, in order. `longest` is the longest row before padding.
+    # The result, in order. `longest` is the longest row, and `length` what they are yet to be padded to.
     cdef list rows
-    cdef size_t longest, threads
+    cdef size_t longest, length, threads
     cdef Buffer shares
     # Guards the rest, and the flags of the shares. They are claimed and robbed of their buffers in order.
     cdef PyThread_type_lock lock
@@ -57,6 +57,7 @@ cdef class Batch:
 
     cdef int divide(self) except -1
     cdef int run(self, threads) except -1
+    cdef int pad(self) except -1
     cdef int take_part(self, expected) except -1
     cdef int encode_shares(self, Workspace space, size_t* number) except -1 nogil
     cdef bint claim(self, size_t* number, Columns* staged) noexcept nogil

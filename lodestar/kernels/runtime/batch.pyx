@@ -90,9 +90,9 @@ def pad_rows(Rows rows, size_t length):
         rows.pad(length)
 
 
-def write_field(Rows rows, int field, Block out, size_t first):
+def write_field(Rows rows, int field, size_t length, Block out, size_t first):
     with nogil:
-        rows.write_field(field, <long long*>out.buffer.data + first)
+        rows.write_field(field, length, <long long*>out.buffer.data + first)
 
 
 @cython.final
@@ -128,22 +128,23 @@ cdef class Batch:
         for rows in self.rows:
             out = <u64*>extend(&starts.buffer, rows.count() * sizeof(u64))
             for index in range(rows.count()):
-                out[index] = before + rows.row(index).end
-            before += count_of(&rows.columns)
+                before += rows.width(index, self.length)
+                out[index] = before
         return starts
 
     def field(self, str name):
         """One of `FIELDS` for all the tokens, in 64 bits each. The detailed ones need a detailed batch."""
         cdef int field = FIELDS.index(name)
-        cdef size_t count = 0
+        cdef size_t index, count = 0
         cdef Block out = Block()
         cdef Rows rows
         if field >= WORD_IDS and not self.plan.detailed:
             raise ValueError(f"{name} was not asked for")
         jobs = []
         for rows in self.rows:
-            jobs.append(partial(write_field, rows, field, out, count))
-            count += count_of(&rows.columns) * (2 if field == OFFSETS else 1)
+            jobs.append(partial(write_field, rows, field, self.length, out, count))
+            for index in range(rows.count()):
+                count += rows.width(index, self.length) * (2 if field == OFFSETS else 1)
         extend(&out.buffer, count * sizeof(long long))
         run_all(jobs, self.threads)
         return out
@@ -152,12 +153,14 @@ cdef class Batch:
         """A view of each row of a detailed batch, without what overflows."""
         cdef Rows rows
         cdef size_t index
+        self.pad()
         return [rows.encoding(index) for rows in self.rows for index in range(rows.count())]
 
     def take_ids(self):
         """The ids in 32 bits each, without a copy. For a batch without details, which is then spent."""
         cdef Block ids = Block()
         cdef Rows rows
+        self.pad()
         if self.rows:
             (rows,), self.rows = self.rows, []
             ids.buffer, rows.columns.ids = rows.columns.ids, ids.buffer
@@ -210,8 +213,14 @@ cdef class Batch:
         for rows in self.rows:
             self.longest = max(self.longest, rows.longest)
         if self.plan.finisher.pad is not None:
-            length = self.plan.finisher.padded_length(self.longest)
-            run_all([partial(pad_rows, rows, length) for rows in self.rows], self.threads)
+            self.length = self.plan.finisher.padded_length(self.longest)
+        return 0
+
+    cdef int pad(self) except -1:
+        """For results that are views of the columns. `field` pads what it writes."""
+        if self.length:
+            run_all([partial(pad_rows, rows, self.length) for rows in self.rows], self.threads)
+            self.length = 0
         return 0
 
     def lead(self):

@@ -120,6 +120,7 @@ cdef class Engine:
             plan.add_input(sequences, is_pretokenized)
         cdef Batch batch = Batch(self.pipeline, plan, stream)
         batch.run(None)
+        batch.pad()
         cdef size_t index, first_text = batch.first_number
         cdef Encoding encoding
         cdef Rows rows
