@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from transformers.tokenization_utils_base import BatchEncoding
-from transformers.utils import is_torch_available
+from transformers.tokenization_utils_base import BatchEncoding, TruncationStrategy
+from transformers.utils import PaddingStrategy, is_torch_available
 
 from lodestar.arrays import encode_columns
+from lodestar.compile.assembly import Assembly
 from lodestar.encoding import Encoding
 from lodestar.forking import no_fork
 from lodestar.kernels.postprocess.lists import as_lists
@@ -25,6 +27,10 @@ _FIELDS = {
     "special_tokens_mask": "special_tokens_mask",
     "offset_mapping": "offsets",
 }
+_READERS = {key: attrgetter(field) for key, field in _FIELDS.items()}
+# These come unasked if the model takes them.
+_MODEL_INPUTS = (("token_type_ids", "return_token_type_ids"), ("attention_mask", "return_attention_mask"))
+_NO_PADDING, _NO_CUT = PaddingStrategy.DO_NOT_PAD, TruncationStrategy.DO_NOT_TRUNCATE
 # Up to this many characters, one text's whole encoding costs less than setting up a batch.
 _SHORT_TEXT = 500
 
@@ -36,14 +42,17 @@ def answer(tokenizer: Any, inputs: Sequence[Any], options: Options, *, is_batche
     are_words, overflows = options["is_split_into_words"], options["return_overflowing_tokens"]
     result = BatchEncoding.__new__(BatchEncoding)
     first = inputs[0]
-    is_short = len(inputs) == 1 and type(first) is str and len(first) < _SHORT_TEXT
+    is_short = len(inputs) == 1 and type(first) is str and len(first) < _SHORT_TEXT and not are_words
     columns = None if is_short or are_words or overflows else _columns(inputs)
     if columns is None:
-        encodings = engine.encode_batch(inputs, are_words, special, None)
+        if is_short:
+            encodings = [engine.encode(first, None, False, special, None)]
+        else:
+            encodings = engine.encode_batch(inputs, are_words, special, None)
         if overflows:
             windows = [[encoding, *encoding.overflowing] for encoding in encodings]
             encodings = [window for each in windows for window in each]
-        data = {key: [getattr(encoding, _FIELDS[key]) for encoding in encodings] for key in keys}
+        data = {key: list(map(_READERS[key], encodings)) for key in keys}
         lengths = list(map(len, encodings))
         result._encodings, result._n_sequences = encodings, encodings[0].n_sequences
     else:
@@ -70,6 +79,11 @@ def _engine_for(tokenizer: Any, options: Options) -> Engine:
     backend, splits = tokenizer._tokenizer, options["split_special_tokens"]
     if splits is None:
         splits = tokenizer.split_special_tokens
+    now: Assembly = backend._assembly
+    asks_nothing = options["padding_strategy"] is _NO_PADDING and options["truncation_strategy"] is _NO_CUT
+    is_unset = now.spec.padding is None and now.spec.truncation is None
+    if asks_nothing and is_unset and now.matchers.encode_special_tokens == splits:
+        return now.engine
     with no_fork:
         tokenizer.set_truncation_and_padding(
             padding_strategy=options["padding_strategy"],
@@ -79,18 +93,15 @@ def _engine_for(tokenizer: Any, options: Options) -> Engine:
             pad_to_multiple_of=options["pad_to_multiple_of"],
             padding_side=options["padding_side"],
         )
-        if backend._assembly.matchers.encode_special_tokens != splits:
+        if backend.encode_special_tokens != splits:
             backend.encode_special_tokens = splits
-        engine: Engine = backend._assembly.engine
-    return engine
+        now = backend._assembly
+    return now.engine
 
 
 def _keys(tokenizer: Any, options: Options) -> list[str]:
     keys = ["input_ids"]
-    for key, option in (
-        ("token_type_ids", "return_token_type_ids"),
-        ("attention_mask", "return_attention_mask"),
-    ):
+    for key, option in _MODEL_INPUTS:
         if options[option] or (options[option] is None and key in tokenizer.model_input_names):
             keys.append(key)
     if options["return_special_tokens_mask"]:

@@ -7,15 +7,33 @@ own methods still come first. What a hook does not know goes to the stock method
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from operator import attrgetter
 from typing import Any
 
-from transformers import BatchEncoding, PreTrainedTokenizerFast
+from transformers import BatchEncoding, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
+from lodestar.encoding import Encoding
 from lodestar.forking import lazy, no_fork
 from lodestar.tokenizer import Tokenizer
 from lodestar.transformers.calls import Options, answer
 
-_stock_conversion = PreTrainedTokenizerFast._convert_encoding
+# The methods that `answer` stands for, and those between `__call__` and it.
+_INNER_METHODS = ("_convert_encoding", "set_truncation_and_padding")
+_OUTER_METHODS = (
+    "_switch_to_input_mode",
+    "_call_one",
+    "encode_plus",
+    "_get_padding_truncation_strategies",
+    "_encode_plus",
+    "_batch_encode_plus",
+)
+# The options that those pass on as they are.
+_PASSED_ON = {
+    "add_special_tokens",
+    "return_attention_mask",
+    "return_token_type_ids",
+    "return_offsets_mapping",
+}
 
 
 def install() -> None:
@@ -25,10 +43,12 @@ def install() -> None:
         if "_encodings" in vars(BatchEncoding):
             return
         BatchEncoding._encodings, BatchEncoding._n_sequences = lazy(_encodings), lazy(_n_sequences)
+        BatchEncoding.__init__ = _taking_our_encoding(BatchEncoding.__init__)
         if "_batch_encode_plus" in vars(base):
             base._batch_encode_plus = _hook_of_version_4(base._batch_encode_plus)
         else:
             base._encode_plus = _hook_of_version_5(base._encode_plus)
+        PreTrainedTokenizerBase.__call__ = _hook_for_prompts(PreTrainedTokenizerBase.__call__)
 
 
 # Few callers read a result's encodings, so they are made then. A stock result has its own, which hide these.
@@ -41,24 +61,62 @@ def _n_sequences(result: Any) -> Any:
     return result._encodings[0].n_sequences
 
 
+def _taking_our_encoding(stock: Callable[..., None]) -> Callable[..., None]:
+    """Stock knows a lone encoding by its class."""
+
+    @wraps(stock)
+    def hook(self: Any, data: Any = None, encoding: Any = None, *arguments: Any, **given: Any) -> None:
+        stock(self, data, [encoding] if isinstance(encoding, Encoding) else encoding, *arguments, **given)
+
+    return hook
+
+
 def _defaults(method: Callable[..., Any]) -> Options:
     parameters = inspect.signature(method).parameters.values()
     return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 
-def _is_direct(tokenizer: Any) -> bool:
-    converts_as_stock = getattr(tokenizer._convert_encoding, "__func__", None) is _stock_conversion
-    return converts_as_stock and isinstance(tokenizer._tokenizer, Tokenizer)
+def _may_skip(*methods: str) -> Callable[[Any], bool]:
+    """A test that a tokenizer is on Lodestar, and that neither it nor its class has its own such method."""
+    present = [name for name in methods if hasattr(PreTrainedTokenizerFast, name)]
+    absent = [name for name in methods if name not in present]
+    read = attrgetter(*present)
+    stock = read(PreTrainedTokenizerFast)
+
+    def test(tokenizer: Any) -> bool:
+        own, kind = vars(tokenizer), type(tokenizer)
+        if not isinstance(own.get("_tokenizer"), Tokenizer) or not own.keys().isdisjoint(methods):
+            return False
+        for name in absent:
+            if hasattr(kind, name):
+                return False
+        return isinstance(tokenizer, PreTrainedTokenizerFast) and read(kind) == stock
+
+    return test
+
+
+def _hook_for_prompts(stock: Callable[..., Any]) -> Callable[..., Any]:
+    """Sorting out the options takes stock several times as long as a short text takes to encode."""
+    defaults = _defaults(PreTrainedTokenizerFast._encode_plus) | {"split_special_tokens": None}
+    is_direct = _may_skip(*_INNER_METHODS, *_OUTER_METHODS)
+
+    @wraps(stock)
+    def hook(self: Any, text: Any = None, *arguments: Any, **given: Any) -> Any:
+        if type(text) is str and not arguments and given.keys() <= _PASSED_ON and is_direct(self):
+            return answer(self, (text,), defaults | given, is_batched=False)
+        return stock(self, text, *arguments, **given)
+
+    return hook
 
 
 def _hook_of_version_4(stock: Callable[..., Any]) -> Callable[..., Any]:
-    defaults = _defaults(stock)
+    defaults, is_direct = _defaults(stock), _may_skip(*_INNER_METHODS)
 
     @wraps(stock)
     def hook(self: Any, batch_text_or_text_pairs: Any, *arguments: Any, **given: Any) -> Any:
         inputs, options = batch_text_or_text_pairs, defaults | given
         is_known = not arguments and len(options) == len(defaults) and isinstance(inputs, list | tuple)
-        if is_known and inputs and _is_direct(self):
+        if is_known and inputs and is_direct(self):
             return answer(self, inputs, options, is_batched=True)
         return stock(self, inputs, *arguments, **given)
 
@@ -66,13 +124,13 @@ def _hook_of_version_4(stock: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _hook_of_version_5(stock: Callable[..., Any]) -> Callable[..., Any]:
-    defaults = _defaults(stock) | {"sanitize_control_tokens": False}
+    defaults, is_direct = _defaults(stock) | {"sanitize_control_tokens": False}, _may_skip(*_INNER_METHODS)
 
     @wraps(stock)
     def hook(self: Any, text: Any, text_pair: Any = None, *arguments: Any, **given: Any) -> Any:
         options = defaults | given
         is_known = not arguments and len(options) == len(defaults) and not options["sanitize_control_tokens"]
-        if is_known and _is_direct(self):
+        if is_known and is_direct(self):
             depth = _depth(text)
             if depth is not None and (text_pair is None or _depth(text_pair) == depth):
                 depth -= bool(options["is_split_into_words"])

@@ -155,6 +155,46 @@ def test_a_class_that_converts_encodings_keeps_its_own_way():
     assert "tokens" in result and result == stock(kind=WithTokens)(TEXTS)
 
 
+@pytest.mark.parametrize("place", ["class", "object"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "_switch_to_input_mode",
+        "_call_one",
+        "encode_plus",
+        "_get_padding_truncation_strategies",
+        "_encode_plus",
+        "_batch_encode_plus",
+        "set_truncation_and_padding",
+        "_convert_encoding",
+    ],
+)
+def test_a_method_that_is_replaced_later_is_called_as_often_as_on_stock(method, place):
+    def calls(convert):
+        tokenizer, made = convert(stock(kind=type("Own", (PreTrainedTokenizerFast,), {}))), []
+        tokenizer("a")
+        inherited = getattr(tokenizer, method, lambda: None)
+
+        def own(*arguments, **options):
+            made.append(method)
+            return inherited(*arguments, **options)
+
+        setattr(
+            *((tokenizer, method, own) if place == "object" else (type(tokenizer), method, staticmethod(own)))
+        )
+        return tokenizer("north"), tokenizer(TEXTS), made
+
+    assert calls(use_lodestar) == calls(lambda tokenizer: tokenizer)
+
+
+def test_a_result_can_be_made_of_one_encoding():
+    theirs, ours = (
+        transformers.BatchEncoding({}, encoding=tokenizer(TEXTS)[1])
+        for tokenizer in (stock(), use_lodestar(stock()))
+    )
+    assert (ours.word_ids(), ours.n_sequences) == (theirs.word_ids(), theirs.n_sequences)
+
+
 def test_a_class_that_encodes_words_with_boxes_keeps_its_own_way(tmp_path):
     shutil.copy(SMALL_MODELS / "wordpiece.json", tmp_path / "tokenizer.json")
     (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "LayoutLMv2Tokenizer"}')

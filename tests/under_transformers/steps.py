@@ -102,9 +102,11 @@ class Drawer:
         return "__call__", sides, options
 
     def plain_call(self):
-        texts = [self._text() for _ in range(self._random.between(1, 5))]
+        texts = [self._text() for _ in range(self._random.choice((1, 1, 1, 2, 3, 5)))]
         arrays = {"padding": True, "return_tensors": self._random.choice(self._tensors)}
-        options = self._random.choice(({}, arrays)) | self._options(return_offsets_mapping=(True,))
+        options = self._random.choice(({}, {}, arrays)) | self._options(return_offsets_mapping=(True,))
+        if self._random.chance(0.3):
+            options |= self._options(**dict.fromkeys(SWITCHES[:3], (True, False)))
         return "__call__", [texts if texts[1:] else texts[0]], options
 
     def odd_call(self):

@@ -21,7 +21,7 @@ from typing import Any
 BATCH = 256
 SHORT_LENGTH = 60
 SHORT_CALLS = 2_000
-SIZE_CALLS = 200
+SIZE_CALLS = 5_000
 CHECKED_DOCUMENTS = 32
 PADDED = {"padding": True, "return_tensors": "np"}
 CALLS: dict[str, dict[str, Any]] = {
