@@ -14,7 +14,7 @@ class PossiblePieces:
 
     def __init__(self, automaton: Automaton) -> None:
         self._alphabet, self._machine = automaton.alphabet, automaton.machine
-        later = self._machine.later()
+        self._later = later = self._machine.later()
         # For each backward state, the forward states that some text has with it.
         self._met: list[set[int]] = [{0} for _ in later]
         queue = [(0, right) for right in range(len(later))]
@@ -35,6 +35,28 @@ class PossiblePieces:
             if not text or any(self._keeps(state, rights, whole) for state in self._met[rights[-1]]):
                 return True
         return False
+
+    def hold_in_order(self, text: str) -> bool:
+        """Whether some piece has these characters in this order, with any others between them."""
+        backward, forward = self._machine.backward, self._machine.forward
+        places = {(state, right) for right, states in enumerate(self._met) for state in states}
+        allowed: tuple[int, ...] = (FIRST, INSIDE)
+        for character in text:
+            number = self._alphabet.class_of(ord(character))
+            queue = [
+                (forward[right][state][0], following)
+                for state, right in places
+                if forward[right][state][1] in allowed
+                for following in self._later[right]
+                if backward[following][number] == right
+            ]
+            places, allowed = set(), (INSIDE,)
+            for state, right in queue:
+                if (state, right) not in places:
+                    places.add((state, right))
+                    state, label = forward[right][state]
+                    queue += [(state, following) for following in self._later[right] if label == INSIDE]
+        return bool(places)
 
     def _keeps(self, state: int, rights: list[int], whole: bool) -> bool:
         forward, end = self._machine.forward, rights[0]

@@ -9,7 +9,7 @@ from lodestar import Tokenizer, spec
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.proof.merges import merge_table
 from lodestar_harness.proof.merging import compare_tables
-from lodestar_harness.proof.reach import ANYTHING, Reach
+from lodestar_harness.proof.reach import Reach
 from lodestar_harness.proof.splits import Splitting
 
 WORDS = {
@@ -72,7 +72,7 @@ def two_pipelines(random, letters):
 
 
 def argument_about(one, other):
-    reach = Reach(((), Splitting(one.pre_tokenizers))) if one.pre_tokenizers else Reach(ANYTHING)
+    reach = Reach(((), Splitting(one.pre_tokenizers)))
     ids = Tokenizer.from_spec(one).get_vocab()
     return compare_tables(merge_table(one.model, ids, reach), merge_table(other.model, ids, reach))
 

@@ -1,6 +1,6 @@
 """Puts seeded single edits to the prover, and holds each proof to exhaustive short texts.
 
-PYTHONPATH=tests python -m proof.trials --count 2000 --real FILE...
+PYTHONPATH=tests python -m proof.trials --count 2000 --models FOLDER
 """
 
 import argparse
@@ -21,20 +21,20 @@ from lodestar_harness.inputs.pipelines import random_pipeline, random_request
 from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.models.formats.base import from_byte_level
-from lodestar_harness.proof.merges import NoArgumentError
-from lodestar_harness.proof.reading import Reading, Readings
-from lodestar_harness.proof.stages import answer_stages, argue
+from lodestar_harness.proof.stages import compare_files
 from lodestar_harness.protocol import failed
 from lodestar_harness.report.model import Proof
 from lodestar_harness.report.proofs import proof_lines
 from proof import edits
+from proof.real_files import real_paths, shortened
 
 TRAINED = [
     SMALL_MODELS / f"{name}.json" for name in ("bytelevel", "prepend", "metaspace", "suffix", "wordpiece")
 ]
 TRAINED.append(SMALL_MODELS / "unigram.json")
-# Of each hundred edits. The others are of random pipelines.
-REAL_SHARE, TRAINED_SHARE = 2, 18
+# Half are of real pipelines. Few of those keep their whole tables, since each such edit takes seconds.
+SOURCES = ["whole"] * 1 + ["shortened"] * 49 + ["random"] * 50
+WHOLE = ("gpt2", "bert", "t5", "smollm2", "llama-2", "clip")
 HARMLESS_SHARE = 25
 LETTERS = "ab c▁Ġ1A.é-'s\u0301漢\n\t\x01"
 
@@ -82,20 +82,23 @@ def refutation(random, sides, document, touched):
 def draw(random, real):
     """A source, a file's text, an edit of it and what that touches. The kind of edit is drawn first."""
     edit = random.choice(edits.HARMLESS if random.below(100) < HARMLESS_SHARE else edits.ANY)
-    share = random.below(100)
-    source, files = ("real", real) if real and share < REAL_SHARE else ("trained", TRAINED)
+    source = random.choice(SOURCES)
     while True:
-        if share < REAL_SHARE + TRAINED_SHARE:
-            text = random.choice(files).read_text("utf-8")
+        if source == "random":
+            text = json.dumps(random_pipeline(random))
+        elif not real:
+            source, text = "small", random.choice(TRAINED).read_text("utf-8")
+        elif source == "whole":
+            text = real[random.choice([name for name in WHOLE if name in real])].read_text("utf-8")
         else:
-            source, text = "random", json.dumps(random_pipeline(random))
+            text = shortened(random.choice(list(real.values())))
         document = json.loads(text)
         if (touched := edit(random, document)) is not None:
             return source, text, edit, document, touched
 
 
 def trial(number, seed, loader, folder, real):
-    """None if the oracle refuses either file, or Lodestar the first."""
+    """None if the oracle refuses either file."""
     random = Random(seed, number)
     source, text, edit, document, touched = draw(random, real)
     sides = []
@@ -105,25 +108,18 @@ def trial(number, seed, loader, folder, real):
     if any(failed(side.load()) for side in sides):
         return None
     result = Result(number, source, edit.__name__, edit in edits.HARMLESS, "unknown", "")
-    readings = []
-    try:
-        readings.extend(Reading(side.model) for side in sides)
-    except NoArgumentError as error:
-        return result._replace(detail=str(error)) if readings else None
-    files = Readings(*readings)
-    stages = answer_stages(argue(files), files, Comparison(*sides))
+    stages = compare_files(Comparison(*sides)).stages
     if unproved := [stage for stage in stages if stage.answer != "proved equal"]:
         answer = "witness" if any(stage.witness for stage in unproved) else "unknown"
-        return result._replace(
-            answer=answer,
-            detail="\n".join([*proof_lines(Proof(unproved), 3)[:-1], str(readings[0].pipeline)]),
-        )
+        front = [document[key] for key in ("normalizer", "pre_tokenizer")]
+        lines = [*proof_lines(Proof(unproved), 3)[:-1], f"{document['model'].get('type')} after {front}"]
+        return result._replace(answer=answer, detail="\n".join(lines))
     if request := refutation(random, sides, document, touched):
         return result._replace(answer="false proof", detail=str(request))
     return result._replace(answer="proved")
 
 
-def run_trials(wanted, seed, oracle="tokenizers", real=()):
+def run_trials(wanted, seed, oracle="tokenizers", real=None):
     """Both files take turns on one oracle."""
     with Loader(open_candidate(oracle)) as loader:
         for number in count():
@@ -157,17 +153,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--real", type=Path, nargs="*", default=[], help="tokenizer.json files of real models"
-    )
+    parser.add_argument("--models", type=Path, help="a folder of local model files")
     parser.add_argument("--unknown", action="store_true", help="show each edit that has no answer")
     options = parser.parse_args()
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
-    results = list(run_trials(options.count, options.seed, real=options.real))
-    for result in results * options.unknown:
-        if result.answer == "unknown":
-            print(*result)
+    real = {name: path for name, path in real_paths(options.models).items() if path.name == "tokenizer.json"}
+    if not real.keys() & WHOLE:
+        sys.exit("error: no real model can be had")
+    print("real models:", *real)
+    results = []
+    for result in run_trials(options.count, options.seed, real=real):
+        results.append(result)
+        if result.answer == "false proof" or (options.unknown and result.answer == "unknown"):
+            print(*result, flush=True)
     for key in ("source", "edit", "harmless"):
         for value in sorted({getattr(each, key) for each in results}):
             answers = Counter(each.answer for each in results if getattr(each, key) == value)

@@ -1,16 +1,19 @@
 """Added tokens, as the table of what is sought in a text: each with its id and its flags."""
 
 from collections.abc import Iterator
+from string import punctuation
 from typing import NamedTuple
 
 from lodestar import spec
-from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.proof.spacing import SPACES, ignores_outer_spaces, sees_only_words
 from lodestar_harness.protocol import Request
 
 _MOST_REQUESTS = 20
 # Comparing every token with every other is worth it for few changes only.
 _MOST_MOVED = 1000
+_NO_WORD = SPACES.union(punctuation) - {"_"}
 
 
 class Sought(NamedTuple):
@@ -36,8 +39,14 @@ def compare_added_tokens(files: Readings) -> Argument:
         reason = "the lists differ, and two entries share a text or an id"
     elif not changed:
         return Argument(True, "the same tokens, with the same ids and flags")
-    elif _only_change_pass(changed, one, other) and not (files.one.normalizers or files.other.normalizers):
-        return Argument(True, "only `normalized` differs, with no normalizer and on tokens that overlap none")
+    elif (
+        not (files.one.normalizers or files.other.normalizers)
+        and _differ_only_in(("normalized",), one, other)
+        and _stay_apart(changed, one)
+    ):
+        return for_ids_only("only `normalized` differs, with no normalizer and on tokens that meet no other")
+    elif _differ_only_in(("lstrip", "rstrip"), one, other) and _strip_in_vain(changed, one, files.one):
+        return for_ids_only("they differ only in stripping white space, which the pre-tokenizer drops")
     else:
         reason = "a token, its id or a flag differs"
     as_text: list[Request] = [
@@ -53,18 +62,32 @@ def _collide(reading: Reading, sought: dict[str, Sought]) -> bool:
     return len({each.id for each in sought.values()}) < listed
 
 
-def _only_change_pass(changed: list[str], one: dict[str, Sought], other: dict[str, Sought]) -> bool:
-    """Whether tokens only move between the two passes, and cannot get in the way of any other."""
-    if one.keys() != other.keys() or len(changed) > _MOST_MOVED:
+def _differ_only_in(flags: tuple[str, ...], one: dict[str, Sought], other: dict[str, Sought]) -> bool:
+    off = dict.fromkeys(flags, False)
+    ours, theirs = ({(id, token.replace(**off)) for id, token in side.values()} for side in (one, other))
+    return ours == theirs
+
+
+def _stay_apart(changed: list[str], sought: dict[str, Sought]) -> bool:
+    """Whether these tokens can get in the way of no other, in whichever of the two passes they are sought."""
+    pairs = ((sought[content].token, each.token) for content in changed for each in sought.values())
+    return len(changed) <= _MOST_MOVED and not any(_meet(*pair) or _meet(*pair[::-1]) for pair in pairs)
+
+
+def _meet(left: spec.AddedToken, right: spec.AddedToken) -> bool:
+    end, start = left.content[-1], right.content[0]
+    if (left.rstrip and start in SPACES) or (right.lstrip and end in SPACES):
+        return True
+    next_to_word = (left.single_word and start not in _NO_WORD) or (right.single_word and end not in _NO_WORD)
+    return left != right and (next_to_word or _overlap(left.content, right.content))
+
+
+def _strip_in_vain(changed: list[str], sought: dict[str, Sought], reading: Reading) -> bool:
+    """Whether the white space beside these tokens is dropped anyway."""
+    if any(content[0] in SPACES for content, (_, token) in sought.items() if not token.normalized):
         return False
-    if any(token.single_word or token.lstrip or token.rstrip for _, token in one.values()):
-        return False
-    return all(
-        Sought(one[content].id, one[content].token.replace(normalized=not one[content].token.normalized))
-        == other[content]
-        and not any(_overlap(content, each) or _overlap(each, content) for each in one if each != content)
-        for content in changed
-    )
+    are_normalized = all(sought[content].token.normalized for content in changed)
+    return sees_only_words(reading) and (are_normalized or ignores_outer_spaces(reading.normalizers))
 
 
 def _overlap(first: str, second: str) -> bool:

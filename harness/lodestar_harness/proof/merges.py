@@ -92,7 +92,10 @@ class MergeTable:
     def stand_ins(self) -> frozenset[str]:
         """The tokens that a missing character can start as."""
         missing = self.missing or Missing()
-        return missing.byte_tokens.union(() if missing.unknown is None else [missing.unknown])
+        spelt = missing.byte_tokens
+        if not (self.prefix or self.suffix):  # Those are spelt out too.
+            spelt &= self.reach.fallbacks(self.tokens)
+        return spelt.union(() if missing.unknown is None else [missing.unknown])
 
     def run(self, symbols: Symbols) -> tuple[list[str], Pair | None]:
         """The tokens that are left, and the last merge."""
@@ -161,7 +164,7 @@ class MergeTable:
         """False only if no piece starts with these symbols side by side in it."""
         if (text := self.text_of(symbols)) is None:
             return True
-        return all(map(self.reach.holds, text if self.missing and self.missing.vanishes else [text]))
+        return self.reach.holds(text, "in order" if self.missing and self.missing.vanishes else "within")
 
     def can_make(self, *tokens: str) -> bool:
         """False only if merging never leaves these tokens side by side."""
@@ -172,7 +175,7 @@ class MergeTable:
         """False only if no text has this token among its ids."""
         if token not in self.tokens:
             return False
-        if self.takes_whole and self.reach.holds(token, whole=True):
+        if self.takes_whole and self.reach.holds(token, "whole"):
             return True
         # The commonest answer does not need the live merges.
         symbols = self.symbols_of(token)

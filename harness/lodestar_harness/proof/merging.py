@@ -33,9 +33,7 @@ def compare_tables(one: MergeTable, other: MergeTable) -> Argument:
     same_lookup = one.takes_whole == other.takes_whole and one.tokens.keys() == other.tokens.keys()
     if not merging.proved or same_lookup:
         return merging
-    apart = (
-        each for each in sorted(one.taken_whole ^ other.taken_whole) if one.reach.holds(each, whole=True)
-    )
+    apart = (each for each in sorted(one.taken_whole ^ other.taken_whole) if one.reach.holds(each, "whole"))
     if (first := next(apart, None)) is not None:
         return Argument(False, "one file takes a piece whole, where the merges cut it", chain([first], apart))
     return Argument(True, f"{merging.reason}; looking a piece up whole changes nothing")

@@ -1,6 +1,6 @@
 """The model in two stages: the id of each token that it can give, and how it cuts a piece into tokens."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -23,7 +23,7 @@ def compare_vocabularies(files: Readings) -> Argument:
     if one == other:
         return IDENTICAL
     changed = sorted({token for token, _ in one.items() ^ other.items()}, key=lambda each: (len(each), each))
-    if not any(map(_can_give(files), changed)):
+    if not any(can_give(files, token) for token in changed):
         return for_ids_only(f"no text gives the {counted(len(changed), 'token')} in which they differ")
     ours, theirs = ({ids[token] for token in changed if token in ids} for ids in (one, other))
     return Argument(
@@ -34,35 +34,39 @@ def compare_vocabularies(files: Readings) -> Argument:
     )
 
 
-def _can_give(files: Readings) -> Callable[[str], bool]:
-    def by_either(token: str) -> bool:
-        models = [each.pipeline.model for each in (files.one, files.other)]
-        if not all(map(merges_by, models)):
-            return any(_can_look_up(model, token, files.reach) for model in models)
-        with suppress(NoArgumentError):
-            return any(table.can_give(token) for table in files.tables)
-        return True
-
-    return by_either
+def can_give(files: Readings, token: str) -> bool:
+    """False only if neither model gives the token for any text."""
+    models = [each.pipeline.model for each in (files.one, files.other)]
+    if not all(map(merges_by, models)):
+        return any(_can_look_up(model, token, files.reach) for model in models)
+    with suppress(NoArgumentError):
+        return any(table.can_give(token) for table in files.tables)
+    return True
 
 
 def _can_look_up(model: spec.Model, token: str, reach: Reach) -> bool:
     match model:
         case spec.WordLevel():
-            return token == model.unk_token or reach.holds(token, whole=True)
+            return token == model.unk_token or reach.holds(token, "whole")
         case spec.WordPiece():
             forms = {token, token.removeprefix(model.continuing_subword_prefix)}
             fitting = (form for form in forms if len(form) <= model.max_input_chars_per_word)
             return token == model.unk_token or any(map(reach.holds, fitting))
         case spec.Unigram():
-            stands_in = token == _unknown(model) or (model.byte_fallback and token in BYTE_PIECES)
-            return stands_in or reach.holds(token)
+            return token == _unknown(model) or reach.holds(token) or _falls_back_to(token, model, reach)
         case _:
             return True
 
 
 def _unknown(model: spec.Unigram) -> str | None:
     return None if model.unk_id is None else model.tokens[model.unk_id]
+
+
+def _falls_back_to(token: str, model: spec.Unigram, reach: Reach) -> bool:
+    """The unknown token's own text joins a run of unknown characters, and is spelt out with it."""
+    if not model.byte_fallback or (unknown := _unknown(model)) is None or token not in BYTE_PIECES:
+        return False
+    return BYTE_PIECES.index(token) in unknown.encode() or token in reach.fallbacks(set(model.tokens))
 
 
 def compare_models(files: Readings) -> Argument:
@@ -104,7 +108,8 @@ def _settings(reading: Reading) -> object:
             return model.unk_token, model.continuing_subword_prefix, model.max_input_chars_per_word
         case spec.Unigram():
             # An unknown character scores by the lowest of all entries.
-            byte_tokens = reading.ids.keys() & BYTE_PIECES if model.byte_fallback else set()
+            falls_back = model.byte_fallback and model.unk_id is not None
+            byte_tokens = reading.ids.keys() & BYTE_PIECES if falls_back else set()
             if len(reading.ids) < len(model.tokens):
                 raise NoArgumentError("a token is listed twice")
             return _unknown(model), min(model.scores, default=None), byte_tokens

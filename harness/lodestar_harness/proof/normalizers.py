@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, takewhile
 
 from lodestar import spec
 from lodestar.tooling import (
@@ -19,6 +19,7 @@ from lodestar.tooling import (
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks
 from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
+from lodestar_harness.proof.splits import pieces_of
 
 Steps = tuple[spec.Normalizer, ...]
 
@@ -72,6 +73,11 @@ def maps_characters(step: spec.Normalizer) -> bool:
     if isinstance(step, spec.BertNormalizer):
         return step != _ACCENTS
     return isinstance(step, spec.Lowercase | spec.StripAccents | spec.Nmt | spec.ByteLevelNormalizer)
+
+
+def decomposes(step: spec.Normalizer) -> bool:
+    """Whether it rewrites each character by itself, and then only puts marks in order."""
+    return step == _ACCENTS or (isinstance(step, spec.NormalForm) and step.form.endswith("D"))
 
 
 def _same_matches(one: spec.Pattern, other: spec.Pattern) -> bool:
@@ -179,7 +185,15 @@ def _rewritten_apart(one: Steps, other: Steps) -> Iterator[str]:
 
 def can_write(steps: Steps, character: str) -> bool:
     """False only if no normalized text has the character."""
-    run = _runs(steps)[0][-1]
+    steps = tuple(step for step in steps if not isinstance(step, spec.Strip))
+    match last := steps[-1] if steps else None:
+        case spec.Prepend():
+            return character in last.prepend or can_write(steps[:-1], character)
+        case spec.Replace() if not maps_characters(last):
+            gaps = pieces_of((_split_by(last.pattern, "Removed"),))
+            is_left = not gaps or gaps.hold(character)
+            return character in last.content or (is_left and can_write(steps[:-1], character))
+    run = tuple(takewhile(lambda step: maps_characters(step) or decomposes(step), reversed(steps)))[::-1]
     return character in normalize(run, [character])[0] or character in _written(run)
 
 

@@ -85,7 +85,7 @@ def _ignores_ends(table: MergeTable) -> bool:
         return False
     if any(not table.stand_ins.isdisjoint(pair) for pair in table.live.merges):
         return False
-    return not any(table.reach.holds(token, whole=True) for token in table.taken_whole)
+    return not any(table.reach.holds(token, "whole") for token in table.taken_whole)
 
 
 def _junctions(table: MergeTable, in_bytes: bool) -> set[tuple[str | None, str | None]]:

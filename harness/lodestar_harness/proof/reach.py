@@ -1,16 +1,21 @@
 """Which texts can reach the model. It may say yes of one that cannot, and never no of one that can."""
 
 import codecs
-from functools import lru_cache
+from collections.abc import Container
+from typing import Literal
 
-from lodestar import spec
-from lodestar.tooling import NotCompiled, PossiblePieces, automaton_of
-from lodestar_harness.models.alphabets import BYTE_CHARACTERS
+from lodestar import pre_tokenizers, spec
+from lodestar_harness.models.alphabets import BYTE_CHARACTERS, BYTE_PIECES
 from lodestar_harness.proof.normalizers import Steps, can_write
-from lodestar_harness.proof.splits import Chain, Spelling, Splitting
+from lodestar_harness.proof.splits import Spelling, Splitting, pieces_of
 
 _BYTES = {character: byte for byte, character in enumerate(BYTE_CHARACTERS)}
+_BY_SCRIPT = pre_tokenizers.UnicodeScripts()
 CONTINUATIONS = bytes(range(0x80, 0xC0))
+_LEADS = range(0xC2, 0xF5)
+
+# A piece is the text, has it somewhere, or has its characters with any others between them.
+Way = Literal["whole", "within", "in order"]
 
 
 def bytes_of(token: str) -> bytes | None:
@@ -23,14 +28,6 @@ def whole_characters(data: bytes) -> str | None:
     try:
         return codecs.getincrementaldecoder("utf-8")().decode(data.lstrip(CONTINUATIONS))
     except UnicodeDecodeError:
-        return None
-
-
-@lru_cache(maxsize=16)
-def _pieces_of(splits: Chain) -> PossiblePieces | None:
-    try:
-        return PossiblePieces(automaton_of(splits)) if splits else None
-    except NotCompiled:
         return None
 
 
@@ -47,16 +44,19 @@ class Reach:
             return "".join(filter(self.holds, BYTE_CHARACTERS))
         return None
 
-    def holds(self, text: str, *, whole: bool = False) -> bool:
-        """Whether a piece can have this text in it, or with `whole`, be this text."""
+    def holds(self, text: str, how: Way = "within") -> bool:
+        """Whether a piece can have this text."""
         return any(
-            _survives(text, whole, normalizers, splitting, len(splitting.others))
+            _survives(text, how, normalizers, splitting, len(splitting.others))
             for normalizers, splitting in self._fronts
         )
 
-
-# Of a pipeline about which nothing is known.
-ANYTHING: tuple[Steps, Splitting] = ((), Splitting(()))
+    def fallbacks(self, tokens: Container[str]) -> set[str]:
+        """The byte tokens that can stand for a character which is not among the tokens itself."""
+        known = {byte for byte, token in enumerate(BYTE_PIECES) if token in tokens}
+        used = {byte for byte in known if byte < 0x80 and chr(byte) not in tokens and self.holds(chr(byte))}
+        leads, following = known.intersection(_LEADS), known.intersection(CONTINUATIONS)
+        return {BYTE_PIECES[byte] for byte in (used | leads | following if leads and following else used)}
 
 
 def _spells_bytes(normalizers: Steps, splitting: Splitting) -> bool:
@@ -64,28 +64,36 @@ def _spells_bytes(normalizers: Steps, splitting: Splitting) -> bool:
     return writers[-1] is Spelling.BYTES if writers else normalizers[-1:] == (spec.ByteLevelNormalizer(),)
 
 
-def _survives(text: str, whole: bool, normalizers: Steps, splitting: Splitting, place: int) -> bool:
+def _survives(text: str, how: Way, normalizers: Steps, splitting: Splitting, place: int) -> bool:
     """Follows a text back, from after the chain at `place`. Each step can only rule it out."""
+    within: Way = "within" if how == "whole" else how
     if splits := splitting.chains[place]:
-        if (pieces := _pieces_of(splits)) and not pieces.hold(text, whole=whole):
+        pieces = pieces_of(splits)
+        if pieces and not (
+            pieces.hold_in_order(text) if how == "in order" else pieces.hold(text, whole=how == "whole")
+        ):
             return False
-        whole = False
+        how = within
     if not place:
         return all(can_write(normalizers, character) for character in set(text))
     parts = [text]
     match splitting.others[place - 1]:
+        case Spelling.BYTES if how == "in order":
+            return bytes_of(text) is not None
         case Spelling.BYTES:
             data = bytes_of(text)
             inner = None if data is None else whole_characters(data)
-            if inner is None or (whole and inner.encode() != data):
+            if inner is None or (how == "whole" and inner.encode() != data):
                 return False
-            parts = [inner]
+            parts, within = [inner], how
         case spec.Metaspace(replacement=marker, prepend_scheme=scheme):
-            if (" " in text and marker != " ") or (whole and scheme == "always" and text[:1] != marker):
+            if (" " in text and marker != " ") or (
+                how == "whole" and scheme == "always" and text[:1] != marker
+            ):
                 return False
-            parts, whole = text.split(marker), False
+            parts = text.split(marker)
         case spec.FixedLength(length=length) if len(text) > length:
             return False
-        case _:
-            whole = False
-    return all(_survives(part, whole, normalizers, splitting, place - 1) for part in parts if part)
+        case spec.UnicodeScripts() if len(_BY_SCRIPT.pre_tokenize_str(text)) > 1:
+            return False
+    return all(_survives(part, within, normalizers, splitting, place - 1) for part in parts if part)

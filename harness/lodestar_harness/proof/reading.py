@@ -2,14 +2,15 @@
 
 import codecs
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
-from lodestar import LodestarError
+from lodestar import LodestarError, spec
 from lodestar_harness.models.formats import format_for
 from lodestar_harness.models.loading import load_tokenizer
 from lodestar_harness.proof import normalizers
 from lodestar_harness.proof.merges import MergeTable, NoArgumentError, merge_table
-from lodestar_harness.proof.reach import ANYTHING, Reach
+from lodestar_harness.proof.reach import Reach
 from lodestar_harness.proof.splits import Splitting
 from lodestar_harness.protocol import Model
 
@@ -36,6 +37,15 @@ class Reading:
         # Then the reference's pieces need not be what its steps say, and only the same steps give the same.
         self.erratic = normalizers.may_insert_at_start(self.normalizers)
 
+    @property
+    def front(self) -> tuple[normalizers.Steps, Splitting]:
+        """The steps before the model that are sure to do what they say. Splitting always is."""
+        if not self.erratic:
+            return self.normalizers, self.splitting
+        steps = reversed(self.pipeline.pre_tokenizers)
+        splits = takewhile(lambda step: not isinstance(step, spec.ByteLevel | spec.Metaspace), steps)
+        return (), Splitting(tuple(splits)[::-1])
+
     @cached_property
     def ids(self) -> dict[str, int]:
         """The model's own vocabulary."""
@@ -48,8 +58,7 @@ class Readings:
     def __init__(self, one: Reading, other: Reading) -> None:
         self.one, self.other = one, other
         self.erratic = one.erratic or other.erratic
-        fronts = ((each.normalizers, each.splitting) for each in (one, other))
-        self.reach = Reach(ANYTHING) if self.erratic else Reach(*fronts)
+        self.reach = Reach(one.front, other.front)
 
     @cached_property
     def tables(self) -> tuple[MergeTable, MergeTable]:

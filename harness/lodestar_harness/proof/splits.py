@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from enum import Enum
+from functools import lru_cache
 from itertools import chain
 
 from lodestar import spec
-from lodestar.tooling import NotCompiled, SplitStep, automaton_of, shape_of, splits_of
+from lodestar.tooling import NotCompiled, PossiblePieces, SplitStep, automaton_of, shape_of, splits_of
 
 
 class Spelling(Enum):
@@ -47,6 +48,15 @@ class Splitting:
         return any(
             isinstance(step, spec.Metaspace) and step.prepend_scheme == "first" for step in self.others
         )
+
+
+@lru_cache(maxsize=16)
+def pieces_of(splits: Chain) -> PossiblePieces | None:
+    """None if the chain has no automaton."""
+    try:
+        return PossiblePieces(automaton_of(splits))
+    except NotCompiled:
+        return None
 
 
 def _unspelt(step: Other) -> object:

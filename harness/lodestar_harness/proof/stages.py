@@ -8,13 +8,14 @@ from lodestar_harness.compare.comparison import Comparison
 from lodestar_harness.compare.side import Side
 from lodestar_harness.proof import tables
 from lodestar_harness.proof.added import compare_added_tokens
-from lodestar_harness.proof.argument import IDENTICAL, Argument
+from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.framing import compare_limits, compare_templates
 from lodestar_harness.proof.merges import NoArgumentError
 from lodestar_harness.proof.models import compare_models, compare_vocabularies
 from lodestar_harness.proof.normalizers import compare_normalizers
 from lodestar_harness.proof.pieces import compare_pieces
 from lodestar_harness.proof.reading import Reading, Readings
+from lodestar_harness.proof.spacing import sees_only_words, without_respacing
 from lodestar_harness.proof.unread import compare_listings
 from lodestar_harness.proof.witnesses import find_witness
 from lodestar_harness.report.model import Changes, Proof, StageAnswer
@@ -32,7 +33,12 @@ class Stage(NamedTuple):
 def _normalizers(files: Readings) -> Argument:
     one, other = files.one, files.other
     aligned = files.erratic or one.splitting.marks_first_piece or other.splitting.marks_first_piece
-    return compare_normalizers(one.normalizers, other.normalizers, alignments_count=aligned)
+    argument = compare_normalizers(one.normalizers, other.normalizers, alignments_count=aligned)
+    if not argument.proved and sees_only_words(one) and sees_only_words(other):
+        ours, theirs = (without_respacing(each.normalizers) for each in (one, other))
+        if compare_normalizers(ours, theirs, alignments_count=False).proved:
+            return for_ids_only("they differ only in white space, which the pre-tokenizer drops")
+    return argument
 
 
 def _of_steps(name: str, field: str, argue: Callable[[Readings], Argument]) -> Stage:

@@ -1,0 +1,76 @@
+"""Where only the words of a text count, and not the white space between them.
+
+A word here is a run of characters that are not white space.
+"""
+
+from itertools import takewhile
+
+from lodestar import spec
+from lodestar.tooling import (
+    NotCompiled,
+    SplitStep,
+    automaton_of,
+    difference,
+    normalize,
+    splits_of,
+    unicode_ranges,
+)
+from lodestar_harness.proof.normalizers import Steps, decomposes, maps_characters
+from lodestar_harness.proof.reading import Reading
+from lodestar_harness.proof.splits import Chain
+
+SPACES = frozenset(
+    chr(point) for first, last in unicode_ranges("white_space") for point in range(first, last + 1)
+)
+_INTO_WORDS = tuple(splits_of(spec.WhitespaceSplit()) or ())
+_NOTHING = (SplitStep(r"[\s\S]", "oniguruma", "Removed", False),)
+
+
+def _split_alike(one: Chain, other: Chain) -> bool:
+    try:
+        return difference(automaton_of(one), automaton_of(other)) is None
+    except NotCompiled:
+        return False
+
+
+def sees_only_words(reading: Reading) -> bool:
+    """Whether two normalized texts with the same words get the same ids."""
+    if reading.erratic or reading.splitting.marks_first_piece:
+        return False
+    contents = [token.content for token, _ in reading.pipeline.added_tokens if token.normalized]
+    if not SPACES.isdisjoint("".join(normalize(reading.normalizers, contents))):
+        return False
+    return _split_alike(first := reading.splitting.chains[0], _INTO_WORDS + first)
+
+
+def _only_respaces(step: spec.Normalizer) -> bool:
+    """Whether it leaves the words as they are."""
+    if not (isinstance(step, spec.Replace) and step.content and SPACES.issuperset(step.content)):
+        return isinstance(step, spec.Strip)
+    matches = SplitStep(step.pattern.text, step.pattern.syntax, "Removed", True)
+    return _split_alike((matches, *_INTO_WORDS), _NOTHING)
+
+
+def _keeps_spaces(step: spec.Normalizer, *, or_drops: bool = False) -> bool:
+    """Whether it rewrites each word by itself, and white space to white space."""
+    if not (maps_characters(step) or decomposes(step) or isinstance(step, spec.NormalForm)):
+        return False
+    return all((each or or_drops) and SPACES.issuperset(each) for each in normalize((step,), list(SPACES)))
+
+
+def _word_by_word(steps: Steps) -> int:
+    """The first of the steps from which on the words that come out depend only on those that go in."""
+    last = takewhile(lambda step: _only_respaces(step) or _keeps_spaces(step), reversed(steps))
+    return len(steps) - len(list(last))
+
+
+def without_respacing(steps: Steps) -> Steps:
+    """Steps that give the same words."""
+    start = _word_by_word(steps)
+    return steps[:start] + tuple(step for step in steps[start:] if not _only_respaces(step))
+
+
+def ignores_outer_spaces(steps: Steps) -> bool:
+    """Whether white space at either end of a text has no effect on the words that come out."""
+    earlier = steps[: _word_by_word(steps)]
+    return all(isinstance(step, spec.Strip) or _keeps_spaces(step, or_drops=True) for step in earlier)
