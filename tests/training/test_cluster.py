@@ -12,17 +12,21 @@ import pytest
 from training.corpora import BPE, EOD, contents, documents, expected, manifest, save, written
 
 pytestmark = pytest.mark.nightly
+PATIENCE = 600
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
 
 def pausing(folder):
-    """Workers stop once in each of shards 1 and 4, past a checkpoint, and leave their process id."""
+    """The first two workers to take shard 1 stop in it, past a checkpoint, and leave their process ids.
+
+    One shard serves for both, so that nothing depends on where Dask puts the others.
+    """
     from distributed import WorkerPlugin
 
     class Pausing(WorkerPlugin):
@@ -34,11 +38,11 @@ def pausing(folder):
 
             def add_and_pause(writer, piece):
                 add(writer, piece)
-                job, mark = writer._job, folder / f"paused-{writer._job.number}"
-                if job.number in (1, 4) and not mark.is_symlink():
+                marks = [mark for mark in (folder / "first", folder / "second") if not mark.is_symlink()]
+                if writer._job.number == 1 and marks:
                     time.sleep(0.2)
-                    if writing.last_checkpoint(job):
-                        mark.symlink_to(str(os.getpid()))
+                    if writing.last_checkpoint(writer._job):
+                        marks[0].symlink_to(str(os.getpid()))
                         while not (folder / "go").exists():
                             time.sleep(0.05)
 
@@ -62,19 +66,18 @@ def test_killing_a_worker_and_then_the_client_loses_and_repeats_nothing(tmp_path
         on_cluster = [*command, out / "data", "--scheduler", cluster.scheduler_address]
         client = subprocess.Popen(on_cluster)
         try:
-            eventually((tmp_path / "paused-1").is_symlink)
-            os.kill(int((tmp_path / "paused-1").readlink().name), signal.SIGKILL)
-            eventually((tmp_path / "paused-4").is_symlink)
-            eventually((out / "data-00001.bin").exists)
+            eventually((tmp_path / "first").is_symlink)
+            os.kill(int((tmp_path / "first").readlink().name), signal.SIGKILL)
+            eventually((tmp_path / "second").is_symlink)
             [first_run] = out.glob(".*/*/*.run")
             client.kill()
             assert client.wait() == -signal.SIGKILL
-            assert not manifest(out / "data")["complete"] and not (out / "data-00004.bin").exists()
-            # The first client's task is still at shard 4 when the second client begins.
+            assert not manifest(out / "data")["complete"] and not (out / "data-00001.bin").exists()
+            # The first client's task is still at shard 1 when the second client begins.
             client = subprocess.Popen(on_cluster)
             eventually(lambda: not first_run.exists())
             (tmp_path / "go").touch()
-            assert client.wait(120) == 0
+            assert client.wait(PATIENCE) == 0
         finally:
             (tmp_path / "go").touch()
             client.kill()

@@ -1,6 +1,6 @@
 """What every reader gives: runs of rows that are read in order, and can be parsed on any thread."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,6 +57,21 @@ class Block(NamedTuple):
     stored_bytes: int
     """Its share of the file's size."""
     parse: Callable[[], Rows]
+
+
+def decoded_rows(numbers: range, values: Iterable[bytes | None], if_null: str = "") -> Rows:
+    """One by one, for a block that holds a bad row. `if_null` is the problem of a missing value."""
+    texts, kept, bad = [], [], []
+    for number, value in zip(numbers, values, strict=True):
+        if value is None:
+            bad.append(BadRow(number, if_null))
+            continue
+        try:
+            texts.append(value.decode())
+            kept.append(number)
+        except UnicodeDecodeError as error:
+            bad.append(BadRow(number, not_utf8(error)))
+    return Rows(texts, kept, bad)
 
 
 def not_utf8(error: UnicodeDecodeError) -> str:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, BinaryIO, Literal
 
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.blocks import BLOCK_BYTES, BadRow, Block, PackedTexts, Rows, not_utf8
+from lodestar_harness.inputs.blocks import BLOCK_BYTES, Block, PackedTexts, Rows, decoded_rows
 from lodestar_harness.inputs.sources import Source, extra
 
 # A row group's stated size can be far too small for repeated values, so the rows are limited too.
@@ -80,17 +80,8 @@ def _rows(source: Source, column: Any, field: str, numbers: range) -> Rows:
                 return Rows(PackedTexts(offsets.cast(code), data), numbers, [])
         values = column.cast("large_binary")
         values.validate(full=True)
-    texts, kept, bad = [], [], []
-    for number, value in zip(numbers, values.to_pylist(), strict=True):
-        if value is None:
-            bad.append(BadRow(number, f': "{field}" is null. Give it a text, or take the row out.'))
-            continue
-        try:
-            texts.append(value.decode())
-            kept.append(number)
-        except UnicodeDecodeError as error:
-            bad.append(BadRow(number, not_utf8(error)))
-    return Rows(texts, kept, bad)
+    if_null = f': "{field}" is null. Give it a text, or take the row out.'
+    return decoded_rows(numbers, values.to_pylist(), if_null)
 
 
 def _rows_to_a_block(rows: int, size: int) -> int:

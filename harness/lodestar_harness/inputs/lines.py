@@ -13,7 +13,15 @@ import msgspec
 
 from lodestar.tooling import count_lines, json_strings
 from lodestar_harness.errors import CannotRunError
-from lodestar_harness.inputs.blocks import BLOCK_BYTES, BadRow, Block, PackedTexts, Rows, not_utf8
+from lodestar_harness.inputs.blocks import (
+    BLOCK_BYTES,
+    BadRow,
+    Block,
+    PackedTexts,
+    Rows,
+    decoded_rows,
+    not_utf8,
+)
 from lodestar_harness.inputs.json_records import LoneSurrogateError, decode_record
 from lodestar_harness.inputs.sources import Source
 
@@ -106,14 +114,7 @@ def _text_rows(data: bytes, numbers: range) -> Rows:
     data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
     with suppress(UnicodeDecodeError):
         return Rows(data.decode().split("\n")[: len(numbers)], numbers, [])
-    texts, kept, bad = [], [], []
-    for number, line in zip(numbers, data.split(b"\n"), strict=False):
-        try:
-            texts.append(line.decode())
-            kept.append(number)
-        except UnicodeDecodeError as error:
-            bad.append(BadRow(number, not_utf8(error)))
-    return Rows(texts, kept, bad)
+    return decoded_rows(numbers, data.split(b"\n")[: len(numbers)])
 
 
 def records_in(line: str) -> list[str]:
