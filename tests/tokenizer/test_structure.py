@@ -21,6 +21,8 @@ TOKENIZERS = {
 }
 BASE = {"errors", "arguments", "alphabet", "forking", "tables"}
 SPEC = {"spec", "records", "field_types", *BASE}
+CORE = {"compile", "formats", "kernels", "atomic", "added_token", "encoding", "loading", *SPEC}
+COMPONENTS = ("decoders", "models", "normalizers", "pre_tokenizers", "processors")
 ALLOWED = {
     "kernels": {"kernels", *BASE},
     "json_reader.pyx": {"kernels", *BASE},
@@ -29,6 +31,9 @@ ALLOWED = {
     **dict.fromkeys(("spec.py", "records.py", "field_types.py", "tables.py"), SPEC),
     "formats": {"formats", "json_reader", "unicode", "kernels.core", *SPEC},
     "compile": {"compile", "kernels", "regex", "unicode", *SPEC},
+    "components": {"components", *COMPONENTS, *CORE},
+    **{f"{name}.py": {"components", "stream", *CORE} for name in COMPONENTS},
+    "transformers": {"transformers", "tokenizer", "arrays", "stream", *CORE},
 }
 # A stage may use the ones before it.
 STAGES = ["core", "normalize", "pretokenize", "models", "postprocess", "decode", "runtime"]
@@ -56,6 +61,22 @@ def test_a_layer_imports_only_what_lies_below_it(layer):
     found = imports(ROOT / "lodestar" / layer)
     ours = [(path, name) for path, name in found if name[0] == "lodestar"]
     assert [(path, name) for path, name in ours if not {name[1], ".".join(name[1:3])} & ALLOWED[layer]] == []
+
+
+def test_every_folder_has_its_directions():
+    def folders(place):
+        return {path.parent.name for path in place.glob("*/*.py*") if path.suffix != ".pyc"}
+
+    assert folders(ROOT / "lodestar") <= ALLOWED.keys()
+    assert folders(ROOT / "lodestar" / "kernels") == set(STAGES)
+    # A relative import would pass by every rule here.
+    assert [path for path, name in imports(ROOT / "lodestar") if not name[0]] == []
+
+
+@pytest.mark.parametrize("top", ["transformers", "tooling"])
+def test_nothing_is_built_on_the_outermost_parts(top):
+    users = {path for path, name in imports(ROOT / "lodestar") if name[:2] == ["lodestar", top]}
+    assert [path for path in users if path.parent.name != top] == []
 
 
 @pytest.mark.parametrize("stage", STAGES)
