@@ -1,6 +1,6 @@
 """Measures large and hostile inputs, each in a fresh process under a cap on memory and time. Linux only.
 
-Prints the Markdown tables of docs/limits.md. Times are reported, never asserted. It exits 1 if a case
+Prints its figures, which docs/limits.md sums up. Times are reported, never asserted. It exits 1 if a case
 crashes, runs into a cap, or is not refused where it should be.
 """
 
