@@ -62,6 +62,7 @@ __all__ = [
     "format_of",
     "gguf_tables",
     "hub_files",
+    "hub_gguf_vocabulary",
     "is_hub_name",
     "is_versioned_model",
     "json_strings",
@@ -115,6 +116,13 @@ def hub_files(repository: str) -> list[str]:
     with no_fork:
         from lodestar.formats.hub import Repository
     return Repository(repository).names()
+
+
+def hub_gguf_vocabulary(repository: str, file: str) -> bytes:
+    """A repository's GGUF file without its tensors, which are not downloaded."""
+    with no_fork:
+        from lodestar.formats.hub import Repository
+    return Repository(repository).gguf_vocabulary(file)
 
 
 def download(repository: str, file: str, revision: str | None = None) -> Path:

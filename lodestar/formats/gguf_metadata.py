@@ -2,7 +2,7 @@
 
 import mmap
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from lodestar import spec
@@ -15,6 +15,8 @@ PREFIX = "tokenizer.ggml."
 # The types of values, in the order of their numbers: `struct`'s letters, "s" for text and "[" for an array.
 _TYPES = "BbHhIif?s[Qqd"
 _LENGTH = struct.Struct("<Q")
+_FIRST_READ = 4 << 20
+_ALIGNMENT = 32
 _WANTED = {
     "general.name": "s",
     "general.architecture": "s",
@@ -48,7 +50,7 @@ class GgufTables(NamedTuple):
 class _Cursor:
     """Reads values in turn. Going past the end raises `struct.error`."""
 
-    def __init__(self, data: mmap.mmap) -> None:
+    def __init__(self, data: mmap.mmap | bytes) -> None:
         self.data, self.at = data, 0
 
     def numbers(self, letter: str, count: int = 1) -> tuple[Any, ...]:
@@ -100,6 +102,28 @@ def read_tables(file: ModelFile) -> GgufTables:
     if min(len(types), len(scores)) < count:
         raise invalid(file.path, "it has fewer scores or token types than tokens")
     return GgufTables(kind, tokens, types, scores, merges, values, size)
+
+
+def without_weights(read: Callable[[int], bytes], name: str) -> bytes:
+    """A whole GGUF file with no tensors, from the start of one. `read` gives its next bytes.
+
+    What cannot be parsed comes back as it is, for `read_tables` to say why.
+    """
+    data = b""
+    while len(data) < MAX_FILE_BYTES and (more := read(max(len(data), _FIRST_READ))):
+        cursor = _Cursor(data := data + more)
+        try:
+            _wanted_values(cursor, name)
+        except struct.error:
+            continue
+        except (IndexError, InvalidTokenizerError, UnsupportedTokenizerError):
+            break
+        # Under its own name, this key would send llama.cpp looking for the model's other parts.
+        values = data[16 : cursor.at].replace(
+            _LENGTH.pack(11) + b"split.count", _LENGTH.pack(11) + b"split.parts"
+        )
+        return data[:8] + _LENGTH.pack(0) + values + bytes(-cursor.at % _ALIGNMENT)
+    return data
 
 
 def _read_values(file: ModelFile) -> tuple[dict[str, Any], int]:

@@ -4,11 +4,13 @@ import os
 import time
 
 from lodestar.errors import InvalidTokenizerError, MissingDependencyError
+from lodestar.formats.gguf_metadata import without_weights
 from lodestar.formats.locate import MODELS, VOCABULARIES, choose
 
 try:
     from huggingface_hub import (
         _CACHED_NO_EXIST,
+        HfFileSystem,
         constants,
         errors,
         hf_hub_download,
@@ -47,6 +49,16 @@ class Repository:
                 if not pauses or not _may_pass(error):
                     raise self._unavailable(f"its {file}", error) from error
             time.sleep(pauses.pop(0))
+
+    def gguf_vocabulary(self, file: str) -> bytes:
+        """A GGUF file without its tensors, which are not downloaded."""
+        hub = HfFileSystem(token=self._token)
+        try:
+            # With no blocks, the file is one stream, which is dropped where the metadata ends.
+            with hub.open(f"{self.name}/{file}", revision=self.revision, block_size=0) as stream:
+                return without_weights(stream.read, file)
+        except Exception as error:
+            raise self._unavailable(f"its {file}", error) from error
 
     def tokenizer_file(self) -> str:
         """Fetches the file that stands for the model, and whatever is read beside it."""

@@ -6,7 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import requires
 from pathlib import Path
@@ -20,6 +21,8 @@ from lodestar_harness.models.formats import format_for
 from lodestar_harness.protocol import Model
 
 ORACLES_FOLDER = ".venv-oracles"
+# Names another place for that folder. Being in the environment, it reaches a pool's processes too.
+_ORACLES_VARIABLE = "LODESTAR_ORACLES"
 # Only a release number: anything looser could name a file, an address or an installer option.
 _LIBRARY = re.compile(r"([a-z][a-z.-]*)(?:==([0-9]+(?:\.[0-9]+)*(?:(?:a|b|rc|\.post|\.dev)[0-9]+)*))?")
 
@@ -58,7 +61,8 @@ def python_for(name: str) -> Path:
     library, version = library_and_version(name)
     pins = oracle_pins()
     if pins.get(library) == version:
-        return _environment(Path(ORACLES_FOLDER).absolute(), [f"{key}=={pin}" for key, pin in pins.items()])
+        folder = Path(os.environ.get(_ORACLES_VARIABLE) or ORACLES_FOLDER).absolute()
+        return _environment(folder, [f"{key}=={pin}" for key, pin in pins.items()])
     if build := LIBRARIES[library].conda_build:
         return _environment(
             _folder_of(f"{library}=={version}"), [f"{library}={version}={build}"], _conda_install
@@ -71,6 +75,18 @@ def python_for(name: str) -> Path:
 def python_with(requirements: list[str]) -> Path:
     """The same for some packages. The first is NAME==VERSION, and names the environment."""
     return _environment(_folder_of(requirements[0]), requirements)
+
+
+@contextmanager
+def oracles_in_the_cache() -> Iterator[None]:
+    """For a working folder that nothing may be run from or written to."""
+    given = os.environ.get(_ORACLES_VARIABLE)
+    os.environ[_ORACLES_VARIABLE] = given or str(_folder_of("oracles"))
+    try:
+        yield
+    finally:
+        if not given:
+            del os.environ[_ORACLES_VARIABLE]
 
 
 def _folder_of(release: str) -> Path:

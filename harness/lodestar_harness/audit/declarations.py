@@ -101,6 +101,12 @@ class Declarations:
                 problems = [f"{self._shown(number)}, but the model's configuration has {declared[0]}"]
             yield judged(file, f"{role}_token_id", number, problems)
 
+    @property
+    def _no_template(self) -> str:
+        if self._format.holds_template:
+            return f"the template of {self._name} is not known: `lodestar inspect` says why"
+        return f"{self._name} holds no template"
+
     def _shown(self, number: int) -> str:
         return (
             f"{number} is {quote(self._texts[number])}" if number in self._texts else f"{number} is no token"
@@ -108,6 +114,7 @@ class Declarations:
 
     def _own_checks(self) -> Iterator[Check]:
         original, document = self._original, self._original.source.document
+        yield from self.converted_ids(self._name, self._format.role_ids(original.source.model))
         if document is None:
             return
         if listed := [(token["content"], token["id"]) for token in document.get("added_tokens") or ()]:
@@ -117,19 +124,22 @@ class Declarations:
                 if self.ids.get(text, number) != number
             )
             yield judged(self._name, "added_tokens", None, problems, len(listed))
-        if template := sorted(original.in_template):
+        if original.template is None:
+            yield Check(model=self._name, name="post_processor", skipped=self._no_template)
+        elif template := sorted(original.template.tokens):
             problems = (
                 f"the template puts {number} for {quote(text)}, but {self._shown(number)}"
                 for text, number in template
                 if self.ids.get(text, number) != number or number not in self._texts
             )
             yield judged(self._name, "post_processor", None, problems, len(template))
-        cut, fill = original.truncation or {}, original.padding or {}
+        cut, fill = document.get("truncation") or {}, document.get("padding") or {}
+        fixed = strategy.get("Fixed") if isinstance(strategy := fill.get("strategy"), dict) else None
         cure = "while AutoTokenizer does not. Set it to null, unless that is meant"
         cuts = f"tokenizers cuts every text to {cut.get('max_length')} tokens, {cure}"
         yield judged(self._name, "truncation", cut.get("max_length"), [cuts] * bool(cut))
-        pads = f"tokenizers pads every text to {fill.get('length') or 'the longest of its batch'}, {cure}"
-        yield judged(self._name, "padding", fill.get("length"), [pads] * bool(fill))
+        pads = f"tokenizers pads every text to {fixed or 'the longest of its batch'}, {cure}"
+        yield judged(self._name, "padding", fixed, [pads] * bool(fill))
 
     def _tables(self) -> Iterator[tuple[str, str, list[tuple[str, int]]]]:
         """The lists of added tokens with their ids."""
@@ -182,14 +192,15 @@ class Declarations:
         return [number for _, part in parts for number in _ids(part.get(f"{role}_token_id")) or ()]
 
     def _template_checks(self) -> Iterator[Check]:
-        file = TOKENIZER_FILES[0]
-        for role, ends in (("bos", self._original.before[:1]), ("eos", self._original.after[-1:])):
+        file, template = TOKENIZER_FILES[0], self._original.template
+        for role in ("bos", "eos"):
             key = f"add_{role}_token"
             if not isinstance(adds := self._documents.get(file, {}).get(key), bool):
                 continue
-            if not self._format.holds_template:
-                yield Check(model=file, name=key, skipped=f"{self._name} holds no template")
+            if template is None or not self._format.holds_template:
+                yield Check(model=file, name=key, skipped=self._no_template)
                 continue
+            ends = template.before[:1] if role == "bos" else template.after[-1:]
             named = self._role_token(role)
             ids = [self.ids.get(named[0], -1)] if named else self._declared_ids(MODEL_FILES[0], role)
             # Where nothing says which token that is, any satisfies true, and none offends false.

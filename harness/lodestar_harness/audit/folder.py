@@ -2,12 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
-from lodestar.tooling import choose_file, download, hub_files, is_hub_name, is_versioned_model
+from lodestar import InvalidTokenizerError
+from lodestar.tooling import (
+    choose_file,
+    download,
+    hub_files,
+    hub_gguf_vocabulary,
+    is_hub_name,
+    is_versioned_model,
+)
 from lodestar_harness.errors import CannotRunError
+from lodestar_harness.files import write_atomically
 from lodestar_harness.models.formats.base import read_json
 
 _TOKENIZER_FILE = re.compile(
@@ -25,9 +34,8 @@ _NOT_THE_MODELS = ("node_modules", "site-packages", "__pycache__")
 
 def _is_tokenizer_file(name: str) -> bool:
     last = PurePosixPath(name).name.lower()
-    return bool(_TOKENIZER_FILE.fullmatch(last) or is_versioned_model(last)) and not _WEIGHTS_ALONE.fullmatch(
-        last
-    )
+    is_named_so = _TOKENIZER_FILE.fullmatch(last) or is_versioned_model(last)
+    return bool(is_named_so) and not _WEIGHTS_ALONE.fullmatch(last)
 
 
 def _is_searched(name: str) -> bool:
@@ -48,8 +56,9 @@ def _local_names(root: Path) -> Iterator[str]:
 class Folder:
     """Files go by their names within it, such as "onnx/tokenizer.json". No weights are downloaded."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self._on_hub = name, is_hub_name(name)
+    def __init__(self, name: str, scratch: Path) -> None:
+        """`scratch` takes what is read of the hub's GGUF files."""
+        self.name, self._on_hub, self._scratch = name, is_hub_name(name), scratch
         if not self._on_hub and Path(name).is_file():
             raise CannotRunError(
                 f"{name} is a file, and audit takes a folder. Give its folder, with --original to choose "
@@ -66,14 +75,16 @@ class Folder:
         path = PurePosixPath(name)
         return path.name.lower() == "merges.txt" and not self.find(str(path.with_name("vocab.json")))
 
-    def is_at_hand(self, name: str) -> bool:
-        """Not if reading it would take a download of the model's weights."""
-        return not (self._on_hub and name.lower().endswith(".gguf"))
-
     def path(self, name: str) -> Path:
         """Where a file is on this machine, with all that is read beside it."""
         if not self._on_hub:
             return Path(self.name, name).absolute()
+        if name.lower().endswith(".gguf"):
+            # The hub chose the name, so only its last part goes into a path.
+            path = self._scratch / self.name / str(self._names.index(name)) / Path(name).name
+            if not path.exists():
+                write_atomically(path, hub_gguf_vocabulary(self.name, name))
+            return path
         for other in map(PurePosixPath, self._names):
             if other.parent == PurePosixPath(name).parent and _READ_BESIDE.fullmatch(other.name.lower()):
                 download(self.name, str(other))
@@ -92,14 +103,17 @@ class Folder:
         return next((n for n in local if (self.path(n).parent.resolve(), self.path(n).name) == place), None)
 
     def main_file(self) -> str | None:
-        """The one that the folder stands for in other commands. Of several equals, the first."""
-        top = [name for name in self.tokenizer_files if "/" not in name and self.is_at_hand(name)]
+        """The one that the folder stands for in other commands, if any. Of several GGUF files, the first."""
+        top = [name for name in self.tokenizer_files if "/" not in name]
         # A vocab.json without merges belongs to a tokenizer of characters, which has no reference here.
         unpaired = {"merges.txt"} if self.find("merges.txt") else {"vocab.json"}
         top = [name for name in top if name.lower() not in unpaired]
         if top and all(name.lower().endswith(".gguf") for name in top):
             return top[0]
-        return choose_file(top, self.name) if len(top) > 1 else next(iter(top), None)
+        try:
+            return top[0] if len(top) == 1 else choose_file(top, self.name)
+        except InvalidTokenizerError:
+            return None
 
     def configuration(self, name: str) -> dict[str, Any] | None:
         """A JSON file's object, or None if there is no such file."""
@@ -119,3 +133,28 @@ class Folder:
         configurations = ("config.json", str(PurePosixPath(name).with_name("config.json")))
         kinds = {(self.configuration(each) or {}).get("model_type") for each in configurations}
         return len(kinds - {None}) > 1
+
+
+class File(NamedTuple):
+    """A tokenizer file by its name in a folder, or by the path that the user gave."""
+
+    name: str
+    folder: Folder | None = None
+
+
+def files_of(folder: Folder, others: Iterable[str], scratch: Path) -> dict[str, File]:
+    """By the names that the report gives them. An OTHER is a file, or stands for all those in it."""
+    files = {name: File(name, folder) for name in folder.tokenizer_files}
+    for other in dict.fromkeys(others):
+        if Path(other).is_file():
+            found = {other: File(other)}
+        else:
+            inside = Folder(other, scratch)
+            found = {f"{other.rstrip('/')}/{name}": File(name, inside) for name in inside.tokenizer_files}
+        if not found:
+            raise CannotRunError(f"{other} holds no tokenizer file. Check the name, or give a file's path.")
+        # A file of the folder may have the same name, and must not drop out.
+        files |= {
+            f"./{name}" if name in folder.tokenizer_files else name: each for name, each in found.items()
+        }
+    return files

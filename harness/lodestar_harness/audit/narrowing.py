@@ -3,37 +3,51 @@
 Each result is a tokenizer.json again, which its reference reads like any other.
 """
 
+import json
 from pathlib import Path
 from typing import Any
 
 from lodestar.tooling import read_spec, splits_of
 from lodestar_harness.audit.sources import Source
-from lodestar_harness.models.formats.base import merge_pairs, read_json, read_text
+from lodestar_harness.errors import CannotRunError
+from lodestar_harness.models.formats.base import merge_pairs
 from lodestar_harness.models.formats.rank_file import RankFile
 from lodestar_harness.models.formats.sentencepiece_model import SentencePieceModel
 from lodestar_harness.models.formats.vocab_txt import VocabTxt
+from lodestar_harness.terminal import quote
 
 Document = dict[str, Any]
 
 _FAIRSEQ_SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 
 
+def _as_loaders_read(path: Path) -> str:
+    if (text := path.read_text("utf-8")).startswith("\ufeff"):
+        raise CannotRunError(
+            f"{path.name} starts with a byte-order mark, which tokenizers and transformers do not skip. "
+            "Save it as plain UTF-8"
+        )
+    return text
+
+
 def tables_of(source: Source) -> Document:
     """What a vocab.txt, or a vocab.json and its merges.txt, hold of a tokenizer.json's `model`."""
     path = Path(source.model["path"])
     if isinstance(source.format, VocabTxt):
-        lines = read_text(path).rstrip("\n").split("\n")
+        lines = _as_loaders_read(path).rstrip("\n").split("\n")
         return {"vocab": {line.rstrip(): number for number, line in enumerate(lines)}}
     stem = path.name.lower().removesuffix("vocab.json").removesuffix("merges.txt")
     beside = {each.name.lower(): each for each in sorted(path.parent.iterdir())}
     tables: Document = {}
     if vocabulary := beside.get(f"{stem}vocab.json"):
-        tables["vocab"] = {token: int(number) for token, number in read_json(vocabulary).items()}
+        tables["vocab"] = json.loads(_as_loaders_read(vocabulary))
     if merges := beside.get(f"{stem}merges.txt"):
-        lines = read_text(merges).split("\n")
-        tables["merges"] = [
-            list(pair) for pair in merge_pairs(filter(None, (line.strip(" \t") for line in lines)))
-        ]
+        lines = _as_loaders_read(merges).split("\n")
+        tables["merges"] = [list(pair) for pair in merge_pairs(filter(None, lines))]
+        if odd := next((pair for pair in tables["merges"] if len(pair) != 2), None):
+            raise CannotRunError(
+                f"{merges.name} has the line {quote(' '.join(odd))}. A merge is two tokens and one space"
+            )
     return tables
 
 

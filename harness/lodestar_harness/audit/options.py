@@ -29,7 +29,7 @@ class Options:
 
     def command(self, part: str) -> list[str]:
         """What repeats one part."""
-        command = ["lodestar", "audit", self.folder, *[part] * (part in self.others)]
+        command = ["lodestar", "audit", self.folder, *self.others]
         for flag, value, default in (
             ("--original", self.original, None),
             ("--loader", self.loader, Options.loader),

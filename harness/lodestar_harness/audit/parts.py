@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lodestar import LodestarError
-from lodestar.tooling import format_of, locate
+from lodestar.tooling import format_of
 from lodestar_harness.audit.declarations import MODEL_FILES, TOKENIZER_FILES, Declarations, judged
-from lodestar_harness.audit.folder import Folder
+from lodestar_harness.audit.folder import File, Folder
 from lodestar_harness.audit.narrowing import only_pattern
 from lodestar_harness.audit.options import CONFIGURATION, LOADER, Options
 from lodestar_harness.audit.pairing import Pairing, holds_tables_alone, pair_files, pair_loader
@@ -17,9 +17,11 @@ from lodestar_harness.audit.sources import Source, Tokens
 from lodestar_harness.diff.run import Settings, run_diff
 from lodestar_harness.diff.sides import Sides
 from lodestar_harness.diff.subject import read_subject
+from lodestar_harness.errors import CannotRunError
 from lodestar_harness.models.finding import model_at
 from lodestar_harness.models.formats import FORMATS
-from lodestar_harness.models.reading import reading
+from lodestar_harness.models.loading import load_tokenizer
+from lodestar_harness.models.reading import read_lexicon, reading
 from lodestar_harness.report import Check, Section
 
 # Weights are sometimes saved as a .model too, but not under such names.
@@ -31,6 +33,15 @@ _NOT_RUN = "it needs the folder's own code, which is never run"
 def skipped(part: str, reason: str) -> Section:
     """The section of a part that could not be checked."""
     return Section(name=part, checks=[Check(model=part, name="all", skipped=reason)])
+
+
+def _check_readable(source: Source) -> None:
+    """Before its comparison, so that a damaged file fails and the audit goes on."""
+    try:
+        read_lexicon(source.model)
+    except CannotRunError:
+        load_tokenizer(source.model)  # Its error names the cause, such as a pointer of Git LFS.
+        raise
 
 
 class Parts:
@@ -50,11 +61,7 @@ class Parts:
         """Or why the original's tokens are not known."""
         if self._original.is_renumbered_on_loading:
             return _RENUMBERED.format(self._original.name)
-        try:
-            tokens = Tokens(self._original)
-        except LodestarError as error:
-            return f"Lodestar does not read the original: {error}"
-        return Declarations(tokens, self._documents)
+        return Declarations(Tokens(self._original), self._documents)
 
     def configuration(self) -> Section:
         """What the configuration files declare."""
@@ -79,6 +86,7 @@ class Parts:
         if self._original.is_renumbered_on_loading:
             return skipped(LOADER, _RENUMBERED.format(self._original.name))
         section = self._compared(LOADER, pair_loader(self._original, self._options.loader, loaded))
+        section.checks[0].proof = None  # It would be of the files, which the loader need not follow.
         refusals = (each for check in section.checks for each in check.findings if each.field == "load")
         if any("trust_remote_code" in finding.actual["message"] for finding in refusals):
             return skipped(LOADER, _NOT_RUN)
@@ -86,29 +94,23 @@ class Parts:
             section.checks.append(Check(model=LOADER, name="trust_remote_code", skipped=_NOT_RUN))
         return section
 
-    def file(self, name: str) -> Section:
-        """A tokenizer file of the folder, or else one of the user's others."""
-        if name in self._options.others:
-            return self._file_at(name, locate(name))
-        if not self._folder.is_at_hand(name):
-            return skipped(
-                name, "it holds weights, so it is not downloaded. Download it, and give it as OTHER"
-            )
-        if self._folder.belongs_to_another_model(name):
+    def file(self, name: str, file: File) -> Section:
+        """One that was found and cannot be read fails. One that the user named stops the audit."""
+        if file.folder and file.folder.belongs_to_another_model(file.name):
             return skipped(name, "the config.json beside it is of another kind of model")
-        return self._file_at(name, self._folder.path(name))
-
-    def _file_at(self, name: str, path: Path) -> Section:
+        path = file.folder.path(file.name) if file.folder else Path(file.name)
         with TemporaryDirectory(prefix="lodestar-") as scratch:
             try:
                 with reading("it cannot be read"):
                     if isinstance(source := self._opened(name, path), str):
                         return skipped(name, source)
-                    if not holds_tables_alone(source) and (same := self._seen_before(source)):
-                        return same
-                    pairing, checks = pair_files(self._original, source, Path(scratch)), self._special(source)
+                    if not holds_tables_alone(source):
+                        if same := self._seen_before(source):
+                            return same
+                        _check_readable(source)
+                    pairing = pair_files(self._original, source, Path(scratch))
             except (LodestarError, FileNotFoundError) as error:
-                if name in self._options.others:
+                if not file.folder:
                     raise
                 if not _NAMED_AS_A_TOKENIZER.search(path.name):
                     return skipped(name, "it is neither a SentencePiece model nor a rank file")
@@ -118,7 +120,7 @@ class Parts:
                 if isinstance(pairing, Check)
                 else self._compared(name, pairing)
             )
-        section.checks += checks
+        section.checks += self._special(source)
         if not holds_tables_alone(source):
             self._seen[source.fingerprint] = section
         return section
@@ -173,8 +175,8 @@ class Parts:
             pairing.oracle, pairing.candidate, options.timeout, options.ids_only, unheld=pairing.unheld
         )
         report = run_diff(sides, replace(self._settings, name=name, command=options.command(name)))
-        reader = report.candidate.rpartition(" in ")[2]
-        note = f"Read by {reader}." + f" Compared: {pairing.scope or report.scope}." * bool(
-            pairing.scope or report.scope
-        )
-        return Section(name=name, checks=list(report.checks()), note=note)
+        checks, scope = list(report.checks()), pairing.scope or report.scope
+        if checks[0].proof:
+            checks[0].proof.partial = bool(pairing.scope)
+        note = f"Read by {report.candidate.rpartition(' in ')[2]}." + f" Compared: {scope}." * bool(scope)
+        return Section(name=name, checks=checks, note=note)

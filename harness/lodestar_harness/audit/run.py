@@ -1,10 +1,14 @@
 """One whole `audit`: find the files, choose the original, and hold each part to it."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lodestar.tooling import format_of, locate
-from lodestar_harness.adapters.environments import oracle_for
-from lodestar_harness.audit.folder import Folder
+from lodestar_harness.adapters.environments import oracle_for, oracles_in_the_cache
+from lodestar_harness.audit.folder import File, Folder, files_of
 from lodestar_harness.audit.options import CONFIGURATION, LOADER, Options
 from lodestar_harness.audit.parts import Parts, skipped
 from lodestar_harness.audit.sources import Source
@@ -23,29 +27,41 @@ DEFAULT_CASES = 4_000
 
 def run_audit(options: Options, settings: Settings) -> Report:
     """`settings` are for each comparison, which gives them its own name and command."""
-    folder = Folder(options.folder)
-    original = _original(folder, options)
-    for other in options.others:
-        locate(other).stat()  # Before the work, not after a minute of it.
-    files = [name for name in folder.tokenizer_files if name != original.name]
-    names = list(dict.fromkeys([CONFIGURATION, *files, *options.others, LOADER]))
-    chosen = options.chosen(names)
-    if settings.replay and len(chosen) != 1:
-        raise CannotRunError("--replay compares one input in one part. Name that with --only.")
-    waivers, parts = (
-        Waivers(settings.waivers, read_lexicon(original.model)),
-        Parts(folder, original, options, settings),
+    # The oracles' environment is usually in the working folder, and from an audited one no code is run.
+    is_inside = any(
+        Path.cwd().is_relative_to(Path(name).resolve()) for name in (options.folder, *options.others)
     )
-    sections = []
-    for name in names:
-        if name not in chosen:
-            sections += [skipped(name, "left out by --skip")] * (not options.only)
-            continue
-        work = {CONFIGURATION: parts.configuration, LOADER: parts.loader}.get(name)
-        sections.append(work() if work else parts.file(name))
-        waivers.apply(sections[-1])
-    if chosen == names and (stale := waivers.stale()):
+    with (
+        oracles_in_the_cache() if is_inside else nullcontext(),
+        TemporaryDirectory(prefix="lodestar-") as scratch,
+    ):
+        folder = Folder(options.folder, Path(scratch))
+        files = files_of(folder, options.others, Path(scratch))
+        original = _original(folder, options)
+        works = _works(Parts(folder, original, options, settings), files, original)
+        chosen = options.chosen(list(works))
+        if settings.replay and len(chosen) != 1:
+            raise CannotRunError("--replay compares one input in one part. Name that with --only.")
+        waivers, sections = Waivers(settings.waivers, read_lexicon(original.model)), []
+        for name, work in works.items():
+            if name in chosen:
+                sections.append(waivers.applied(work()))
+            elif not options.only:
+                sections.append(skipped(name, "left out by --skip"))
+    if len(chosen) == len(works) and (stale := waivers.stale()):
         sections.append(Section(name="waivers", checks=stale))
+    return _report(sections, original, options, chosen)
+
+
+def _works(parts: Parts, files: dict[str, File], original: Source) -> dict[str, Callable[[], Section]]:
+    """The quick part comes first, so that a damaged configuration stops the audit at once."""
+    compared = {
+        name: partial(parts.file, name, file) for name, file in files.items() if name != original.name
+    }
+    return {CONFIGURATION: parts.configuration, **compared, LOADER: parts.loader}
+
+
+def _report(sections: list[Section], original: Source, options: Options, chosen: list[str]) -> Report:
     waived = sum(check.status == "expected failure" for section in sections for check in section.checks)
     scopes = (
         f"only {', '.join(chosen)}" * bool(options.only),

@@ -1,11 +1,15 @@
 """A tokenizer file of the model, and what it says of special tokens."""
 
 import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lodestar import Tokenizer
+from lodestar import LodestarError, Tokenizer, UnsupportedTokenizerError
+from lodestar_harness.diff.subject import read_subject
 from lodestar_harness.models.formats import format_for
 from lodestar_harness.models.formats.base import read_json
 from lodestar_harness.models.formats.tokenizer_json import TokenizerJson
@@ -39,27 +43,45 @@ class Source:
         return Path(self.model["path"]).name.lower() == _FAIRSEQ_NAME
 
 
+class Template(NamedTuple):
+    """The ids that go before a text, those that go after it, and each token of it with its id."""
+
+    before: list[int]
+    after: list[int]
+    tokens: set[tuple[str, int]]
+
+
 class Tokens:
-    """A file's ids and template as its reference has them. Raises `LodestarError` if Lodestar refuses it."""
+    """A file's ids and template as its reference has them.
+
+    Of a file that Lodestar refuses, the ids are those that it lists, and the template is None.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        tokenizer = load_tokenizer(source.model)
-        self.truncation, self.padding = tokenizer.truncation, tokenizer.padding
-        self.ids = tokenizer.get_vocab()
+        self.template: Template | None = None
+        try:
+            tokenizer = load_tokenizer(source.model)
+        except UnsupportedTokenizerError:
+            subject = read_subject(source.model)
+            self.ids = {text: number for number, text in subject.tokens.items()}
+            self.added = set(subject.lexicon.added)
+        else:
+            self.ids = tokenizer.get_vocab()
+            self.added = {token.content for token in tokenizer.get_added_tokens_decoder().values()}
+            self.template = _template(tokenizer, chain(sorted(self.added), self.ids))
         self.texts = {number: text for text, number in self.ids.items()}
-        self.added = {token.content for token in tokenizer.get_added_tokens_decoder().values()}
-        self.before, self.after, self.in_template = _template(tokenizer)
 
 
-def _template(tokenizer: Tokenizer) -> tuple[list[int], list[int], set[tuple[str, int]]]:
-    """The ids that go before a text, those that go after it, and each token of it with its id."""
+def _template(tokenizer: Tokenizer, texts: Iterable[str]) -> Template | None:
+    """Read off the first of the texts that has a token. A model without an unknown token refuses some."""
     tokenizer.no_truncation()
     tokenizer.no_padding()
-    # Any text will do that has a token, even an unknown one.
-    single, pair = tokenizer.encode("a 1 漢"), tokenizer.encode("a", "a")
-    text = [place for place, special in enumerate(single.special_tokens_mask) if not special]
-    first, last = (text[0], text[-1]) if text else (len(single.ids), -1)
-    rows = (zip(each.tokens, each.ids, each.special_tokens_mask, strict=True) for each in (single, pair))
-    tokens = {(token, number) for row in rows for token, number, special in row if special}
-    return single.ids[:first], single.ids[last + 1 :], tokens
+    for text in texts:
+        with suppress(LodestarError):
+            single, pair = tokenizer.encode(text), tokenizer.encode(text, text)
+            if own := [place for place, special in enumerate(single.special_tokens_mask) if not special]:
+                rows = (zip(e.tokens, e.ids, e.special_tokens_mask, strict=True) for e in (single, pair))
+                tokens = {(token, number) for row in rows for token, number, special in row if special}
+                return Template(single.ids[: own[0]], single.ids[own[-1] + 1 :], tokens)
+    return None

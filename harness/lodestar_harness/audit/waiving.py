@@ -15,7 +15,7 @@ class Waivers:
         self._reasons = waived_contradictions(path) if path else {}
         self._used: set[str] = set()
 
-    def apply(self, section: Section) -> None:
+    def applied(self, section: Section) -> Section:
         """Marks the waived contradictions, and takes out the waivers that are for another comparison."""
         section.checks = [check for check in section.checks if check.accepted is None or not check.failure]
         for check in section.checks:
@@ -25,6 +25,7 @@ class Waivers:
             elif check.failure and not check.findings and name in self._reasons:
                 check.expected_failure = self._reasons[name]
                 self._used.add(f"waiver {name}")
+        return section
 
     def stale(self) -> list[Check]:
         """A failing check for each waiver that nothing needed."""

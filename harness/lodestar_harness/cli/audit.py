@@ -31,7 +31,7 @@ from lodestar_harness.diff.sides import TIMEOUT
 def audit(
     folder: Annotated[str, Argument(metavar="FOLDER", help="A model's folder, or a hub name.")],
     others: Annotated[
-        list[str] | None, Argument(metavar="[OTHER]...", help="Copies elsewhere, such as a GGUF file.")
+        list[str] | None, Argument(metavar="OTHER", help="Copies elsewhere: files, folders or hub names.")
     ] = None,
     original: Annotated[
         str | None,
@@ -48,7 +48,14 @@ def audit(
     text: TextSources = None,
     field: TextField = None,
     seed: Seed = 0,
-    cases: Annotated[int, Option(min=1, help="Random inputs for each comparison.")] = DEFAULT_CASES,
+    cases: Annotated[
+        int | None,
+        Option(
+            min=0,
+            help="Random inputs for each comparison. With 0, only --text and the files' witnesses are "
+            f"compared. By default {DEFAULT_CASES:,}, or a few once two files are proved equal.",
+        ),
+    ] = None,
     thorough: Thorough = False,
     ids_only: IdsOnly = False,
     replay: Replay = None,
@@ -70,6 +77,7 @@ def audit(
         (),
         seed=seed,
         cases=cases,
+        usual_cases=DEFAULT_CASES,
         thorough=thorough,
         replay=None if replay is None else read_replay(replay),
         waivers=waivers,

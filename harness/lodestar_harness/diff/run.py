@@ -41,7 +41,8 @@ class Settings:
     """What a replay command starts with."""
     seed: int = 0
     cases: int | None = None
-    """By default `DEFAULT_CASES`, or none where a proof leaves nothing to search for."""
+    """By default `usual_cases`, or none where a proof leaves nothing to search for."""
+    usual_cases: int = DEFAULT_CASES
     thorough: bool = False
     replay: Request | None = None
     waivers: Path | None = None
@@ -71,7 +72,7 @@ class _Inputs:
             plan(
                 self.subject,
                 seed=settings.seed,
-                cases=DEFAULT_CASES if settings.cases is None else settings.cases,
+                cases=settings.usual_cases if settings.cases is None else settings.cases,
                 thorough=settings.thorough,
                 longest=settings.longest,
             )

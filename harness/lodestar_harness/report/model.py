@@ -71,6 +71,7 @@ class Proof(Struct):
     stages: list[StageAnswer]
     obstacle: str = ""  # why there is no proof, whatever the stages say
     same_otherwise: bool = False  # whether the stages leave no way for other fields, or decoding, to differ
+    partial: bool = False  # whether it is of only what both files can hold
 
     @property
     def proved(self) -> bool:
@@ -139,5 +140,6 @@ class Report(Struct, kw_only=True):
     def proved(self) -> bool:
         """Whether the verdict is "equivalent", and no comparison behind it rests on a search alone."""
         compared = (check for check in self.checks() if check.compared and check.accepted is None)
-        proofs = [bool(check.proof and check.proof.proved) for check in compared]
+        proofs = [bool(check.proof and check.proof.proved and not check.proof.partial) for check in compared]
+        proofs += [False for check in self.checks() if check.skipped]
         return self.verdict == "equivalent" and bool(proofs) and all(proofs)

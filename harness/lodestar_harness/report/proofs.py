@@ -9,6 +9,8 @@ _LONGEST_VALUE = 300
 
 def conclusion(proof: Proof) -> str:
     """What is proved, or why nothing is."""
+    if proof.proved and proof.partial:
+        return "proved: in what both can hold, the two files give the same ids for every text"
     if proof.proved:
         return "proved: as their references read them, the two files give the same ids for every text"
     reasons = [proof.obstacle]
