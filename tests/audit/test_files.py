@@ -76,7 +76,7 @@ def test_a_vocabulary_file_may_list_the_added_tokens_and_end_its_lines_in_crlf(a
         ("vocab.txt", "\ufeff" + bert_files()["vocab.txt"], "byte-order mark"),
         ("merges.txt", "a b \n", "two tokens and one space"),
         ("merges.txt", "a b\n", "another kind of model"),
-        ("onnx/tokenizer.json", '{"model": {"vocab": {"a"', "cannot be read"),
+        ("onnx/tokenizer.json", '{"model": {"vocab": {"a"', "not whole JSON"),
         ("tokenizer.model", "version https://git-lfs.github.com/spec/v1\n", "LFS"),
         ("model.gguf", small("llama.gguf")[:500], "cut short"),
     ],
