@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from lodestar.errors import InputTypeError
 from lodestar.kernels.decode.stream import StreamState
 from lodestar.tokenizer import Tokenizer
 
@@ -36,5 +37,7 @@ class DecodeStream(StreamState):
         """
         # Going straight to the kernel saves two calls of Python in each step.
         if getattr(type(tokenizer), "decode", None) is _DECODE:
-            return self._advance(tokenizer._assembly.matchers.stream_decoder.decode, id)
-        return self._advance(tokenizer.decode, id)
+            return self._advance(tokenizer._assembly.matchers.stream_decoder, id)
+        if not hasattr(tokenizer, "decode"):
+            raise InputTypeError(f"step takes a tokenizer and then an id, not {type(tokenizer).__name__}.")
+        return self._advance(tokenizer, id)

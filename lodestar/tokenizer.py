@@ -216,8 +216,9 @@ class Tokenizer(Composed, ArrayEncoder, Asynchronous):
         >>> tokenizer.get_vocab_size()
         6
         """
-        matchers = self._assembly.matchers
-        return matchers.vocab_size if with_added_tokens else matchers.stages.vocabulary.count
+        if with_added_tokens:
+            return self._assembly.matchers.vocab_size
+        return self._assembly.matchers.model_size
 
     def get_added_tokens_decoder(self) -> dict[int, AddedToken]:
         """The added tokens by their ids, as new objects.

@@ -52,6 +52,7 @@ class Matchers:
 
     def __init__(self, stages: Stages, added: AddedVocabulary, encode_special_tokens: bool) -> None:
         self.stages, self.added, self.encode_special_tokens = stages, added, encode_special_tokens
+        self.model_size = stages.vocabulary.count
         self.raw_tokens, self.normalized_tokens = (
             added.matcher(
                 normalized=normalized, ignore_special=encode_special_tokens, name=stages.spec.origin.name
@@ -76,7 +77,7 @@ class Matchers:
     def vocab_size(self) -> int:
         """How many tokens there are, added ones included."""
         vocabulary = self.stages.vocabulary
-        return vocabulary.count + sum(vocabulary.token_to_id(token) is None for token in self.added.ids)
+        return self.model_size + sum(vocabulary.token_to_id(token) is None for token in self.added.ids)
 
     @lazy
     def decoder(self) -> Decoder:

@@ -103,8 +103,6 @@ cdef text_of(Buffer* text, bint as_bytes):
 cdef class DecodeScratch(Scratch):
     """The scratch memory of one call."""
 
-    cdef Strings first, second, third
-
     def __init__(self):
         self.first, self.second, self.third = Strings(), Strings(), Strings()
 
@@ -132,18 +130,14 @@ cdef tuple steps_for_bytes(tuple steps):
 
 
 cdef class Decoder(Kernel):
-    cdef list scratches
-
-    def __cinit__(self):
-        self.scratches = []
-
-    def decode(self, ids, bint skip_special_tokens, bint as_bytes=False):
-        cdef DecodeScratch space = self.scratches.pop() if self.scratches else DecodeScratch()
+    cpdef decode(self, ids, bint skip_special_tokens, bint as_bytes=False):
+        cdef DecodeScratch space = DecodeScratch() if self.spare is None else self.spare
+        self.spare = None
         cdef Buffer* read = &space.work.buffers[<int>RESULTS]
         read_ids(ids, read)
         text = self.run(<u32*>read.data, read.size // sizeof(u32), skip_special_tokens, as_bytes, space)
         if len(text) + read.size <= LARGEST_KEPT_TEXT:
-            self.scratches.append(space)
+            self.spare = space
         return text
 
     cdef run(self, u32* ids, size_t count, bint skip_special_tokens, bint as_bytes, DecodeScratch space):
@@ -154,7 +148,8 @@ cdef class Decoder(Kernel):
 cdef class ChainDecoder(Decoder):
     """Looks tokens up, runs the steps, and joins what is left, with U+FFFD for bytes that are not text.
 
-    `added` spells ids in place of the vocabulary. With `strict`, an id with no token is an error.
+    `added` spells ids in place of the vocabulary. With `strict`, an id with no token is an error, and an
+    ordinary token is not skipped for having the text of a special one.
     The steps at the start that work on each token alone are run once, over the whole vocabulary.
     """
 
@@ -162,18 +157,19 @@ cdef class ChainDecoder(Decoder):
     cdef Strings names, prepared
     cdef u8* kinds
     cdef u32 id_limit
-    cdef bint strict, minds_ends
+    cdef bint strict, minds_first, minds_last
 
     def __init__(self, Vocabulary vocabulary not None, dict added, special, tuple steps, bint strict):
         cdef size_t leading = 0
         while leading < len(steps) and (<Step>steps[leading]).one_to_one:
-            self.minds_ends |= (<Step>steps[leading]).minds_ends
+            self.minds_first |= (<Step>steps[leading]).minds_first
+            self.minds_last |= (<Step>steps[leading]).minds_last
             leading += 1
         self.leading, self.trailing, self.strict = steps[:leading], steps[leading:], strict
         self.trailing_for_bytes = steps_for_bytes(self.trailing)
         self.id_limit = max(vocabulary.id_limit, max(added, default=0) + 1)
         self.kinds = <u8*>self.table(self.id_limit)
-        for text in special:
+        for text in () if strict else special:
             if vocabulary.id_of(text) != NONE:
                 self.kinds[vocabulary.id_of(text)] = SPECIAL
         cdef u8* is_added = <u8*>self.table(self.id_limit)
@@ -218,7 +214,7 @@ cdef class ChainDecoder(Decoder):
         strings.reset(True, True)
         cdef u32* ends = <u32*>extend(&strings.ends, kept * sizeof(u32))
         for index in range(kept):
-            if self.minds_ends and (index == 0 or index == kept - 1):
+            if (self.minds_first and index == 0) or (self.minds_last and index == kept - 1):
                 space.second.reset(index == 0, index == kept - 1)
                 space.second.add(self.names.at(ids[index]))
                 name = run_steps(self.leading, space.second, space.third, &space.work).at(0)

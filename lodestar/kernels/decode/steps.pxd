@@ -34,7 +34,7 @@ cdef class Strings:
 cdef class Step:
     # Whether it turns each string into one string, knowing only whether that is the first or the last.
     cdef readonly bint one_to_one
-    cdef bint minds_ends
+    cdef bint minds_first, minds_last
 
     cdef int apply(self, Strings strings, Strings out, Work* work) except -1
     cdef int rewrite(self, Name string, bint first, bint last, Strings out, Work* work) except -1

@@ -74,7 +74,7 @@ cdef class Rewrite(Step):
                  bint deletes_last=False, bint fills_empty=False):
         self.pattern, self.content = pattern, Literal(content)
         self.deletes_first, self.deletes_last, self.fills_empty = deletes_first, deletes_last, fills_empty
-        self.minds_ends = deletes_first or deletes_last
+        self.minds_first, self.minds_last = deletes_first, deletes_last
 
     def for_bytes(self):
         return self if isinstance(self.pattern, Literal) and (<Literal>self.pattern).size else None
@@ -104,7 +104,7 @@ cdef class Space(Step):
 
     def __init__(self, str glue):
         self.glue = None if glue is None else Literal(glue)
-        self.minds_ends = True
+        self.minds_first = True
 
     cdef int rewrite(self, Name string, bint first, bint last, Strings out, Work* work) except -1:
         if not first and self.glue is not None and starts_with(string, self.glue):

@@ -1,6 +1,9 @@
 """The state of decoding while a model generates."""
 
 cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+
+from lodestar.kernels.decode.decoders cimport Decoder
 
 from lodestar.arguments import whole_number
 from lodestar.errors import LodestarError
@@ -10,6 +13,11 @@ cdef Py_UCS4 REPLACEMENT = 0xFFFD
 
 cdef inline bint ends_inside_character(str text) except -1:
     return len(text) > 0 and text[len(text) - 1] == REPLACEMENT
+
+
+cdef inline bint is_plain_id(id) except -1:
+    cdef int overflow
+    return type(id) is int and 0 <= PyLong_AsLongLongAndOverflow(id, &overflow) <= 0xFFFFFFFFLL
 
 
 cdef list checked_ids(id):
@@ -22,7 +30,7 @@ cdef list checked_ids(id):
 cdef class StreamState:
     """A token's text can depend on the one before, so the ids of the last chunk stay as context."""
 
-    cdef object skip
+    cdef bint skip
     cdef list ids
     cdef str context_text
     cdef Py_ssize_t context_length
@@ -31,7 +39,7 @@ cdef class StreamState:
         self.skip, self.ids, self.context_text = False, [], ""
 
     def _start(self, ids, bint skip_special_tokens):
-        self.ids, self.skip = list(ids), skip_special_tokens
+        self.ids, self.skip = checked_ids(ids), skip_special_tokens
 
     def __getstate__(self):
         return {
@@ -45,15 +53,29 @@ cdef class StreamState:
         self._start(state["_ids"], state["_skip"])
         self.context_text, self.context_length = state["_context_text"], state["_context_length"]
 
-    def _advance(self, decode, id):
+    cdef inline str decoded(self, decoder, list ids):
+        if isinstance(decoder, Decoder):
+            return (<Decoder>decoder).decode(ids, self.skip)
+        return decoder.decode(ids, self.skip)
+
+    def _advance(self, decoder, id):
+        """`decoder` is a kernel, or any object with a tokenizer's `decode`."""
         cdef str text
-        if self.ids and not self.context_text:
-            text = decode(self.ids, self.skip)
+        cdef list ids = self.ids
+        cdef Py_ssize_t count = len(ids)
+        if ids and not self.context_text:
+            text = self.decoded(decoder, ids)
             if not ends_inside_character(text):
-                self.context_text, self.context_length = text, len(self.ids)
-        cdef list ids = self.ids + ([id] if type(id) is int and 0 <= id <= 0xFFFFFFFF else checked_ids(id))
-        text = decode(ids, self.skip)
-        self.ids = ids
+                self.context_text, self.context_length = text, count
+        if is_plain_id(id):
+            ids.append(id)
+        else:
+            ids.extend(checked_ids(id))
+        try:
+            text = self.decoded(decoder, ids)
+        except BaseException:
+            del ids[count:]
+            raise
         if ends_inside_character(text):
             return None
         if not text.startswith(self.context_text):
@@ -67,6 +89,6 @@ cdef class StreamState:
         chunk = text[len(self.context_text):]
         if not chunk:
             return None
-        self.ids = ids[self.context_length:]
-        self.context_text, self.context_length = decode(self.ids, self.skip), len(self.ids)
+        del ids[:self.context_length]
+        self.context_text, self.context_length = self.decoded(decoder, ids), len(ids)
         return chunk
