@@ -1,4 +1,4 @@
-# The references' tests that are not run, each by its whole id or that of its file or function.
+# The references' tests that are not run, each by its whole id or that of its file, class or function.
 
 tokenizers:
   - reason: Lodestar does not train.
@@ -9,9 +9,10 @@ tokenizers:
       - tests/implementations/test_byte_level_bpe.py::TestByteLevelBPE::test_train_from_iterator
       - tests/implementations/test_char_bpe.py::TestCharBPETokenizer::test_train_from_iterator
       - tests/implementations/test_sentencepiece.py
-  - reason: It asks for `train` among the methods, and Lodestar does not train.
+  - reason: They run custom components in Python, which Lodestar refuses by name.
     tests:
-      - tests/bindings/test_tokenizer.py::TestTokenizer::test_has_expected_type_and_methods
+      - tests/bindings/test_normalizers.py::TestCustomNormalizer
+      - tests/bindings/test_pre_tokenizers.py::TestCustomPreTokenizer
   - reason: They demand that a forked child deadlock, as it does under the reference's thread pool.
     tests:
       - tests/bindings/test_tokenizer.py::TestTokenizer::test_multiprocessing_with_parallelism

@@ -27,7 +27,7 @@ cdef str NOT_UTF8 = "A text in an Arrow array is not UTF-8. Check the array with
 cdef Source source_of(object text) except *:
     if not isinstance(text, str):
         raise InputTypeError(
-            f"A text must be a str, not {type(text).__name__}. Decode bytes first, "
+            f"TextInputSequence must be str, not {type(text).__name__}. Decode bytes first, "
             "and pass is_pretokenized=True with a list of words."
         )
     cdef int char_size = 0 if PyUnicode_IS_ASCII(text) else PyUnicode_KIND(text)

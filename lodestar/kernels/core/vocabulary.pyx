@@ -10,6 +10,8 @@ from lodestar.kernels.core.work cimport GROUP
 
 import os
 
+from lodestar.errors import InputTypeError
+
 cdef enum:
     # How many tokens ahead a slot is fetched.
     AHEAD = 16
@@ -101,7 +103,9 @@ cdef class Vocabulary(Kernel):
     def id_to_token(self, id):
         return self.token(id) if 0 <= id < self.id_limit else None
 
-    def token_to_id(self, str token):
+    def token_to_id(self, token):
+        if token is not None and not isinstance(token, str):
+            raise InputTypeError(f"A token must be a str, not {type(token).__name__}. Ids go to id_to_token.")
         cdef u32 id = self.id_of(token)
         return None if id == NONE else id
 

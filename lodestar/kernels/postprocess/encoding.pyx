@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.exc cimport PyErr_WarnEx
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.object cimport PyTypeObject
 from cpython.ref cimport Py_INCREF
@@ -14,7 +15,7 @@ from lodestar.kernels.postprocess.columns cimport (
     NO_WORD, add_spelling, copy_padded, copy_tokens, id_at, release_columns, spelling_at
 )
 
-from lodestar.arguments import MAX_PADDED_LENGTH, is_left, whole_number
+from lodestar.arguments import DIRECTIONS, MAX_PADDED_LENGTH, is_left, whole_number
 from lodestar.errors import InputValueError
 
 
@@ -101,7 +102,8 @@ cdef class Encoding:
 
     @property
     def words(self):
-        """The older name of `word_ids`."""
+        """The older name of `word_ids`. As in tokenizers, it warns."""
+        PyErr_WarnEx(DeprecationWarning, "Encoding.words is deprecated. Use Encoding.word_ids.", 1)
         return self.word_ids
 
     @property
@@ -294,9 +296,14 @@ cdef class Encoding:
         >>> encoding.overflowing[0].ids
         [5, 2]
         """
+        if direction not in DIRECTIONS:
+            # The tests of tokenizers ask for exactly this message, so the way forward is a note.
+            error = InputValueError(f"Invalid truncation direction value : {direction}")
+            error.add_note('Give "left" or "right".')
+            raise error
         self.own()
         self.shorten(whole_number("max_length", max_length), whole_number("stride", stride),
-                     is_left(direction))
+                     direction == "left")
 
     def pad(self, length, direction="right", pad_id=0, pad_type_id=0, str pad_token not None="[PAD]"):
         """Fills it up, and its overflowing windows too.
@@ -463,7 +470,7 @@ cdef class Encoding:
             self.detail(index).type_id = type_id
 
     cdef tuple range_of(self, object sequence):
-        return self.ranges().get(sequence, (0, self.count()))
+        return self.ranges().get(whole_number("sequence_index", sequence), (0, self.count()))
 
     cdef int shorten(self, size_t length, size_t stride, bint left) except -1:
         cdef size_t skipped = 0, count = self.count(), reach

@@ -21,13 +21,17 @@ cdef tuple texts_of(sequence, bint is_pretokenized):
     if not is_pretokenized:
         return (sequence,)
     if isinstance(sequence, (str, bytes)) or not hasattr(sequence, "__iter__"):
-        raise InputTypeError("With is_pretokenized=True, each sequence must be a list of words.")
+        raise InputTypeError(
+            "PreTokenizedInputSequence must be Union[List[str], Tuple[str]]: "
+            "with is_pretokenized=True, give each sequence as a list of words."
+        )
     return tuple(sequence)
 
 
 cdef tuple sequences_of(input, bint is_pretokenized):
     """An item of a batch is one sequence, or a pair of them in any kind of list, such as an array."""
-    is_pair = not isinstance(input, (str, bytes, dict)) and hasattr(input, "__getitem__") and len(input) == 2
+    is_list = not isinstance(input, (str, bytes, dict)) and hasattr(input, "__getitem__")
+    is_pair = is_list and getattr(input, "ndim", 1) and len(input) == 2
     if is_pair and not (is_pretokenized and isinstance(input[0], str)):
         return texts_of(input[0], is_pretokenized), texts_of(input[1], is_pretokenized)
     return (texts_of(input, is_pretokenized),)
