@@ -2,12 +2,14 @@
 
 import os
 import time
+import warnings
 
 from lodestar.errors import InvalidTokenizerError, MissingDependencyError
 from lodestar.formats.gguf_metadata import without_weights
 from lodestar.formats.locate import MODELS, VOCABULARIES, choose
 
 try:
+    import huggingface_hub
     from huggingface_hub import (
         _CACHED_NO_EXIST,
         HfFileSystem,
@@ -25,6 +27,8 @@ except ImportError as error:
     ) from error
 
 _PAUSES = (1, 4)
+# Only newer clients keep the list of a snapshot's files.
+_cached_tree = getattr(huggingface_hub, "get_cached_repo_tree", None)
 
 
 class Repository:
@@ -42,7 +46,7 @@ class Repository:
             except Exception as error:
                 # Only the hub's own "no such file" may lead on to a file that could give other ids.
                 if isinstance(error, errors.LocalEntryNotFoundError):
-                    if cached(self.name, file, revision=self.revision) is _CACHED_NO_EXIST:
+                    if self._is_cached_as_absent(file):
                         return None
                 elif isinstance(error, errors.EntryNotFoundError):
                     return None
@@ -62,27 +66,65 @@ class Repository:
 
     def tokenizer_file(self) -> str:
         """Fetches the file that stands for the model, and whatever is read beside it."""
-        for name in ("tokenizer.json", *MODELS, *VOCABULARIES):
-            if path := self.fetch(name):
+        if path := self.fetch("tokenizer.json"):
+            return path
+        names = [*MODELS, *VOCABULARIES]
+        # Another loader's cache has no word on the names that it never asked for.
+        unknown = [name for name in names if constants.HF_HUB_OFFLINE and self._is_unknown(name)]
+        for at, name in enumerate(names):
+            if name not in unknown and (path := self.fetch(name)):
                 if name in VOCABULARIES:
                     self.fetch(VOCABULARIES[name])
-                return path
-        name = choose([name for name in self.names() if "/" not in name], self.name)
+                return self._in_place_of([each for each in unknown if each in names[:at]], path)
+        try:
+            name = choose([name for name in self.names() if "/" not in name], self.name)
+        except InvalidTokenizerError as error:
+            if unknown:
+                raise InvalidTokenizerError(f"With HF_HUB_OFFLINE, only the cache counts. {error}") from None
+            raise
         if path := self.fetch(name):
-            return path
+            return self._in_place_of(unknown, path)
         raise InvalidTokenizerError(f"{self.name} lists {name}, but does not serve it. Try again later.")
 
     def names(self) -> list[str]:
-        """The files of the repository, or where the hub is out of reach, those in the cache."""
+        """The files of the repository, or where the hub is out of reach, those that the cache knows of."""
         try:
             return list_repo_files(self.name, revision=self.revision, token=self._token)
         except Exception as error:
+            if (listed := self._cached_names()) is not None:
+                return listed
             try:
                 folder = snapshot_download(self.name, revision=self.revision, local_files_only=True)
             except Exception:
                 raise self._unavailable("the list of its files", error) from error
         paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
         return [os.path.relpath(path, folder).replace(os.sep, "/") for path in paths]
+
+    def _in_place_of(self, unknown: list[str], path: str) -> str:
+        if unknown:
+            warnings.warn(
+                f"Reading the cached {os.path.basename(path)} of {self.name}. Online, {' or '.join(unknown)} "
+                "would come first, and the cache does not say if there is one. Load it online to be sure.",
+                stacklevel=4,
+            )
+        return path
+
+    def _cached_names(self) -> list[str] | None:
+        """All the repository's files, if a snapshot has left their list in the cache."""
+        if _cached_tree is None:
+            return None
+        try:
+            return [file.path for file in _cached_tree(self.name, revision=self.revision)]
+        except (errors.CachedRepoTreeNotFoundError, errors.HFValidationError):
+            return None
+
+    def _is_cached_as_absent(self, file: str) -> bool:
+        if (names := self._cached_names()) is not None:
+            return file not in names
+        return cached(self.name, file, revision=self.revision) is _CACHED_NO_EXIST
+
+    def _is_unknown(self, file: str) -> bool:
+        return self._cached_names() is None and cached(self.name, file, revision=self.revision) is None
 
     def _unavailable(self, what: str, error: Exception) -> InvalidTokenizerError:
         return InvalidTokenizerError(
