@@ -103,6 +103,10 @@ REFUSED = {
         edited("ranks.tiktoken", lambda data: data.partition(b"\n")[2], pattern=r"\S+|\s"),
         "byte",
     ),
+    "A special token of a rank file": (
+        edited("ranks.tiktoken", bytes, pattern=r"\S+|\s", special_tokens={"<a>": 5000, "<a>b": 5001}),
+        "is the start of",
+    ),
     "A tiktoken pattern": (edited("ranks.tiktoken", bytes, pattern=r"\b\w+|\s"), r"\b"),
 }
 ACCEPTED = {"A byte-order mark": edited("characters.json", lambda data: codecs.BOM_UTF8 + data)}

@@ -63,7 +63,10 @@ class Hub(BaseHTTPRequestHandler):
         name, *rest = path.partition("/o/")[2].split("/", 3)
         files, headers = REPOSITORIES[name], {"X-Repo-Commit": COMMIT}
         if rest[:1] == ["tree"]:
-            rows = [{"type": "file", "path": file, "size": (MODELS / files[file]).stat().st_size} for file in files]
+            rows = [
+                {"type": "file", "path": file, "size": (MODELS / files[file]).stat().st_size}
+                for file in files
+            ]
             body = json.dumps([row | {"oid": COMMIT} for row in rows]).encode()
         elif path.startswith("/api/"):
             siblings = [{"rfilename": file} for file in files]
