@@ -11,6 +11,7 @@ from lodestar.errors import (
     InvalidTokenizerError,
     LodestarError,
     MissingDependencyError,
+    SettingError,
     UnsupportedTokenizerError,
 )
 from lodestar.forking import no_fork as _no_fork
@@ -54,6 +55,7 @@ __all__ = [
     "MissingDependencyError",
     "Regex",
     "Sampler",
+    "SettingError",
     "Token",
     "Tokenizer",
     "UnsupportedTokenizerError",

@@ -38,6 +38,15 @@ class InputValueError(LodestarError, ValueError):
     __module__ = "lodestar"
 
 
+class SettingError(InputTypeError, InputValueError):
+    """A component cannot take a setting, as in `pre_tokenizers.Metaspace("ab")`.
+
+    For that, tokenizers raises `TypeError` in some calls and `ValueError` in others.
+    """
+
+    __module__ = "lodestar"
+
+
 class InputRangeError(InputValueError, InputTypeError, OverflowError):
     """A whole number is negative or too large, as in `tokenizer.decode([-100])`.
 

@@ -11,7 +11,13 @@ from lodestar import spec
 from lodestar.arguments import is_of_reference
 from lodestar.compile.assembly import Assembly, assemble
 from lodestar.components.reprs import show
-from lodestar.errors import InputTypeError, InputValueError, InvalidTokenizerError, UnsupportedTokenizerError
+from lodestar.errors import (
+    InputTypeError,
+    InputValueError,
+    InvalidTokenizerError,
+    SettingError,
+    UnsupportedTokenizerError,
+)
 from lodestar.forking import lazy, no_fork
 from lodestar.formats.json_components import STAGES, read_stage, type_of
 from lodestar.formats.json_writer import component_document, encode
@@ -21,10 +27,6 @@ Value = TypeVar("Value")
 
 # For running a stage by itself.
 _NO_MODEL = spec.WordLevel({}, "")
-
-
-class SettingError(InputTypeError, InputValueError):
-    """A setting does not fit. For that, tokenizers raises now a `TypeError` and now a `ValueError`."""
 
 
 def plain(value: Any) -> Any:
