@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sentencepiece import _sentencepiece
 
-from lodestar import LodestarError
+from lodestar import InputRangeError, LodestarError
 from references import subject
 
 Reference = _sentencepiece.SentencePieceProcessor
@@ -38,7 +38,7 @@ def _in_range(function, *arguments):
     try:
         result = function(*arguments)
     except LodestarError as error:
-        if isinstance(error, TypeError):
+        if isinstance(error, TypeError) and not isinstance(error, InputRangeError):
             raise
         raise IndexError(str(error)) from error
     if result is None:
