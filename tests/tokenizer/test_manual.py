@@ -16,7 +16,9 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tokenizer.md", "docs/migration.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tokenizer.md", "docs/components.md", "docs/migration.md"]
+)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     for name, original in FILES.items():
         shutil.copy(SMALL_MODELS / original, tmp_path / name)
