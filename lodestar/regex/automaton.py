@@ -57,12 +57,12 @@ def automaton_of(splits: Iterable[Split]) -> Automaton:
     return _compile(tuple(splits))
 
 
-def difference(one: Automaton, other: Automaton) -> str | None:
-    """A shortest text that they split differently, or None if there is none.
+def difference(one: Automaton, other: Automaton, among: str | None = None) -> str | None:
+    """A shortest text that they split differently, or None if there is none. `among` limits its characters.
 
     Raises NotCompiled if the search passes its limit.
     """
-    return proofs.witness(one.machine, other.machine, classes.overlay(one.alphabet, other.alphabet))
+    return proofs.witness(one.machine, other.machine, classes.overlay(one.alphabet, other.alphabet, among))
 
 
 @lru_cache(maxsize=32)

@@ -72,7 +72,8 @@ class PossiblePieces:
 class Disputes:
     """Each place at which one chain starts a piece and the other goes on. May raise NotCompiled."""
 
-    def __init__(self, one: Automaton, other: Automaton) -> None:
+    def __init__(self, one: Automaton, other: Automaton, among: str | None = None) -> None:
+        """`among` limits the characters of the texts."""
         self._alphabets = one.alphabet, other.alphabet
         starts = {_FIRST_WIDE, *one.alphabet.starts, *other.alphabet.starts}
         self._wide = sorted({self._letter(start) for start in starts if start >= _FIRST_WIDE})
@@ -81,7 +82,7 @@ class Disputes:
         """Short texts that they split differently."""
         self.remove_alike = True
         """Whether both drop the same characters from every text."""
-        self._search(one, other)
+        self._search(one, other, among)
 
     def around(self, before: str | None, after: str | None) -> tuple[str, str] | None:
         """A head and a tail with which they disagree between these characters. None if nothing does.
@@ -95,8 +96,8 @@ class Disputes:
     def _letter(self, point: int) -> Letter:
         return self._alphabets[0].class_of(point), self._alphabets[1].class_of(point)
 
-    def _search(self, one: Automaton, other: Automaton) -> None:
-        first, second, letters = one.machine, other.machine, classes.overlay(*self._alphabets)
+    def _search(self, one: Automaton, other: Automaton, among: str | None) -> None:
+        first, second, letters = one.machine, other.machine, classes.overlay(*self._alphabets, among)
         tails, _ = proofs.suffixes(first, second, letters, [(0, 0)])
         steps: dict[proofs.Pair, list[tuple[Letter, str, proofs.Pair]]] = {pair: [] for pair in tails}
         for pair in tails:

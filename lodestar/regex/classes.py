@@ -125,8 +125,11 @@ def ranges_of(formula: CharSet) -> list[tuple[int, int]]:
     return [(first, last) for first, last, number in alphabet.ranges() if masks[number]]
 
 
-def overlay(one: Alphabet, other: Alphabet) -> list[tuple[int, int, str]]:
-    """Each pair of classes that share a character, with such a character."""
+def overlay(one: Alphabet, other: Alphabet, among: str | None = None) -> list[tuple[int, int, str]]:
+    """Each pair of classes that share a character, or one `among` these, with such a character."""
+    if among is not None:
+        found = {(one.class_of(ord(each)), other.class_of(ord(each))): each for each in reversed(among)}
+        return [(*pair, character) for pair, character in found.items()]
     starts = sorted({*one.starts, *other.starts})
     pairs = [(one.class_of(start), other.class_of(start)) for start in starts]
     number_of = {pair: number for number, pair in enumerate(dict.fromkeys(pairs))}

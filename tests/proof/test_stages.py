@@ -147,6 +147,23 @@ def test_a_split_that_no_merge_crosses_is_proved_for_ids_alone(compare):
     assert unproved(compare(one, other)) == {"pre-tokenizer": "differs"}
 
 
+def test_a_character_map_hides_the_spaces_before_a_token_but_not_those_after_it(compare):
+    def stripping(**flags):
+        return small("mapped", pre_tokenizer={"type": "WhitespaceSplit"}, **added(("<x>", flags)))
+
+    assert unproved(compare(stripping(), stripping(lstrip=True))) == {}
+    assert "added tokens" in unproved(compare(stripping(), stripping(rstrip=True)))
+
+
+def test_patterns_are_compared_on_the_characters_that_can_come_to_them(compare):
+    def marks(pattern, *normalizers):
+        return small("wordpiece", pre_tokenizer=split(pattern), **normalizing(*normalizers))
+
+    assert unproved(compare(marks(r"\p{M}", "ByteLevel"), marks(r"\p{Mn}", "ByteLevel"))) == {}
+    steps = ("ByteLevel", "NFD")
+    assert "pre-tokenizer" in unproved(compare(marks(r"\p{M}", *steps), marks(r"\p{Mc}", *steps)))
+
+
 def test_the_same_text_with_other_alignments_is_no_proof_where_the_first_piece_is_marked(compare):
     one, other = (small("metaspace", **normalizing(*steps)) for steps in ([], [literal("ab", "ab")]))
     assert unproved(compare(one, other)) == {"normalizer": "differs"}

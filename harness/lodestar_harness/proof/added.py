@@ -45,7 +45,7 @@ def compare_added_tokens(files: Readings) -> Argument:
         and _stay_apart(changed, one)
     ):
         return for_ids_only("only `normalized` differs, with no normalizer and on tokens that meet no other")
-    elif _differ_only_in(("lstrip", "rstrip"), one, other) and _strip_in_vain(changed, one, files.one):
+    elif _differ_only_in(("lstrip", "rstrip"), one, other) and _strip_in_vain(changed, one, other, files.one):
         return for_ids_only("they differ only in stripping white space, which the pre-tokenizer drops")
     else:
         reason = "a token, its id or a flag differs"
@@ -82,12 +82,17 @@ def _meet(left: spec.AddedToken, right: spec.AddedToken) -> bool:
     return left != right and (next_to_word or _overlap(left.content, right.content))
 
 
-def _strip_in_vain(changed: list[str], sought: dict[str, Sought], reading: Reading) -> bool:
+def _strip_in_vain(
+    changed: list[str], sought: dict[str, Sought], other: dict[str, Sought], reading: Reading
+) -> bool:
     """Whether the white space beside these tokens is dropped anyway."""
     if any(content[0] in SPACES for content, (_, token) in sought.items() if not token.normalized):
         return False
     are_normalized = all(sought[content].token.normalized for content in changed)
-    return sees_only_words(reading) and (are_normalized or ignores_outer_spaces(reading.normalizers))
+    only_before = _differ_only_in(("lstrip",), sought, other)
+    return sees_only_words(reading) and (
+        are_normalized or ignores_outer_spaces(reading.normalizers, only_at_end=only_before)
+    )
 
 
 def _overlap(first: str, second: str) -> bool:
@@ -102,7 +107,8 @@ def _leads(changed: list[str], contents: list[str]) -> Iterator[str]:
         # Full-width letters, and a control character, are what normalizers turn back into the token.
         yield "".join(chr(ord(each) + 0xFEE0) if "!" <= each <= "~" else each for each in content)
         yield f"{content[0]}\x01{content[1:]}"
-        yield from (content + mark for mark in "\u0301\u0338")  # With the second, ">" composes.
+        # With the second, ">" composes. The third is one grapheme, which a character map may cut short.
+        yield from (content + mark for mark in ("\u0301", "\u0338", "\xa0\u0301"))
         for each in contents[:_MOST_REQUESTS]:
             for left, right in ((content, each), (each, content)):
                 yield from (left + right[cut:] for cut in range(len(right)) if left.endswith(right[:cut]))

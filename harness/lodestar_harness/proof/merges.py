@@ -164,7 +164,9 @@ class MergeTable:
         """False only if no piece starts with these symbols side by side in it."""
         if (text := self.text_of(symbols)) is None:
             return True
-        return self.reach.holds(text, "in order" if self.missing and self.missing.vanishes else "within")
+        if self.missing and self.missing.vanishes:
+            return all(map(self.reach.holds, text)) and self.reach.holds(text, "in order")
+        return self.reach.holds(text)
 
     def can_make(self, *tokens: str) -> bool:
         """False only if merging never leaves these tokens side by side."""

@@ -49,8 +49,9 @@ def _can_look_up(model: spec.Model, token: str, reach: Reach) -> bool:
         case spec.WordLevel():
             return token == model.unk_token or reach.holds(token, "whole")
         case spec.WordPiece():
-            forms = {token, token.removeprefix(model.continuing_subword_prefix)}
-            fitting = (form for form in forms if len(form) <= model.max_input_chars_per_word)
+            # The rest of a word comes after at least one character.
+            forms = [(token, 0), (token.removeprefix(model.continuing_subword_prefix), 1)]
+            fitting = (form for form, start in forms if start + len(form) <= model.max_input_chars_per_word)
             return token == model.unk_token or any(map(reach.holds, fitting))
         case spec.Unigram():
             return token == _unknown(model) or reach.holds(token) or _falls_back_to(token, model, reach)

@@ -1,6 +1,6 @@
 """Normalizers: rewritten to a standard form, and compared character by character where that is enough."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import chain, takewhile
@@ -18,6 +18,7 @@ from lodestar.tooling import (
 )
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks
+from lodestar_harness.models.alphabets import BYTE_CHARACTERS
 from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.splits import pieces_of
 
@@ -97,16 +98,16 @@ def compare_normalizers(one: Steps, other: Steps, *, alignments_count: bool) -> 
     """Both are in standard form. `alignments_count` if ids depend on more than the normalized text."""
     if one == other:
         return IDENTICAL
-    if _same_steps(one, other):
+    if _pairwise(_same_step, one, other):
         return Argument(True, "their patterns match alike")
     leads = _leads(one, other)
     if alignments_count:
         return Argument(False, "the steps differ, and ids depend on how they align the text", leads)
     one, other = _joined(one), _joined(other)
-    if _same_steps(one, other):
+    if _pairwise(_same_text, one, other):
         return for_ids_only("each step does the same")
     (runs, others), (other_runs, other_others) = _runs(one), _runs(other)
-    if not _same_steps(others, other_others):
+    if not _pairwise(_same_text, others, other_others):
         return Argument(False, "they differ in a step that looks at more than one character", leads)
     for run, other_run in zip(runs, other_runs, strict=True):
         if run != other_run:
@@ -116,14 +117,27 @@ def compare_normalizers(one: Steps, other: Steps, *, alignments_count: bool) -> 
     return for_ids_only("they rewrite every character alike")
 
 
-def _same_steps(one: Sequence[spec.Normalizer], other: Sequence[spec.Normalizer]) -> bool:
-    return len(one) == len(other) and all(map(_same_step, one, other))
+def _pairwise(
+    same: Callable[[spec.Normalizer, spec.Normalizer], bool],
+    one: Sequence[spec.Normalizer],
+    other: Sequence[spec.Normalizer],
+) -> bool:
+    return len(one) == len(other) and all(map(same, one, other))
 
 
 def _same_step(one: spec.Normalizer, other: spec.Normalizer) -> bool:
     if isinstance(one, spec.Replace) and isinstance(other, spec.Replace) and one != other:
         return one.content == other.content and _same_matches(one.pattern, other.pattern)
     return one == other
+
+
+def _same_text(one: spec.Normalizer, other: spec.Normalizer) -> bool:
+    """Where matches are deleted, only the characters that they take count."""
+    if isinstance(one, spec.Replace) and isinstance(other, spec.Replace) and not one.content + other.content:
+        with suppress(NotCompiled):
+            automata = (automaton_of([_split_by(each.pattern, "Removed")]) for each in (one, other))
+            return Disputes(*automata).remove_alike
+    return _same_step(one, other)
 
 
 def _joined(steps: Steps) -> Steps:
@@ -181,6 +195,23 @@ def _rewritten_apart(one: Steps, other: Steps) -> Iterator[str]:
         characters = list(block[:: 1 + len(separator)])
         rows = zip(characters, normalize(one, characters), normalize(other, characters), strict=True)
         yield from (character for character, left, right in rows if left != right)
+
+
+def few_letters(steps: Steps) -> str | None:
+    """All the characters that a normalized text can have, if some step leaves only few."""
+    letters = None
+    for step in steps:
+        if isinstance(step, spec.ByteLevelNormalizer):
+            letters = BYTE_CHARACTERS
+        elif letters is None or isinstance(step, spec.Strip):
+            continue
+        elif maps_characters(step) or decomposes(step):
+            letters = "".join(sorted(set(normalize((step,), [letters])[0])))
+        elif isinstance(step, spec.Replace | spec.Prepend):
+            letters += step.content if isinstance(step, spec.Replace) else step.prepend
+        else:
+            letters = None
+    return letters
 
 
 def can_write(steps: Steps, character: str) -> bool:

@@ -13,6 +13,7 @@ from lodestar_harness.proof.splits import Chain, Spelling
 from lodestar_harness.proof.texts import likely_text
 
 _LONGEST_CHARACTER = 4
+_MOST_EXAMPLES = 10
 
 
 def compare_pieces(files: Readings) -> Argument:
@@ -30,10 +31,11 @@ def compare_pieces(files: Readings) -> Argument:
     places = [place for place, each in enumerate(one.chains) if each != other.chains[place]]
     try:
         automata = {place: _automata(one.chains[place], other.chains[place]) for place in places}
-        apart = [place for place in places if difference(*automata[place]) is not None]
+        letters = {place: files.reach.letters_at(place) for place in places}
+        apart = [place for place in places if difference(*automata[place], letters[place]) is not None]
         if not apart:
             return Argument(True, "their automata split every text alike")
-        disputes = Disputes(*automata[apart[-1]])
+        disputes = Disputes(*automata[apart[-1]], letters[apart[-1]])
     except NotCompiled as error:
         return Argument(False, f"comparing their automata takes {error}", entries)
     rest = [*one.others[apart[0] :], *filter(None, one.chains[apart[0] + 1 :] + other.chains[apart[0] + 1 :])]
@@ -43,7 +45,8 @@ def compare_pieces(files: Readings) -> Argument:
         and _never_spanned(disputes, files, bool(rest))
     ):
         return for_ids_only("they split differently, but only where no merge can join the two sides")
-    leads = chain(disputes.examples, _spanning(disputes, map(likely_text(files.one), entries)))
+    text_of = likely_text(files.one)
+    leads = chain(disputes.examples, _spanning(disputes, map(text_of, entries)), _beside(disputes, files))
     return Argument(False, f"they split {disputes.examples[0]!r} differently", leads)
 
 
@@ -62,6 +65,17 @@ def _spanning(disputes: Disputes, texts: Iterator[str]) -> Iterator[str]:
                 head, tail = context
                 yield from dict.fromkeys([text, head + text + tail, head + text[place : place + 2] + tail])
                 break
+
+
+def _beside(disputes: Disputes, files: Readings) -> Iterator[str]:
+    """The tokens that only a whole piece gives, where a disputed boundary decides whether they are one."""
+    if not all(merges_by(each.pipeline.model) for each in (files.one, files.other)):
+        return
+    with suppress(NoArgumentError):
+        for text in map(likely_text(files.one), sorted(files.tables[0].taken_whole)):
+            for example in disputes.examples[:_MOST_EXAMPLES]:
+                for cut in range(1, len(example)):
+                    yield from (example[:cut] + text, text + example[cut:])
 
 
 def _never_spanned(disputes: Disputes, files: Readings, in_bytes: bool) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lodestar import pre_tokenizers, spec
 from lodestar_harness.models.alphabets import BYTE_CHARACTERS, BYTE_PIECES
-from lodestar_harness.proof.normalizers import Steps, can_write
+from lodestar_harness.proof.normalizers import Steps, can_write, few_letters
 from lodestar_harness.proof.splits import Spelling, Splitting, pieces_of
 
 _BYTES = {character: byte for byte, character in enumerate(BYTE_CHARACTERS)}
@@ -40,9 +40,23 @@ class Reach:
     @property
     def alphabet(self) -> str | None:
         """All the characters that a piece can hold, if they are few."""
-        if all(_spells_bytes(*front) for front in self._fronts):
-            return "".join(filter(self.holds, BYTE_CHARACTERS))
-        return None
+        letters = self.letters_at(None)
+        return None if letters is None else "".join(filter(self.holds, letters))
+
+    def letters_at(self, place: int | None) -> str | None:
+        """All the characters that can come to the chain at this place, or to the model, if they are few."""
+        found: set[str] = set()
+        for normalizers, splitting in self._fronts:
+            letters = few_letters(normalizers)
+            for step in splitting.others[:place]:
+                if step is Spelling.BYTES:
+                    letters = BYTE_CHARACTERS
+                elif letters is not None and isinstance(step, spec.Metaspace):
+                    letters += step.replacement
+            if letters is None:
+                return None
+            found.update(letters)
+        return "".join(sorted(found))
 
     def holds(self, text: str, how: Way = "within") -> bool:
         """Whether a piece can have this text."""
@@ -57,11 +71,6 @@ class Reach:
         used = {byte for byte in known if byte < 0x80 and chr(byte) not in tokens and self.holds(chr(byte))}
         leads, following = known.intersection(_LEADS), known.intersection(CONTINUATIONS)
         return {BYTE_PIECES[byte] for byte in (used | leads | following if leads and following else used)}
-
-
-def _spells_bytes(normalizers: Steps, splitting: Splitting) -> bool:
-    writers = [step for step in splitting.others if isinstance(step, Spelling | spec.Metaspace)]
-    return writers[-1] is Spelling.BYTES if writers else normalizers[-1:] == (spec.ByteLevelNormalizer(),)
 
 
 def _survives(text: str, how: Way, normalizers: Steps, splitting: Splitting, place: int) -> bool:

@@ -3,7 +3,7 @@
 A word here is a run of characters that are not white space.
 """
 
-from itertools import takewhile
+from itertools import product, takewhile
 
 from lodestar import spec
 from lodestar.tooling import (
@@ -14,6 +14,7 @@ from lodestar.tooling import (
     normalize,
     splits_of,
     unicode_ranges,
+    unicode_valued_ranges,
 )
 from lodestar_harness.proof.normalizers import Steps, decomposes, maps_characters
 from lodestar_harness.proof.reading import Reading
@@ -22,6 +23,7 @@ from lodestar_harness.proof.splits import Chain
 SPACES = frozenset(
     chr(point) for first, last in unicode_ranges("white_space") for point in range(first, last + 1)
 )
+_PREPEND = 7  # of the property "grapheme_break"
 _INTO_WORDS = tuple(splits_of(spec.WhitespaceSplit()) or ())
 _NOTHING = (SplitStep(r"[\s\S]", "oniguruma", "Removed", False),)
 
@@ -70,7 +72,24 @@ def without_respacing(steps: Steps) -> Steps:
     return steps[:start] + tuple(step for step in steps[start:] if not _only_respaces(step))
 
 
-def ignores_outer_spaces(steps: Steps) -> bool:
+def ignores_outer_spaces(steps: Steps, *, only_at_end: bool) -> bool:
     """Whether white space at either end of a text has no effect on the words that come out."""
-    earlier = steps[: _word_by_word(steps)]
-    return all(isinstance(step, spec.Strip) or _keeps_spaces(step, or_drops=True) for step in earlier)
+    return all(
+        isinstance(step, spec.Strip)
+        or _keeps_spaces(step, or_drops=True)
+        or (only_at_end and isinstance(step, spec.Precompiled) and _keeps_final_spaces(step))
+        for step in steps[: _word_by_word(steps)]
+    )
+
+
+def _keeps_final_spaces(step: spec.Precompiled) -> bool:
+    """It rewrites a grapheme of under six bytes as one. Only a "prepend" character joins a space after it."""
+    ranges = (row for row in unicode_valued_ranges("grapheme_break") if row[2] == _PREPEND)
+    joiners = ["", *(chr(point) for first, last, _ in ranges for point in range(first, last + 1))]
+    heads = [head for head in {*map("".join, product(joiners, repeat=2))} if len(head.encode()) < 6]
+    bare = normalize((step,), heads)
+    return all(
+        whole.startswith(start) and SPACES.issuperset(whole[len(start) :])
+        for space in (*SPACES, "\r\n")
+        for start, whole in zip(bare, normalize((step,), [head + space for head in heads]), strict=True)
+    )

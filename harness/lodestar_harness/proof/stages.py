@@ -66,7 +66,7 @@ def compare_files(comparison: Comparison) -> Proof:
         files = Readings(*(Reading(side.model) for side in sides))
     except NoArgumentError as error:
         return compare_listings(sides[0].model, sides[1].model, str(error), comparison)
-    strangers = [side.tokenizer.name for side in sides if not _is_reference(side)]
+    strangers = [side.tokenizer.name for side in reversed(sides) if not _is_reference(side)]
     obstacle = f"{strangers[0]} is not the pinned reference of its file" if strangers else ""
     one, other = files.one.pipeline, files.other.pipeline
     arguments = argue(files)

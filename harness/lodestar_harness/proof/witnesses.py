@@ -1,7 +1,7 @@
 """Lifts a difference in one stage to a call whose ids differ: sought in Lodestar, confirmed on both sides."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, tee
 
 from lodestar import LodestarError, Tokenizer, spec
 from lodestar_harness.compare.comparison import Comparison
@@ -13,6 +13,7 @@ from lodestar_harness.protocol import Request, failed, with_key, without
 
 _BATCH = 400
 _MOST_CONFIRMED = 12
+_MOST_SPECIAL, _MOST_AGAIN = 20, 2000
 _LIMITS = ("truncation", "padding")
 
 
@@ -32,8 +33,21 @@ def find_witness(
 
     def candidates() -> Iterator[Request]:
         if fields[0] not in ("post_processors", *_LIMITS):
-            for text in _texts_apart(trial_texts(argument.leads, files), ours, theirs, argument):
-                yield {"op": "encode", "text": text, "add_special_tokens": False}
+            texts, again = tee(trial_texts(argument.leads, files))
+            for text in _texts_apart(texts, ours, theirs, argument):
+                yield _bare(text)
+            # A special token hides its text from the other stages, unless it is taken as text.
+            special = [token.content for token, _ in one.added_tokens if token.special][:_MOST_SPECIAL]
+            hidden = (text for text in islice(again, _MOST_AGAIN) if any(each in text for each in special))
+            for each in (ours, *theirs):
+                each.encode_special_tokens = True
+            for text in _texts_apart(hidden, ours, theirs, argument):
+                yield {
+                    "op": "encode",
+                    "text": text,
+                    "add_special_tokens": False,
+                    "encode_special_tokens": True,
+                }
         for request in argument.requests:
             if all(_answer(ours, request) != _answer(each, request) for each in theirs):
                 yield request
@@ -45,6 +59,10 @@ def find_witness(
         if comparison.admits(request) and _confirmed({**request, "fields": ["ids"]}, comparison):
             return without(request, "fields")
     return None
+
+
+def _bare(text: str) -> Request:
+    return {"op": "encode", "text": text, "add_special_tokens": False}
 
 
 def _confirmed(request: Request, comparison: Comparison) -> bool:
