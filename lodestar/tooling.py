@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from lodestar.atomic import replacing
 from lodestar.compile import patterns
 from lodestar.compile.chains import splits_of
 from lodestar.compile.normalizers import build_normalizer
+from lodestar.compile.splitters import builds_automata
 from lodestar.encoding import Encoding, IdBatch
 from lodestar.errors import InvalidTokenizerError
 from lodestar.forking import no_fork
@@ -59,6 +61,7 @@ __all__ = [
     "difference",
     "download",
     "encode_utf8",
+    "for_few_texts",
     "format_of",
     "gguf_tables",
     "hub_files",
@@ -89,6 +92,17 @@ KNOWN_PATTERNS = {
     "o200k": patterns.O200K,
     "CLIP": patterns.CLIP,
 }
+
+
+def for_few_texts(pipeline: spec.Pipeline) -> Tokenizer:
+    """As `Tokenizer.from_spec`, but with Oniguruma where it is installed: an automaton is slow to build."""
+    token = builds_automata.set(find_spec("onigurumacffi") is None)
+    try:
+        return Tokenizer.from_spec(pipeline)
+    finally:
+        builds_automata.reset(token)
+
+
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken", ".gguf")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextvars import ContextVar
 from itertools import groupby
 
 from lodestar import spec
@@ -24,6 +25,7 @@ _BEHAVIORS = {
 }
 _PREFIXINGS = {"never": steps.NEVER, "first": steps.FIRST, "always": steps.ALWAYS}
 CHAINABLE = (spec.Split, spec.Digits, spec.Punctuation, spec.CharDelimiterSplit)
+builds_automata = ContextVar("builds_automata", default=True)
 
 
 class Pass:
@@ -60,6 +62,8 @@ def _simple_parts(splitter: spec.PreTokenizer) -> Iterator[spec.PreTokenizer]:
 
 def _compiled(chain: Chain) -> Pass | str:
     """The pass, or why there is none."""
+    if not builds_automata.get():
+        return "a tokenizer for few texts"
     with no_fork:
         from lodestar.compile.automata import NotCompiled, build_chain
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from diff.spec_faults import EDITS, OTHERS, findings_for, grade
+from lodestar import Tokenizer, spec, tooling
 from lodestar_harness.diff import run
 from lodestar_harness.diff.repair.evidence import Kept
 from lodestar_harness.fixtures.suites import SMALL_MODELS
@@ -39,6 +40,14 @@ def test_an_edit_that_fits_the_differences_but_not_new_inputs_is_not_stated(diff
 def test_a_passing_run_looks_for_no_repair(diff, monkeypatch):
     monkeypatch.delattr(run, "explain_by_repair")
     assert diff("lodestar", *replay("The"))[0] == 0
+
+
+def test_an_edit_costs_no_automaton_and_other_tokenizers_still_get_one():
+    split = spec.Split(spec.Pattern("[a-c]+x|y", "oniguruma"), "Isolated", False)
+    pipeline = Tokenizer.from_file(SMALL_MODELS / "wordpiece.json").spec.replace(pre_tokenizers=(split,))
+    built = tooling.for_few_texts(pipeline), Tokenizer.from_spec(pipeline)
+    engines = [engine for each in built for _, engine in tooling.pattern_engines(each)]
+    assert ["Oniguruma" in engine for engine in engines] == [True, False]
 
 
 def test_evidence_is_thinned_when_it_outgrows_its_room():

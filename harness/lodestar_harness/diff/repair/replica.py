@@ -4,6 +4,7 @@ from typing import Any
 
 import lodestar
 from lodestar import spec
+from lodestar.tooling import for_few_texts
 from lodestar_harness.adapters.drivers.base import EncodingDriver
 from lodestar_harness.adapters.drivers.lodestar import Lodestar
 from lodestar_harness.compare.comparison import Comparison
@@ -23,7 +24,7 @@ class _Driver(Lodestar):
 
     def open(self, model: Model) -> Any:
         self._format = format_for(model)
-        return lodestar.Tokenizer.from_spec(self._pipeline)
+        return for_few_texts(self._pipeline)
 
 
 class Replica:
