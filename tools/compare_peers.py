@@ -1,4 +1,4 @@
-"""Runs `lodestar diff` for each peer on each tokenizer.json of the real-model suite, and writes the table.
+"""Runs `lodestar diff` for each peer on tokenizer.json files of the real-model suite, and writes the table.
 
 npm install --prefix examples/node
 python tools/compare_peers.py --models FOLDER
@@ -18,7 +18,6 @@ import msgspec
 
 import lodestar_harness
 from lodestar_harness.adapters.environments import oracle_for
-from lodestar_harness.diff.plan import DEFAULT_CASES
 from lodestar_harness.diff.run import Settings, run_diffs
 from lodestar_harness.diff.sides import SideName, Sides
 from lodestar_harness.files import write_atomically
@@ -36,11 +35,16 @@ PEERS = {
     **{name: name for name in ("gigatoken", "fastokens", "tokie", "kitoken", "transformers")},
     "tokenizers.js": "cmd:node examples/node/candidate.mjs",
 }
+MODELS = (
+    *("gpt2", "bert", "t5", "roberta", "xlm-roberta", "minilm", "smollm2", "modernbert", "llama-2"),
+    *("mistral-v0.1", "mistral-v0.3", "clip", "llama-3-rebuilt", "llama-4-rebuilt", "qwen2-rebuilt"),
+)
 INTRODUCTION = """\
 # Peers against the reference
 
 Each cell is the search of `lodestar diff MODEL --candidate PEER --cases {cases}` against {oracle},
-with seed 0{longest}. A cell compared from {fewest:,} to {most:,} inputs.
+with seed 0, and without inputs of over {longest:,} characters. With the inputs that every search has,
+such as the boundaries of Unicode's tables, a cell compared from {fewest:,} to {most:,}.
 A larger search may find more, so **same** means only that none of these differed.
 
 A cell counts the findings that change ids on natural text, plus all
@@ -58,8 +62,10 @@ Results = dict[tuple[str, str], Report]
 
 
 class Budget(NamedTuple):
-    cases: int
-    longest: int | None
+    """Less than a default search, so that all the cells take minutes and not hours."""
+
+    cases: int = 1_000
+    longest: int = 20_000
 
 
 def findings(report: Report) -> list[Finding]:
@@ -123,7 +129,7 @@ def page(names: list[str], peers: list[str], results: Results, budget: Budget, s
     introduction = INTRODUCTION.format(
         oracle=results[names[0], peers[0]].oracle,
         cases=budget.cases,
-        longest=f", and without inputs of over {budget.longest:,} characters" if budget.longest else "",
+        longest=budget.longest,
         fewest=min(compared),
         most=max(compared),
         selection=selection,
@@ -151,7 +157,7 @@ def compare(name: str, model: Model, peers: list[str], budget: Budget, details: 
     # It has the most fields, so the oracle's answers to its questions serve the others.
     missing.sort(key=lambda peer: peer != "transformers")
     commands = {PEERS[peer]: ["lodestar", "diff", name, "--candidate", PEERS[peer]] for peer in missing}
-    settings = Settings(name, [], cases=budget.cases, longest=budget.longest or sys.maxsize)
+    settings = Settings(name, [], cases=budget.cases, longest=budget.longest)
     oracle, before = SideName(oracle_for(model), model), sum(os.times()[:4])
     for peer, report in zip(missing, run_diffs(Sides(oracle, oracle), settings, commands), strict=True):
         write_atomically(details / name / f"{peer}.json", as_json(report))
@@ -175,32 +181,30 @@ def main() -> None:
         default=Path("build/peers"),
         help="a folder for each cell's report; a rerun of the same code resumes from it",
     )
-    parser.add_argument("--cases", type=int, default=DEFAULT_CASES, help="as for `lodestar diff`")
-    parser.add_argument("--longest", type=int, help="leave out inputs of more characters")
-    parser.add_argument("--model", action="append", help="only this model of the suite; repeatable")
+    parser.add_argument("--cases", type=int, default=Budget().cases, help="as for `lodestar diff`")
+    parser.add_argument("--longest", type=int, default=Budget().longest, help="in characters of one input")
+    parser.add_argument("--model", action="append", help="any tokenizer.json of the suite; repeatable")
     parser.add_argument("--peer", action="append", choices=PEERS, help="only this peer; repeatable")
     parser.add_argument(
         "--jobs", type=int, default=1, help="models at a time; a busy machine finds false hangs"
     )
     arguments = parser.parse_args()
     suite = read_suite("real")
-    if unknown := set(arguments.model or ()) - {entry.name for entry in suite.models}:
-        parser.error(f"the suite has no model {min(unknown)!r}")
-    chosen = [entry for entry in suite.models if not arguments.model or entry.name in arguments.model]
-    models = {
-        entry.name: resolve(entry, suite, arguments.models)
-        for entry in chosen
-        if Path(entry.file).name == "tokenizer.json"
-    }
+    entries = {entry.name: entry for entry in suite.models if Path(entry.file).name == "tokenizer.json"}
+    if unknown := set(arguments.model or ()) - entries.keys():
+        parser.error(f"the suite has no tokenizer.json {min(unknown)!r}; choose from {', '.join(entries)}")
+    models = {name: resolve(entries[name], suite, arguments.models) for name in arguments.model or MODELS}
     peers, budget = arguments.peer or list(PEERS), Budget(arguments.cases, arguments.longest)
     details = arguments.details / f"{code_digest()}-{budget.cases}-{budget.longest}"
+    # The largest take longest, and no job should be left alone with one at the end.
+    rows = sorted(models.items(), key=lambda each: -Path(each[1]["path"]).stat().st_size)
     with process_pool(arguments.jobs) as pool:
-        for row in [pool.submit(compare, *each, peers, budget, details) for each in models.items()]:
+        for row in [pool.submit(compare, *each, peers, budget, details) for each in rows]:
             row.result()
     results = {
         (name, peer): read_report(details / name / f"{peer}.json") for name in models for peer in peers
     }
-    selection = f" --cases {budget.cases}" + f" --longest {budget.longest}" * bool(budget.longest)
+    selection = f" --cases {budget.cases} --longest {budget.longest}"
     selection += "".join(f" --model {name}" for name in arguments.model or ())
     selection += "".join(f" --peer '{name}'" for name in arguments.peer or ())
     write_atomically(arguments.out, page(list(models), peers, results, budget, selection))
