@@ -23,3 +23,11 @@ def test_a_class_for_white_space_is_not_a_unicode_table():
 def test_an_effect_on_every_class_is_one_finding():
     assert count(Effect.SPLIT, DIGIT=NATURAL, OTHER_LETTER=RARE) == 2
     assert count(Effect.SPLIT, DIGIT=NATURAL, OTHER_LETTER=RARE, CONTROL=RARE) == 1
+
+
+def test_other_tokens_for_the_same_ids_are_one_finding_on_blanks_and_on_the_rest():
+    def count_in(field):
+        causes = [Cause(kind, Effect.OTHER_FIELD, field=field) for kind in (Kind.CONTROL, Kind.MARK)]
+        return len(set(families(dict.fromkeys(causes, "other fields")).values()))
+
+    assert (count_in("tokens"), count_in("word_ids")) == (1, 2)

@@ -40,8 +40,10 @@ def families(harms: Mapping[Cause, Harm]) -> dict[Cause, object]:
 def _defect(cause: Cause) -> object:
     if isinstance(cause.topic, Kind):
         # A split pattern has a class for white space, while one table rewrites blanks and the rest alike.
+        # Other tokens for the same ids are rewritten text too, inside an unknown token.
+        rewritten = cause.effect in (Effect.REWRITTEN, Effect.SPACE) or cause.field == "tokens"
         held = _CLASS_OF[cause.topic]
-        joined = _UNICODE if held == _BLANK and cause.effect in (Effect.REWRITTEN, Effect.SPACE) else held
+        joined = _UNICODE if held == _BLANK and rewritten else held
         return joined, cause.effect, cause.field, cause.stage
     if cause.stage == "decoder":  # It fails or gives other text, on whichever tokens.
         return cause.stage, cause.effect in _WRONG_RESULTS
