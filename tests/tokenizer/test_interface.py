@@ -110,6 +110,8 @@ def test_a_pickled_sampler_goes_on_where_it_was():
         (lambda tokenizer: tokenizer.add_tokens("word"), "list"),
         (lambda tokenizer: tokenizer.enable_padding(length=2**40), "length"),
         (lambda tokenizer: tokenizer.nbest("a", 2), "Unigram"),
+        (lambda tokenizer: tokenizer.post_process([1, 2]), "Expected an Encoding"),
+        (lambda _: lodestar.Encoding.merge([None]), "Expected an Encoding"),
         (lambda _: Tokenizer(None), "from_file"),
     ],
 )

@@ -17,6 +17,7 @@ from lodestar.kernels.postprocess.columns cimport (
 
 from lodestar.arguments import DIRECTIONS, MAX_PADDED_LENGTH, is_left, whole_number
 from lodestar.errors import InputValueError
+from lodestar.kernels.postprocess.states import foreign_ranges, rows_of
 
 
 cdef int check_stride(size_t length, size_t stride) except -1:
@@ -334,17 +335,11 @@ cdef class Encoding:
         """
         cdef Encoding merged = new_encoding()
         for encoding in encodings:
-            if encoding is None:
-                raise InputValueError("Encoding.merge takes encodings, not None.")
-            merged.absorb(encoding, growing_offsets)
+            merged.absorb(as_encoding(encoding), growing_offsets)
         return merged
 
     def __reduce__(self):
-        rows = zip(
-            self.ids, self.tokens, self.offsets, self.word_ids, self.type_ids, self.special_tokens_mask,
-            self.attention_mask,
-        )
-        return Encoding, (), (list(rows), self.overflowing, dict(self.ranges()))
+        return Encoding, (), (rows_of(self), self.overflowing, dict(self.ranges()))
 
     def __setstate__(self, state):
         rows, overflow, ranges = state
@@ -501,6 +496,16 @@ cdef class Encoding:
         shift = copy_padded(&padded.columns, &self.columns, 0, self.count(), &pad.columns, length, left)
         self.replace_tokens(padded)
         return self.copy_marks(self, shift)
+
+
+def as_encoding(value):
+    """One of ours as it is, or a copy of one of tokenizers."""
+    if isinstance(value, Encoding):
+        return value
+    ranges = foreign_ranges(value)
+    copy = new_encoding()
+    copy.__setstate__((rows_of(value), map(as_encoding, value.overflowing), ranges))
+    return copy
 
 
 cdef inline Buffer place_buffer(const Buffer* buffer, u8** room) noexcept:

@@ -8,6 +8,7 @@ from lodestar.kernels.postprocess.frames cimport SPECIAL, Item
 from lodestar.kernels.postprocess.processors cimport trim_offsets
 
 from lodestar.errors import InputValueError
+from lodestar.kernels.postprocess.encoding import as_encoding
 
 cdef tuple STRATEGIES = ("longest_first", "only_first", "only_second")
 
@@ -131,6 +132,6 @@ cdef class Finisher:
             first.lengthen(self.padded_length(max(longest, first.count())), self.pads_left, self.pad)
         return first
 
-    def finish_copies(self, Encoding first not None, Encoding second, bint add_special_tokens):
-        second = None if second is None else second.copy(True)
-        return self.finish(first.copy(True), second, add_special_tokens, 0)
+    def finish_copies(self, first, second, bint add_special_tokens):
+        second = None if second is None else (<Encoding>as_encoding(second)).copy(True)
+        return self.finish((<Encoding>as_encoding(first)).copy(True), second, add_special_tokens, 0)
