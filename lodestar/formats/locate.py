@@ -50,6 +50,6 @@ def choose(names: Iterable[str], where: str, *, with_weights: bool = False) -> s
         if present:
             return present[0]
     raise InvalidTokenizerError(
-        f"{where} holds no tokenizer.json, .model, vocab.json or vocab.txt. "
+        f"{where} holds no tokenizer.json, .model, vocab.json, vocab.txt or tekken.json. "
         "Give the path of the tokenizer file."
     )

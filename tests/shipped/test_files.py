@@ -17,6 +17,7 @@ from lodestar_harness.adapters.environments import oracle_for
 from lodestar_harness.fixtures.exact import read_fixture
 from lodestar_harness.fixtures.selection import select
 from lodestar_harness.fixtures.suites import read_suite
+from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.models.finding import model_at, model_digest
 from lodestar_harness.packaged import SMALL_MODELS
 from shipped.small_models import BYTE, CONTROL, NORMAL, USER_DEFINED, byte_level, files, gguf, scored, tekken
@@ -99,6 +100,24 @@ def test_metadata_that_is_cut_short_is_never_read_as_whole(tmp_path):
         path.write_bytes(WHOLE[:end])
         with pytest.raises(InvalidTokenizerError):
             Tokenizer.from_file(path)
+
+
+@pytest.mark.parametrize("name", ["qwen35.gguf", "llama.gguf", "tekken-v13.json"])
+def test_a_changed_byte_gives_a_tokenizer_or_a_typed_error(name, tmp_path):
+    content, random, outcomes = (SMALL_MODELS / name).read_bytes(), Random(0), set()
+    for _ in range(60):
+        # The settings are at either end.
+        at = random.choice(
+            [random.below(len(content)), random.below(300), len(content) - 1 - random.below(300)]
+        )
+        (tmp_path / name).write_bytes(content[:at] + bytes([random.below(256)]) + content[at + 1 :])
+        try:
+            tokenizer = Tokenizer.from_file(tmp_path / name)
+            tokenizer.decode([*tokenizer.encode(TEXT).ids, *range(300)], skip_special_tokens=False)
+            outcomes.add("read")
+        except (InvalidTokenizerError, UnsupportedTokenizerError):
+            outcomes.add("refused")
+    assert outcomes == {"read", "refused"}
 
 
 @pytest.mark.parametrize("key", [b"tokens", b"token_type"])

@@ -39,7 +39,7 @@ JsonFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report 
 JunitFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JUnit XML.")]
 HtmlFile = Annotated[Path | None, Option(metavar="FILE", help="Write the report as one HTML page.")]
 
-SuiteName = Annotated[str, Argument(metavar="[SUITE]", help="`default`, `real`, or a YAML file.")]
+SuiteName = Annotated[str, Argument(metavar="[SUITE]", help="`default`, `shipped`, `real`, or a YAML file.")]
 Models = Annotated[list[str] | None, Option("--model", metavar="NAME", help="Only this model. Repeatable.")]
 Corpora = Annotated[
     list[str] | None, Option("--corpus", metavar="NAME", help="Only this corpus. Repeatable.")
