@@ -5,6 +5,7 @@ import json
 import math
 import os
 import sys
+import zlib
 from contextlib import chdir
 
 import msgspec
@@ -36,7 +37,9 @@ def plans_for(names, packages, *, seed, count, local_models=None):
     plans = {}
     for name in names:
         model = find_complete_model(str(model_folder(name, local_models) / "tokenizer.json"), None, None)
-        plans[name] = draw_steps(read_lexicon(model), seed=seed, count=count, tensors=tensors)
+        # So that each model meets other options.
+        own_seed = seed + zlib.crc32(name.encode())
+        plans[name] = draw_steps(read_lexicon(model), seed=own_seed, count=count, tensors=tensors)
     return plans
 
 

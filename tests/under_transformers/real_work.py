@@ -1,6 +1,7 @@
 """Models and data sets give the same on Lodestar as on stock. It needs torch, datasets and the hub."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,9 +12,11 @@ import torch
 import transformers
 from transformers import AutoTokenizer
 
+from lodestar import Tokenizer
 from lodestar.transformers import use_lodestar
 
-PROSE = (Path(__file__).parents[2] / "corpora/study-prose.txt").read_text("utf-8")
+ROOT = Path(__file__).parents[2]
+PROSE = (ROOT / "corpora/study-prose.txt").read_text("utf-8")
 STORY = (
     "Zoë Müller left São Paulo in 1998 😀 and joined the Greenwich Observatory in London. "
     "Her colleague Ångström-Nakamura (中村) charted Polaris for the United Nations."
@@ -22,6 +25,14 @@ STORY = (
 
 def both(name):
     return AutoTokenizer.from_pretrained(name), use_lodestar(AutoTokenizer.from_pretrained(name))
+
+
+@pytest.mark.parametrize(("page", "fence"), [("README.md", "py"), ("docs/transformers.md", "python")])
+def test_the_examples_run(page, fence):
+    names = {}
+    for example in re.findall(rf"```{fence}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
+        exec(example, names)
+    assert isinstance(names["tokenizer"].backend_tokenizer, Tokenizer)
 
 
 def test_question_answering_over_windows():

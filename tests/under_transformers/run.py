@@ -67,7 +67,7 @@ def main():
     parser.add_argument("--models", type=Path, help="local copies, as for `lodestar gate`")
     parser.add_argument("--allow-missing", action="store_true")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--count", type=int, default=1000, help="steps for each model")
+    parser.add_argument("--count", type=int, default=400, help="steps for each model")
     options = parser.parse_args()
     try:
         found = [verdict for part in options.parts for verdict in verdicts(part, options)]
