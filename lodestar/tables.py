@@ -24,8 +24,8 @@ class Texts(Sequence[str]):
     _unpacked: tuple[str, ...] | None = None
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
-        encoded = list(map(str.encode, texts))
-        self._packed, self._count = END.join([*encoded, b""]), len(encoded)
+        encoded = [*map(str.encode, texts), b""]
+        self._packed, self._count = END.join(encoded), len(encoded) - 1
 
     @classmethod
     def _of_packed(cls, packed: bytes, count: int) -> Self:
@@ -133,6 +133,12 @@ class Vocab(Mapping[str, int]):
     def copy(self) -> dict[str, int]:
         """The entries in a new `dict`."""
         return dict(zip(self._tokens, memoryview(self._ids).cast("I"), strict=True))
+
+    def _find(self, token: str) -> int | None:
+        """An id, by a search that is quicker than unpacking for a few tokens."""
+        packed = END + self._tokens._packed
+        at = packed.rfind(END + token.encode() + END)
+        return None if at < 0 else memoryview(self._ids).cast("I")[packed.count(END, 0, at)]
 
     def _entries(self) -> dict[str, int]:
         if self._unpacked is None:

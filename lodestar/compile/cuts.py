@@ -34,6 +34,8 @@ LONGEST_ADDED_TOKEN = 256
 
 # The text before and after a place. Neither is empty.
 Window = tuple[str, str]
+# A place, and whether it is BETWEEN_WORDS or INSIDE_WORD.
+Cut = tuple[int, int]
 _ONE_CHARACTER = (
     spec.Whitespace
     | spec.WhitespaceSplit
@@ -81,11 +83,21 @@ class Cutter:
         unknown = getattr(model, "unk_token", None)
         return unknown is None or self.stages.vocabulary.token_to_id(unknown) is not None
 
-    def cut_after(self, text: str, position: int, with_offsets: bool) -> tuple[int, int] | None:
-        """A safe cut soon after a position, and whether it is BETWEEN_WORDS or INSIDE_WORD."""
+    def cut_after(self, text: str | memoryview, position: int, with_offsets: bool) -> Cut | None:
+        """A safe cut soon after a position. In a view of UTF-8, both count bytes."""
         # A deletion at the start of the text shifts every offset after it.
         if with_offsets and any(isinstance(step, ClusterMap) for step in self.stages.normalizers):
             return None
+        return self._cut(text, position) if isinstance(text, str) else self._cut_utf8(text, position)
+
+    def _cut_utf8(self, data: memoryview, position: int) -> Cut | None:
+        # A character that an edge divides becomes lone surrogates, beyond the reach of any window.
+        start, end = max(position - 4 * (self.reach + 2), 0), position + 4 * (TRIES + self.reach + 2)
+        text = str(data[start:end], "utf-8", "surrogateescape")
+        cut = self._cut(text, len(str(data[start:position], "utf-8", "surrogateescape")))
+        return cut and (start + len(text[: cut[0]].encode("utf-8", "surrogateescape")), cut[1])
+
+    def _cut(self, text: str, position: int) -> Cut | None:
         places = range(max(position, 1), min(position + TRIES, len(text)))
         space = text.find(" ", places.start, places.stop)
         tried = set()

@@ -1,6 +1,6 @@
 """SentencePiece models as kernels."""
 
-from itertools import compress
+from itertools import compress, repeat
 
 from lodestar import spec
 from lodestar.kernels.core.trie import Trie
@@ -27,7 +27,7 @@ _SYMBOL_KINDS: dict[int, int] = {
 
 def marks(kinds: bytes, values: dict[int, int], default: int = 0) -> bytes:
     """One byte for each piece, by its kind."""
-    return kinds.translate(bytes(values.get(kind, default) for kind in range(256)))
+    return kinds.translate(bytes(map(values.get, range(256), repeat(default))))
 
 
 def build_pieces(model: spec.Pieces) -> tuple[Model, Trie]:

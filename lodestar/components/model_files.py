@@ -17,7 +17,7 @@ def read_vocab(path: StrPath) -> dict[str, int]:
 
 def read_listed_vocab(path: StrPath) -> dict[str, int]:
     """One token a line."""
-    return listed_vocab(ModelFile(path))
+    return listed_vocab(ModelFile(path)).copy()
 
 
 def read_merges(path: StrPath) -> list[tuple[str, str]]:

@@ -1,13 +1,12 @@
 """tiktoken's rank files: on each line a token in base64, a space, and its rank."""
 
-import binascii
 from collections.abc import Mapping
 from itertools import pairwise
 
 from lodestar import spec
-from lodestar.alphabet import spell
 from lodestar.errors import InvalidTokenizerError, UnsupportedTokenizerError
 from lodestar.formats.files import ModelFile
+from lodestar.formats.lines import BadLine, read_ranks
 
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
@@ -42,21 +41,21 @@ def read(
 
 def parse(data: bytes, name: str, pattern: str, special_tokens: Mapping[str, int]) -> spec.Pipeline:
     """The pipeline of ranks in memory, which messages call `name`."""
-    ranks: dict[str, int] = {}
-    for number, line in enumerate(data.splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            encoded, digits = line.split()
-            token, rank = binascii.a2b_base64(encoded), int(digits)
-        except ValueError:
-            raise _invalid(f"{name}, line {number}, is not a token in base64 and a rank") from None
-        if not 0 <= rank <= spec.MAX_ID:
-            raise _invalid(f"{name}, line {number}, has the rank {rank}, where the limit is {spec.MAX_ID:,}")
-        ranks[spell(token)] = rank
+    try:
+        ranks = read_ranks(data, spec.MAX_ID)
+    except BadLine as error:
+        number, rank = error.args
+        problem = (
+            "is not a token in base64 and a rank"
+            if rank is None
+            else f"has the rank {rank}, where the limit is {spec.MAX_ID:,}"
+        )
+        raise InvalidTokenizerError(
+            f"{name}, line {number}, {problem}. Check that it is a whole tiktoken rank file."
+        ) from None
     split, byte_level = splitters(pattern, "pattern")
     return spec.Pipeline(
-        model=spec.Ranks(spec.Vocab(ranks), place=name),
+        model=spec.Ranks(ranks, place=name),
         pre_tokenizers=(split, byte_level),
         decoders=(byte_level,),
         added_tokens=tuple(
@@ -73,7 +72,3 @@ def splitters(pattern: str, place: str) -> tuple[spec.Split, spec.ByteLevel]:
         spec.Split(spec.Pattern(pattern, "tiktoken"), "Removed", invert=True, place=place),
         spec.ByteLevel(add_prefix_space=False, trim_offsets=False, use_regex=False),
     )
-
-
-def _invalid(problem: str) -> InvalidTokenizerError:
-    return InvalidTokenizerError(f"{problem}. Check that it is a whole tiktoken rank file.")

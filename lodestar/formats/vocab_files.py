@@ -5,11 +5,12 @@ vocab.txt follows `BertWordPieceTokenizer`; vocab.json with merges.txt follows `
 
 import os
 
-from lodestar import spec, unicode
+from lodestar import spec
 from lodestar.errors import InvalidTokenizerError, UnsupportedTokenizerError
 from lodestar.field_types import TokenIds
 from lodestar.formats import tokenizer_json
 from lodestar.formats.files import ModelFile, parse_json
+from lodestar.formats.lines import BadLine, read_merges, read_tokens
 from lodestar.records import Record, checked
 
 _BERT_SPECIALS = ("[UNK]", "[SEP]", "[CLS]", "[PAD]", "[MASK]")
@@ -31,24 +32,15 @@ def is_wordpiece(file: ModelFile) -> bool:
     return file.lowered_name.endswith(".txt")
 
 
-def _lines(file: ModelFile) -> list[str]:
-    text = file.text().rstrip(" \t\r\n")
-    # Not splitlines(), which also splits at characters that are tokens in some vocabularies.
-    return [line.rstrip(" \t\r") for line in text.split("\n" if "\n" in text else "\r")]
-
-
-def listed_vocab(file: ModelFile) -> dict[str, int]:
+def listed_vocab(file: ModelFile) -> spec.Vocab:
     """The ids of vocab.txt, which has one token a line."""
-    path, lines = file.path, _lines(file)
-    if "" in lines:
+    try:
+        return read_tokens(file.text().encode())
+    except BadLine as error:
         raise InvalidTokenizerError(
-            f"{path}, line {lines.index('') + 1}, is blank. A line's number is its token's id, so delete the "
+            f"{file.path}, line {error.args[0]}, is blank. A line's number is its token's id, so delete the "
             "line if it is a stray, or write a placeholder such as [unused] on it if it holds an id."
-        )
-    white = "".join(
-        chr(code) for first, last in unicode.ranges("white_space") for code in range(first, last + 1)
-    )
-    return {line.rstrip(white): id for id, line in enumerate(lines)}
+        ) from None
 
 
 def json_vocab(file: ModelFile) -> spec.Vocab:
@@ -57,9 +49,9 @@ def json_vocab(file: ModelFile) -> spec.Vocab:
     return vocab
 
 
-def merge_lines(file: ModelFile) -> list[str]:
+def merge_lines(file: ModelFile) -> spec.Texts:
     """The lines of merges.txt that are not blank."""
-    return [line.strip(" \t") for line in _lines(file) if line.strip()]
+    return read_merges(file.text().encode())
 
 
 def _pipeline(name: str, **document: object) -> spec.Pipeline:
@@ -80,8 +72,9 @@ def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipel
             "lowercase=True or lowercase=False, or put a tokenizer_config.json with do_lower_case beside it."
         )
     vocab = listed_vocab(file)
+    specials = {token: id for token in _BERT_SPECIALS if (id := vocab._find(token)) is not None}
     for token in ("[SEP]", "[CLS]"):
-        if token not in vocab:
+        if token not in specials:
             raise InvalidTokenizerError(
                 f"{path} has no line {token}, so it is not a BERT vocabulary. "
                 "Give the model's tokenizer.json."
@@ -89,12 +82,8 @@ def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipel
     return _pipeline(
         path,
         added_tokens=[
-            {
-                "id": vocab[token],
-                **spec.AddedToken(token, False, False, False, False, True).fields(),
-            }
-            for token in _BERT_SPECIALS
-            if token in vocab
+            {"id": id, **spec.AddedToken(token, False, False, False, False, True).fields()}
+            for token, id in specials.items()
         ],
         normalizer={
             "type": "BertNormalizer",
@@ -106,8 +95,8 @@ def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipel
         pre_tokenizer={"type": "BertPreTokenizer"},
         post_processor={
             "type": "BertProcessing",
-            "sep": ["[SEP]", vocab["[SEP]"]],
-            "cls": ["[CLS]", vocab["[CLS]"]],
+            "sep": ["[SEP]", specials["[SEP]"]],
+            "cls": ["[CLS]", specials["[CLS]"]],
         },
         decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
         model={
@@ -115,7 +104,7 @@ def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipel
             "unk_token": "[UNK]",
             "continuing_subword_prefix": "##",
             "max_input_chars_per_word": 100,
-            "vocab": spec.Vocab(vocab),
+            "vocab": vocab,
         },
     )
 
@@ -139,6 +128,6 @@ def read_bpe(file: ModelFile) -> spec.Pipeline:
         model={
             "type": "BPE",
             "vocab": json_vocab(vocab),
-            "merges": spec.Texts(merge_lines(merges)),
+            "merges": merge_lines(merges),
         },
     )

@@ -110,7 +110,7 @@ def test_only_null_and_zero_dropout_load(tmp_path):
 
 
 def test_the_retry_limit_of_a_files_pattern_is_a_typed_error():
-    split = {"type": "Split", "pattern": {"Regex": "(a+)+b|c"}, "behavior": "Isolated", "invert": False}
+    split = {"type": "Split", "pattern": {"Regex": "(a+)+b|(?<=a)c"}, "behavior": "Isolated", "invert": False}
     with pytest.raises(LodestarError, match=r"pre_tokenizer.*retry"):
         load(bpe("abc", []), pre_tokenizer=split).encode("a" * 30 + "c")
 

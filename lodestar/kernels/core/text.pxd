@@ -36,7 +36,7 @@ ctypedef struct Draft:
     Buffer* spans
 
 cdef Source source_of(object text) except *
-cdef bint holds_surrogate(Source source) noexcept nogil
+cdef bint is_malformed(Source source) noexcept nogil
 cdef int read_source(Source source, bint tracked, Work* work, Text* text) except -1 nogil
 cdef int adopt(const Draft* draft, Text* text) except -1 nogil
 cdef int check_size(size_t size) except -1 nogil

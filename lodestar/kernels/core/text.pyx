@@ -107,7 +107,10 @@ cdef bint any_surrogate(const Unit* units, size_t length) noexcept nogil:
     return found
 
 
-cdef bint holds_surrogate(Source source) noexcept nogil:
+cdef bint is_malformed(Source source) noexcept nogil:
+    """Whether reading it would raise."""
+    if source.char_size == UTF8:
+        return not is_valid(<const u8*>source.data, source.length)
     if source.char_size == 2:
         return any_surrogate(<const uint16_t*>source.data, source.length)
     return source.char_size == 4 and any_surrogate(<const u32*>source.data, source.length)

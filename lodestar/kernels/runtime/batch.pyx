@@ -14,7 +14,7 @@ from libc.string cimport memchr, memset
 
 from lodestar.kernels.core.memory cimport Block, append_u32, extend, release, reserve
 from lodestar.kernels.core.primitives cimport add_atomically, mix, u8, u32
-from lodestar.kernels.core.text cimport Source, holds_surrogate, prefetch_source
+from lodestar.kernels.core.text cimport Source, is_malformed, prefetch_source
 from lodestar.kernels.core.work cimport (
     PAPER_DROPOUT, PLAIN, SENTENCEPIECE_DROPOUT, TOKENIZERS_DROPOUT, UNIGRAM_SAMPLING
 )
@@ -298,7 +298,7 @@ cdef class Batch:
     cdef int encode_enough(self, const Part* part, Output* out, Workspace space) except -1 nogil:
         """Encodes more and more of the end that truncation keeps, until it is over the budget. Else False."""
         # A surrogate is an error even where truncation would cut it off.
-        if holds_surrogate(part.source):
+        if is_malformed(part.source):
             return False
         self.pipeline.complete_ids(out, space)
         cdef size_t before = count_of(out.tokens), reach = self.plan.cost(part)

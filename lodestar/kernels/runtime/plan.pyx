@@ -1,10 +1,14 @@
 """The inputs of one call, as the parts that threads encode. A long text is cut where that changes nothing."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_FORMAT, PyBUF_ND, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_FORMAT, PyBUF_ND, PyBUF_READ, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+)
+from cpython.memoryview cimport PyMemoryView_FromMemory
 
 from lodestar.kernels.core.memory cimport Block, append, extend, release, reserve
 from lodestar.kernels.core.text cimport UTF8, check_size, slice_of, source_of
+from lodestar.kernels.core.utf8 cimport count_chars
 from lodestar.kernels.postprocess.columns cimport NO_WORD
 from lodestar.kernels.postprocess.finishing cimport LONGEST_FIRST, ONLY_FIRST, ONLY_SECOND
 
@@ -64,6 +68,14 @@ cdef inline long long offset_at(const Py_buffer* offsets, Py_ssize_t index) noex
     return (<long long*>offsets.buf)[index] if offsets.itemsize == 8 else (<int*>offsets.buf)[index]
 
 
+cdef Source next_slice(Source whole, Source previous, size_t start, size_t end, bint with_offsets) noexcept:
+    """Offsets count characters, also where a source counts bytes."""
+    cdef Source source = slice_of(whole, start, end)
+    if start and whole.char_size == UTF8 and with_offsets:
+        source.offset = previous.offset + count_chars(<const u8*>previous.data, previous.length)
+    return source
+
+
 @cython.final
 cdef class Plan:
     """`cutter` finds the safe cuts, as `compile.cuts.Cutter` does. Without one, texts stay whole."""
@@ -115,14 +127,16 @@ cdef class Plan:
         return 0
 
     cdef int add_text(self, Source source, text, int sequence, u32 word) except -1:
-        """`text` is the source as a string, or None where there is none to look for cuts in."""
+        """`text` is the source as a string, or None for UTF-8."""
         cdef Part part = Part(
             source, self.text_count, word, 0, 0, NEW_TEXT, sequence, self.is_pair, False, False, False
         )
         self.text_count += 1
-        if 8 * source.length < self.part_length or self.cutter is None or text is None:
+        if 8 * source.length < self.part_length or self.cutter is None:
             return self.add_part(part)
         check_size(source.length)
+        if text is None:
+            text = PyMemoryView_FromMemory(<char*>source.data, source.length, PyBUF_READ)
         if self.may_stop_early(&part):
             self.long_texts[part.text], part.stops_early = text, True
             return self.add_part(part)
@@ -130,11 +144,11 @@ cdef class Plan:
         while sought + self.part_length // 2 < source.length:
             cut = self.cutter.cut_after(text, sought, self.detailed)
             if cut is not None:
-                part.source = slice_of(source, start, cut[0])
+                part.source = next_slice(source, part.source, start, cut[0], self.detailed)
                 self.add_part(part)
                 start, part.joint = cut
             sought = max(sought, start) + self.part_length
-        part.source = slice_of(source, start, source.length)
+        part.source = next_slice(source, part.source, start, source.length, self.detailed)
         return self.add_part(part)
 
     cdef int add_part(self, Part part) except -1:
