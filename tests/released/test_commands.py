@@ -18,6 +18,9 @@ def narrowed(now, then):
         return {key: narrowed(now[key], then[key]) for key in then if key in now}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(narrowed, now, then))
+    # The last digits of a statistic depend on the processor's vector instructions.
+    if isinstance(now, float) and now == pytest.approx(then, rel=1e-9):
+        return then
     return now
 
 

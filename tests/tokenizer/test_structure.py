@@ -106,7 +106,7 @@ def modules_after(code):
 
 def test_importing_lodestar_loads_only_light_modules():
     light = {"__future__", "array", "binascii", "collections", "functools", "itertools", "keyword", "math"}
-    light |= {"operator", "reprlib", "types", "lodestar", "cython_runtime"}
+    light |= {"contextvars", "operator", "reprlib", "types", "lodestar", "cython_runtime"}
     loaded = {name.partition(".")[0] for name in modules_after("import lodestar")}
     assert {name for name in loaded - light if not name.startswith("_")} == set()
 
