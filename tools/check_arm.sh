@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Runs the gate on the kernels' Arm build, NEON included, under qemu-user. It shows the results, not the speed.
+# Needs micromamba, and Debian's qemu-user and crossbuild-essential-arm64.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+prefix=$PWD/build/arm/python
+packages=$PWD/build/arm/packages
+version=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+
+if [[ ! -x $prefix/bin/python ]]; then
+  micromamba create --quiet --yes --no-pyc --prefix "$prefix" --platform linux-aarch64 --channel conda-forge "python=$version"
+fi
+env _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so CC=aarch64-linux-gnu-gcc \
+  LDSHARED="aarch64-linux-gnu-gcc -shared" CFLAGS="-fwrapv -I$prefix/include/python$version" \
+  .venv/bin/uv pip install --quiet --python .venv --python-platform aarch64-manylinux_2_28 --target "$packages" \
+  --reinstall-package lodestar-tokenizers .
+
+worker=(
+  env "PYTHONPATH=$packages" qemu-aarch64 -L /usr/aarch64-linux-gnu "$prefix/bin/python" -P
+  "$packages/lodestar_harness/adapters/worker.py" lodestar
+)
+gate() {
+  .venv/bin/lodestar gate --candidate "cmd:${worker[*]@Q}" --require all --timeout 300 "$@"
+}
+
+# onigurumacffi has no wheel for Arm, and only corpora of the model `characters` need it.
+mapfile -t models < <(.venv/bin/python - <<'END'
+from lodestar_harness.fixtures.suites import read_suite
+
+print(*(f"--model={each.name}" for each in read_suite("default").models if each.name != "characters"), sep="\n")
+END
+)
+gate default "${models[@]}"
+gate default --model=characters --corpus={awkward,generated,models,post-processors,added-tokens,old-files}
+gate shipped
