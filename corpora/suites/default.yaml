@@ -3,16 +3,18 @@ corpora: [awkward, generated]
 models:
   - name: bytelevel
     file: bytelevel.json
-    corpora: [natural, sweeps, long, history, serving, lookalikes, sizes, patterns]
+    corpora: [natural, sweeps, long, history, serving, lookalikes, sizes, at-length, patterns]
     sampling: [sampling-words, sampling-texts, sampling-limits]
-  - {name: wordpiece, file: wordpiece.json, corpora: [natural, sweeps, long, history, serving, lookalikes, windows]}
+  - name: wordpiece
+    file: wordpiece.json
+    corpora: [natural, sweeps, long, history, serving, lookalikes, at-length, windows]
   - name: unigram
     file: unigram.json
     corpora: [natural, sweeps, long, serving, lookalikes]
     sampling: [sampling-texts, sampling-limits]
   - name: prepend
     file: prepend.json
-    corpora: [natural, long, history, serving, lookalikes]
+    corpora: [natural, long, history, serving, lookalikes, at-length]
     sampling: [sampling-texts, sampling-limits]
   - {name: metaspace, file: metaspace.json, corpora: [natural]}
   - name: suffix

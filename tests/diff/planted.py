@@ -143,6 +143,19 @@ def max_length_below_the_template(random, document, lexicon):
 
 
 @fault("wordpiece")
+def text_cut_before_it_is_truncated(random, document, lexicon):
+    least, each = random.choice((2_000, 10_000, 100_000)), random.between(10, 100)
+
+    def change(request):
+        truncation, text = request.get("truncation"), request.get("text")
+        if not truncation or truncation.get("direction") == "left" or not isinstance(text, str):
+            return None
+        return {**request, "text": text[: max(least, each * truncation["max_length"])]}
+
+    return changing_requests(change)
+
+
+@fault("wordpiece")
 def newer_punctuation(random, document, lexicon):
     split_first(document, f"[{drawn_class(random, 'P', members('punctuation'))}]")
 

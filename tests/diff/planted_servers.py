@@ -184,6 +184,35 @@ def prefix_cache_resumes_inside_an_added_token(random, server):
     return prefix_cache(server, random.between(50, 4000), lambda old, new: old.endswith(starts))
 
 
+@fault("growing prompts", "ids")
+def prefix_cache_goes_back_a_few_pieces(random, server):
+    back, last = random.between(2, 3), {}
+
+    def ids(text, special):
+        old, last[special] = last.get(special, ""), text
+        if len(old) < 50 or not text.startswith(old):
+            return server.right(text, special)
+        encoding = server.inner.encode(old, add_special_tokens=False)
+        cut, _ = encoding.word_to_chars(max(0, encoding.word_ids[-1] + 1 - back))
+        return server.right(text[:cut], special) + server.right(text[cut:], False)
+
+    return ids
+
+
+@fault("growing prompts", "ids")
+def history_known_by_its_ends(random, server):
+    n, marker = random.choice((16, 64, 256)), random.choice(server.added)
+    known = cached(lambda head: (len(head), head[:n], head[-n:]), lambda head: server.right(head, False))
+
+    def ids(text, special):
+        head, found, tail = text.rpartition(marker)
+        if head.count(marker) < 2:
+            return server.right(text, special)
+        return known(head) + server.right(found + tail, special)
+
+    return ids
+
+
 @fault("batches", "rows")
 def rows_sorted_by_length(random, server):
     least, rows = random.choice((2, 8, 64, 1000)), server.rows
@@ -270,7 +299,7 @@ def stream_ignores_a_prompt(random, server):
 
 @fault("streams", "stream", "prepend")
 def stream_forgets_its_context(random, server):
-    period = random.choice((8, 32, 128))
+    period = random.choice((8, 32, 128, 700, 4096))
 
     def stream(prompt, skip):
         steps = [server.right_stream(prompt, skip)]
@@ -314,6 +343,14 @@ def cut_after_the_next_space(random, server):
     size = random.between(150_000, 2_000_000)
     return in_parts(
         server, lambda text: re.findall(rf"(?s).{{{size}}}[^ ]* |.+", text) if text[size:] else ()
+    )
+
+
+@fault("sizes", "ids")
+def cut_after_the_next_line_break(random, server):
+    size = random.between(100_000, 2_000_000)
+    return in_parts(
+        server, lambda text: re.findall(rf"(?s).{{{size}}}[^\n]*\n|.+", text) if text[size:] else ()
     )
 
 

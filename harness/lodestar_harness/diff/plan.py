@@ -82,11 +82,11 @@ def _as_a_server(subject: Subject, seed: int, cases: int, longest: int) -> Itera
     def step(work: Callable[[Searcher, list[Request]], None], requests: list[Request]) -> Step:
         return Step(len(requests), lambda searcher: work(searcher, requests))
 
-    for name in ("history", "after-errors", "chats", "batches"):
+    for name in ("history", "after-errors", "chats", "typing", "edited-chats", "batches"):
         yield step(Searcher.in_order, generated(name))
     yield from _plain(generated("near-misses", 100 + cases // 10))
     yield from _plain(generated("host-words"), round_trip=True)
-    yield from _as_given(generated("streams", 41 + cases // 25))
+    yield from _as_given([*generated("streams", 41 + cases // 25), *generated("long-streams")])
     natural = [probe.request for probe in read_probes(CORPORA / "natural.yaml", subject.model)]
     texts = [*natural, *generated("joins", cases // 100), *generated("added-tokens", cases // 200)]
     yield Step(
@@ -136,5 +136,6 @@ def plan(
     yield from _as_given(map(decoding_of, numbers))
     long = _within(longest, generate("long", lexicon, seed=seed, count=_LONG_SHAPES))
     yield from _plain(_bulk(long), size=1)
-    sizes = _within(min(longest, cases * _CHARACTERS_PER_CASE), generate("sizes", lexicon, seed=seed))
-    yield Step(10 * _BATCH, partial(Searcher.climb, requests=sizes))
+    for name in ("long-truncation", "sizes", "delimiters"):
+        sizes = _within(min(longest, cases * _CHARACTERS_PER_CASE), generated(name))
+        yield Step(4 * _BATCH, partial(Searcher.climb, requests=sizes))

@@ -115,7 +115,13 @@ def _long_families(subject: Subject, seed: int) -> Iterator[Family]:
     # characters one astride every round number of bytes. So the smaller ones add nothing.
     texts = (text_of(each) for each in generate("sizes", subject.lexicon, seed=seed) if "text" in each)
     largest = {text.isascii(): text for text in sorted(texts, key=len)}
-    yield Family("sizes", "a large text that is cut in the wrong place", _encoding(largest.values()))
+    *_, delimited = map(text_of, generate("delimiters", subject.lexicon, seed=seed))
+    cuts = "a large text that is cut in the wrong place"
+    yield Family("sizes", cuts, _encoding([*largest.values(), delimited]))
+    streams = generate("long-streams", subject.lexicon, seed=seed)
+    yield Family("long-streams", "a long stream that drops its context", streams, bare=False)
+    truncated = generate("long-truncation", subject.lexicon, seed=seed)
+    yield Family("long-truncation", "a text that is cut before it is truncated", truncated, bare=False)
 
 
 def _written(corpus: str, subject: Subject, cases: str = "") -> Iterator[Probe]:

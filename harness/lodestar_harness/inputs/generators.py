@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.atoms import KINDS, SPACES, WORDS
 from lodestar_harness.inputs.randomness import Random
-from lodestar_harness.inputs.serving import calls, history, lookalikes, sizes
+from lodestar_harness.inputs.serving import calls, conversations, history, lookalikes, sizes
 from lodestar_harness.models.contents import Lexicon
 from lodestar_harness.protocol import Request, decoding_of, with_key
 
@@ -343,8 +343,13 @@ FINITE: dict[str, Generator] = {
     "crowd": history.crowd,
     "small-crowd": partial(history.crowd, size=1_100),
     "chats": history.chats,
+    "typing": conversations.typing,
+    "edited-chats": conversations.edited_chats,
     "batches": calls.batches,
+    "long-streams": calls.long_streams,
     "sizes": sizes.sizes,
+    "delimiters": sizes.delimiters,
+    "long-truncation": sizes.long_truncation,
     "host-words": _encoding(lookalikes.host_words),
 }
 GENERATORS: dict[str, Generator] = {

@@ -132,6 +132,21 @@ def streams(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         yield stream_of([number for piece in pieces for number in piece], random)
 
 
+def long_streams(random: Random, lexicon: Lexicon) -> Iterator[Request]:
+    """Long answers in which each id needs the one before, so that a stream may drop its context nowhere."""
+    prose = Prose(random, lexicon)
+    spelt = [lexicon.byte_ids[byte] for byte in "漢😀".encode() if byte in lexicon.byte_ids]
+    # Decoding drops the space of the first word.
+    words = [
+        number for number, entry in enumerate(lexicon.entries) if entry[:1] == " " and entry[1:].isalpha()
+    ]
+    for length in (900, 9_000) if lexicon.size > 8 else ():
+        for unit in filter(None, (random.choices(words, 7) if words else prose.ids(7), spelt)):
+            ids = unit * (length // len(unit))
+            # After one more id, a place between two characters is inside one.
+            yield from ({**decoding_of(start + ids), "op": "decode_stream"} for start in ([], prose.ids(1)))
+
+
 def threads(random: Random, lexicon: Lexicon) -> Iterator[Request]:
     """Calls to make at once. Their texts are new each time, since a cache is at risk while it is filled."""
     prose = Prose(random, lexicon)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.inputs.serving.prose import Prose, encoding_of
 from lodestar_harness.models.contents import Lexicon
-from lodestar_harness.protocol import Request, decoding_of
+from lodestar_harness.protocol import Request, decoding_of, with_key
 
 _LARGEST = 4_300_000
 _ROUND = sorted({*(2**n for n in range(8, 23)), *(k * 10**n for n in range(3, 7) for k in (1, 2, 4, 5))})
 # A cut that waits for white space, a line or a sentence falls inside one of these.
 _GAPS = (" ",) * 12 + ("  ", "   ", ".\n\n", " \n\n\n", ".  ", "\r\n\r\n")
+_RUNS = ("\n\n\n", "...   ", ".\n\n\n", "!!!", ",,,", "\n\n\n\t\t")
 
 
 def _repeated(unit: str, length: int) -> str:
@@ -52,3 +53,22 @@ def sizes(random: Random, lexicon: Lexicon) -> Iterator[Request]:
     # Every even number of UTF-16 units, and every multiple of four bytes, ends in a character or a gap.
     yield encoding_of("a" + _repeated("😀" * 22 + "    ", 330_000))
     yield from (encoding_of(_words(unit, word, length)) for length in (1_100_000, _LARGEST))
+
+
+def delimiters(random: Random, lexicon: Lexicon) -> Iterator[Request]:
+    """Every line break and stop stands in a run of its kind, so a cut that waits for one divides a token."""
+    prose = Prose(random, lexicon)
+    unit = "".join(f"{random.choice(prose.long_words)} {prose.word()}{run}" for run in _RUNS)
+    yield from (encoding_of(_repeated(unit, length)) for length in (9_000, 140_000, 2_200_000))
+
+
+def long_truncation(random: Random, lexicon: Lexicon) -> Iterator[Request]:
+    """A program may cut a text before it truncates, by a guess at the characters in a token."""
+    prose = Prose(random, lexicon)
+    for length in (3_000, 20_000, 140_000) if lexicon.format.has_settings else ():
+        # Few tokens for their length; then many.
+        for filler in (" ", "\n", "\u200b", "-", "x", f" {prose.long_words[-1]}", " 漢😀"):
+            text = f"{prose.text(10)} {_repeated(filler, length)} {prose.text(30)}"
+            for direction in ("right", "left"):
+                truncation = {"max_length": random.choice((16, 128, 512)), "direction": direction}
+                yield with_key(encoding_of(text), "truncation", truncation)
