@@ -8,4 +8,4 @@ _LETTERS = bytes(range(256)).decode("latin-1").translate(_MOVED)
 
 
 def spell(data: bytes) -> str:
-    return charmap_decode(data, "strict", _LETTERS)[0]  # type: ignore[arg-type]
+    return charmap_decode(data, "strict", _LETTERS)[0]

@@ -154,7 +154,7 @@ def _column(texts: Any) -> tuple[object, ...] | list[tuple[object, object]]:
     kind = _ARROW_OFFSETS.get(str(texts.type))
     if kind is None:
         return tuple(texts.to_pylist())
-    chunks = []
+    chunks: list[tuple[object, object]] = []
     for chunk in filter(len, getattr(texts, "chunks", [texts])):
         _, offsets, data = chunk.buffers()
         ends = array_of(offsets, kind, chunk.offset + len(chunk) + 1)[chunk.offset :]

@@ -10,10 +10,11 @@ version=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_vers
 if [[ ! -x $prefix/bin/python ]]; then
   micromamba create --quiet --yes --no-pyc --prefix "$prefix" --platform linux-aarch64 --channel conda-forge "python=$version"
 fi
-env _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so CC=aarch64-linux-gnu-gcc \
-  LDSHARED="aarch64-linux-gnu-gcc -shared" CFLAGS="-fwrapv -I$prefix/include/python$version" \
-  .venv/bin/uv pip install --quiet --python .venv --python-platform aarch64-manylinux_2_28 --target "$packages" \
-  --reinstall-package lodestar-tokenizers .
+.venv/bin/uv pip install --quiet --python .venv --python-platform aarch64-manylinux_2_28 --target "$packages" \
+  --requirements pyproject.toml
+env SETUPTOOLS_EXT_SUFFIX=.so CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
+  CFLAGS="-fwrapv -I$prefix/include/python$version" .venv/bin/python setup.py --quiet \
+  egg_info --egg-base "$packages" build --build-base build/arm --build-lib "$packages"
 
 worker=(
   env "PYTHONPATH=$packages" qemu-aarch64 -L /usr/aarch64-linux-gnu "$prefix/bin/python" -P

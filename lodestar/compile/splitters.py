@@ -40,7 +40,7 @@ class Pass:
 def build_passes(splitters: Chain) -> list[Pass]:
     """The passes of a whole pre-tokenizer."""
     simple = [each for splitter in splitters for each in _simple_parts(splitter)]
-    passes = []
+    passes: list[Pass] = []
     for is_chainable, group in groupby(simple, lambda each: isinstance(each, CHAINABLE)):
         chain = tuple(group)
         fused = _compiled(chain) if is_chainable and len(chain) > 1 else None

@@ -172,7 +172,7 @@ class Component:
                 raise
 
     def _become(self, state: object, kind: type[Component]) -> None:
-        self.__class__ = kind  # type: ignore[assignment]
+        self.__class__ = kind
         self._start(state)
         self._edited(self)
 

@@ -11,7 +11,7 @@ from transformers.utils import PaddingStrategy, is_torch_available
 
 from lodestar.arrays import encode_columns
 from lodestar.compile.assembly import Assembly
-from lodestar.encoding import Encoding
+from lodestar.encoding import Encoding, array_of
 from lodestar.forking import no_fork
 from lodestar.kernels.postprocess.lists import as_lists
 from lodestar.kernels.runtime.batch import Batch
@@ -57,7 +57,7 @@ def answer(tokenizer: Any, inputs: Sequence[Any], options: Options, *, is_batche
         result._encodings, result._n_sequences = encodings, encodings[0].n_sequences
     else:
         batch = encode_columns(engine, *columns, special, "offset_mapping" in keys)
-        lengths = np.diff(np.frombuffer(batch.starts(), np.int64)).tolist()
+        lengths = np.diff(array_of(batch.starts(), "int64")).tolist()
         data = _fields(batch, keys, lengths, tensors)
         result._encode_again = partial(_encodings, engine, tuple(inputs), special)
     if options["return_length"]:
@@ -95,8 +95,8 @@ def _engine_for(tokenizer: Any, options: Options) -> Engine:
         )
         if backend.encode_special_tokens != splits:
             backend.encode_special_tokens = splits
-        now = backend._assembly
-    return now.engine
+        settled: Assembly = backend._assembly
+    return settled.engine
 
 
 def _keys(tokenizer: Any, options: Options) -> list[str]:
@@ -130,7 +130,7 @@ def _fields(batch: Batch, keys: list[str], lengths: list[int], tensors: object) 
     data = {}
     for key in keys:
         shape = (len(lengths), -1, 2) if key == "offset_mapping" else (len(lengths), -1)
-        data[key] = np.frombuffer(batch.field(_FIELDS[key]), np.int64).reshape(shape)
+        data[key] = array_of(batch.field(_FIELDS[key]), "int64").reshape(shape)
     if for_torch:
         import torch
 

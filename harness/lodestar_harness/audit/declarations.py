@@ -48,7 +48,7 @@ def _ids(value: object) -> list[int] | None:
     values = value if isinstance(value, list) else [value]
     if any(each is not None and type(each) is not int for each in values):
         return None
-    return [each for each in values if each is not None and each >= 0]
+    return [each for each in values if isinstance(each, int) and each >= 0]
 
 
 def _parts(document: Document, prefix: str = "") -> Iterator[tuple[str, Document]]:

@@ -108,7 +108,7 @@ def main() -> None:
             reply["figures"]["speed"] = job["options"]["size"] / run.seconds / 1e6
             if sys.platform == "linux":
                 reply["figures"]["peak"] = shared["memory"]("VmHWM") * 2**20 / 1e6
-            reply["checksums"] = [zlib.crc32(np.array(row, "<u4")) for row in rows]
+            reply["checksums"] = [zlib.crc32(np.array(row, "<u4").tobytes()) for row in rows]
     print("\n" + json.dumps([reply]), flush=True)
     os._exit(0)
 

@@ -88,7 +88,7 @@ def encode(
         # The shell turns `--text *.parquet` into one option and further arguments.
         if len(text) > 1 or not all(map(os.path.exists, texts)):
             raise CannotRunError("Give texts as arguments or files with --text, not both. Quote a glob.")
-        texts, text = None, [*text, *texts]
+        text, texts = [*text, *texts], None
     encoding, threads = Encoding(special_tokens, specials_as_text, eod), threads or available_cores()
     if format is not None:
         from lodestar_harness.datasets.building import build_dataset

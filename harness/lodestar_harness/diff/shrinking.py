@@ -171,9 +171,8 @@ def _plainer(request: Request) -> Iterator[Request]:
         for unit in ("a", "a "):
             yield {**request, "texts": [(unit * len(row))[: len(row)] for row in rows]}
     for index, row in enumerate(rows if size_of(request) <= _SHORT else ()):
-        yield from (
-            {**request, "texts": [*rows[:index], new, *rows[index + 1 :]]} for new in _plainer_texts(row)
-        )
+        for new in _plainer_texts(row):
+            yield {**request, "texts": [*rows[:index], new, *rows[index + 1 :]]}
 
 
 def _plainer_texts(text: str) -> Iterator[str]:

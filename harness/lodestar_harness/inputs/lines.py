@@ -124,8 +124,8 @@ def records_in(line: str) -> list[str]:
 
 def _json_rows(decoder: "msgspec.json.Decoder[Any]", field: str, data: bytes, numbers: range) -> Rows:
     if regular := json_strings(data, field.encode(), len(numbers)):
-        offsets, spelt = map(memoryview, regular)
-        return Rows(PackedTexts(offsets.cast("q"), spelt), numbers, [])
+        offsets, spelt = regular
+        return Rows(PackedTexts(memoryview(offsets).cast("q"), memoryview(spelt)), numbers, [])
     texts, kept, bad = [], [], []
     for number, line in zip(numbers, data.split(b"\n"), strict=False):
         try:

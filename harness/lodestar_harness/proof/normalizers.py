@@ -131,12 +131,15 @@ def _same_step(one: spec.Normalizer, other: spec.Normalizer) -> bool:
     return one == other
 
 
+def _disputes(one: spec.Pattern, other: spec.Pattern, behavior: str) -> Disputes:
+    return Disputes(automaton_of([_split_by(one, behavior)]), automaton_of([_split_by(other, behavior)]))
+
+
 def _same_text(one: spec.Normalizer, other: spec.Normalizer) -> bool:
     """Where matches are deleted, only the characters that they take count."""
     if isinstance(one, spec.Replace) and isinstance(other, spec.Replace) and not one.content + other.content:
         with suppress(NotCompiled):
-            automata = (automaton_of([_split_by(each.pattern, "Removed")]) for each in (one, other))
-            return Disputes(*automata).remove_alike
+            return _disputes(one.pattern, other.pattern, "Removed").remove_alike
     return _same_step(one, other)
 
 
@@ -238,7 +241,7 @@ def _leads(one: Steps, other: Steps) -> Iterator[str]:
         patterns = [step.pattern for step in pair if isinstance(step, spec.Replace)]
         for way in ("Isolated", "Removed") if len(set(patterns)) == 2 else ():
             with suppress(NotCompiled):
-                yield from Disputes(*(automaton_of([_split_by(each, way)]) for each in patterns)).examples[:8]
+                yield from _disputes(patterns[0], patterns[1], way).examples[:8]
     yield from ("a", " a ", "A", "é", "e\u0301", "a  b", "ﬁ", "漢", "\t", "\x01")
     yield from (step.pattern.text for step in one + other if isinstance(step, spec.Replace))
     yield from sweeps.rewritten()

@@ -144,7 +144,8 @@ def long_streams(random: Random, lexicon: Lexicon) -> Iterator[Request]:
         for unit in filter(None, (random.choices(words, 7) if words else prose.ids(7), spelt)):
             ids = unit * (length // len(unit))
             # After one more id, a place between two characters is inside one.
-            yield from ({**decoding_of(start + ids), "op": "decode_stream"} for start in ([], prose.ids(1)))
+            for start in ([], prose.ids(1)):
+                yield {**decoding_of(start + ids), "op": "decode_stream"}
 
 
 def threads(random: Random, lexicon: Lexicon) -> Iterator[Request]:
