@@ -20,7 +20,9 @@ from lodestar_harness.files import write_atomically
 ROOT = Path(__file__).resolve().parent.parent
 # Unicode 17.0, which the oracle's grapheme clusters follow, and the newest version, which peers may follow.
 UNICODE_DATA = ["regex==2025.11.3", "unicodedata2==18.0.0", "unicode-age==17.0.0.0", "fonttools==4.69.1"]
+OLDER_CLUSTERS = ["tokenizers==0.22.2", "regex==2024.11.6", "unicodedata2==18.0.0"]
 PROBES = ["unicode_probes", "pattern_probes", "age_probes", "script_probes", "llama_cpp_probes"]
+PROBES.append("older_cluster_probes")
 
 
 def probe(script: str) -> dict[str, list[list[object]]]:
@@ -29,7 +31,8 @@ def probe(script: str) -> dict[str, list[list[object]]]:
         return llama_cpp_probes.tables()
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
     oracles = [pin for pin in extras["oracles"] if pin.startswith(("tokenizers==", "tiktoken=="))]
-    packages = [f"--with={pin}" for pin in (*oracles, *UNICODE_DATA)]
+    pins = OLDER_CLUSTERS if script == "older_cluster_probes" else [*oracles, *UNICODE_DATA]
+    packages = [f"--with={pin}" for pin in pins]
     command = [find_uv_bin(), "run", "--quiet", "--no-project", "--isolated", *packages]
     output = subprocess.check_output([*command, "python", ROOT / f"tools/{script}.py"])
     return json.loads(output)

@@ -22,8 +22,8 @@ from lodestar.kernels.runtime.pipeline import Pipeline
 class Stages:
     """The kernels of the components, which added tokens, truncation and padding do not affect."""
 
-    def __init__(self, pipeline: spec.Pipeline) -> None:
-        self.spec = pipeline
+    def __init__(self, pipeline: spec.Pipeline, *, older_clusters: bool = False) -> None:
+        self.spec, self.older_clusters = pipeline, older_clusters
         self.takes_bytes = takes_bytes(pipeline.model, pipeline.pre_tokenizers)
         compiled = compile_model(pipeline.model, self.takes_bytes)
         self.model, self.workspaces = compiled.kernel, compiled.workspaces
@@ -33,7 +33,10 @@ class Stages:
             self.model.allow_cuts()
 
         # One list of steps for each normalizer, so that a trace can stop after any of them.
-        self.normalizer_steps = [build_normalizer(each, compiled.protected) for each in pipeline.normalizers]
+        self.normalizer_steps = [
+            build_normalizer(each, compiled.protected, older_clusters=older_clusters)
+            for each in pipeline.normalizers
+        ]
         self.passes = build_passes(pipeline.pre_tokenizers)
         self.normalizers = tuple(step for steps in self.normalizer_steps for step in steps)
         self.always_tracked = needs_spans(pipeline.normalizers, pipeline.pre_tokenizers)

@@ -58,7 +58,9 @@ def _rules(rules: spec.CharsMap, place: str) -> CharsMap:
         ) from None
 
 
-def build_normalizer(normalizer: spec.Normalizer, protected: Trie | None = None) -> list[steps.Normalizer]:
+def build_normalizer(
+    normalizer: spec.Normalizer, protected: Trie | None = None, *, older_clusters: bool = False
+) -> list[steps.Normalizer]:
     """`protected` holds a SentencePiece model's user-defined pieces."""
     match normalizer:
         case spec.NormalForm():
@@ -80,7 +82,7 @@ def build_normalizer(normalizer: spec.Normalizer, protected: Trie | None = None)
         case spec.BertNormalizer():
             return _bert(normalizer)
         case spec.Precompiled():
-            return [ClusterMap(_rules(normalizer.rules, normalizer.place), tables.graphemes())]
+            return [ClusterMap(_rules(normalizer.rules, normalizer.place), tables.graphemes(older_clusters))]
         case spec.PieceNormalizer():
             dummy, as_suffix = normalizer.add_dummy_prefix, normalizer.treat_whitespace_as_suffix
             return [

@@ -30,12 +30,14 @@ def scripts() -> CodeTable:
 
 
 @cache
-def graphemes() -> CodeTable:
-    conjuncts = [(first, last, value << 4) for first, last, value in unicode.valued_ranges("conjunct_break")]
-    return CodeTable(
-        unicode.valued_ranges("grapheme_break") + conjuncts + rows("extended_pictographic", 1 << 6),
-        as_bits=True,
+def graphemes(older: bool) -> CodeTable:
+    """Those of Unicode 17, or if `older` those of 16, which tokenizers followed before 0.23."""
+    suffix = "_16" if older else ""
+    breaks, conjuncts = (
+        unicode.valued_ranges(name + suffix) for name in ("grapheme_break", "conjunct_break")
     )
+    shifted = [(first, last, value << 4) for first, last, value in conjuncts]
+    return CodeTable(breaks + shifted + rows(f"extended_pictographic{suffix}", 1 << 6), as_bits=True)
 
 
 def scanner_classes(*, cased: bool) -> CodeTable:

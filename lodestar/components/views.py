@@ -106,7 +106,7 @@ class Views:
         # Some classes of transformers assign the same post-processor again before every call.
         is_same = value is now.spec.model if name == "model" else value == getattr(now.spec, field)
         if renormalize or not is_same:
-            stages = Stages(pipeline)
+            stages = Stages(pipeline, older_clusters=matchers.stages.older_clusters)
             added = matchers.added.renormalized(stages.normalizers) if renormalize else matchers.added
             matchers = Matchers(stages, added, matchers.encode_special_tokens)
         self._tokenizer._assembly = Assembly(pipeline, matchers)

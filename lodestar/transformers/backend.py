@@ -8,7 +8,7 @@ import tokenizers
 
 from lodestar import spec
 from lodestar.compile.added import AddedVocabulary, Addition
-from lodestar.compile.assembly import Assembly, Matchers
+from lodestar.compile.assembly import Assembly, Matchers, Stages
 from lodestar.errors import InvalidTokenizerError, UnsupportedTokenizerError
 from lodestar.formats import tokenizer_json
 from lodestar.formats.json_writer import spelling_of
@@ -75,7 +75,8 @@ class Backend(Tokenizer):
         if _IS_BEFORE_0_23:
             now, added = self._assembly.matchers, _OlderAddedVocabulary()
             vars(added).update(vars(now.added))
-            self._assembly = Assembly(self.spec, Matchers(now.stages, added, now.encode_special_tokens))
+            stages = Stages(now.stages.spec, older_clusters=True)
+            self._assembly = Assembly(self.spec, Matchers(stages, added, now.encode_special_tokens))
 
 
 def _pipeline_of(live: Any, name: str) -> spec.Pipeline:

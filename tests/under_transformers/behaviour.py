@@ -62,6 +62,17 @@ def with_a_wrapped_method(backend):
     backend.encode_batch = print
 
 
+def test_grapheme_clusters_follow_the_installed_tokenizers():
+    # Unicode 17 made marks of these two. A mark is lost with a character that the map rewrites.
+    texts = [f"a{first}{mark}a" for first in "Aª²\xa0" for mark in "\u1ae2\u1acf"]
+    for name in ("mapped.json", "unigram.json"):
+        ours = use_lodestar(stock(name))
+        edited = copy.deepcopy(ours)
+        edited.backend_tokenizer.decoder = None
+        for each in (ours, edited, pickle.loads(pickle.dumps(ours))):
+            assert each(texts) == stock(name)(texts)
+
+
 def test_the_object_and_its_class_stay():
     tokenizer = stock()
     assert use_lodestar(tokenizer) is tokenizer and on_lodestar(tokenizer)

@@ -8,7 +8,8 @@ import pytest
 from lodestar import unicode
 
 MAPPINGS = {"lowercase", "canonical_decomposition", "compatibility_decomposition", "composition"}
-VALUED = {"combining_class", "grapheme_break", "conjunct_break", "script"}
+VALUED = {"combining_class", "script"}
+VALUED |= {f"{name}_break{suffix}" for name in ("grapheme", "conjunct") for suffix in ("", "_16")}
 TABLES = {path.stem for path in Path(unicode.__file__).parent.glob("*.json")}
 SETS = sorted(TABLES - MAPPINGS - VALUED - {"pattern_sets"})
 
