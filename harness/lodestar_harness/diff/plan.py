@@ -127,6 +127,8 @@ def plan(
     for name, share in _SETTING_SHARES.items():
         yield from _as_given(generated(name, None if thorough and name == "scores" else share))
     yield from _as_given([*generated("truncation-grid"), *generated("padding-grid")])
+    # Few drawn ids are past the vocabulary, so a small budget would try none.
+    yield from _as_given(map(decoding_of, ([lexicon.size], [0, lexicon.size + 1_000, 0])))
 
     # One wrong merge or entry shows only on that entry, so the vocabulary is swept as the code points are.
     most = len(subject.tokens) if thorough else 8 * cases
