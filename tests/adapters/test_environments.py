@@ -86,7 +86,9 @@ def test_a_build_that_was_cut_short_is_done_again(installs, monkeypatch):
 @pytest.mark.nightly
 def test_four_processes_share_one_new_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("LODESTAR_CACHE", str(tmp_path))
-    source = "from lodestar_harness.adapters import *\nwith open_library('tokie') as c: print(c.label)"
+    source = (
+        "from lodestar_harness.adapters.opening import *\nwith open_library('tokie') as c: print(c.label)"
+    )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     runs = [subprocess.Popen([sys.executable, "-c", source], **pipes) for _ in range(4)]
     output = "".join(run.communicate()[0] for run in runs)

@@ -10,6 +10,7 @@ import pytest
 from diff.spec_faults import EDITS, OTHERS, findings_for, grade
 from lodestar import Tokenizer, spec, tooling
 from lodestar_harness.diff import run
+from lodestar_harness.diff.repair import catalogue
 from lodestar_harness.diff.repair.evidence import Kept
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 
@@ -48,6 +49,12 @@ def test_an_edit_costs_no_automaton_and_other_tokenizers_still_get_one():
     built = tooling.for_few_texts(pipeline), Tokenizer.from_spec(pipeline)
     engines = [engine for each in built for _, engine in tooling.pattern_engines(each)]
     assert ["Oniguruma" in engine for engine in engines] == [True, False]
+
+
+def test_an_edit_that_no_file_could_have_is_left_out():
+    # Without an unknown piece, the model needs its byte fallback.
+    model = Tokenizer.from_file(SMALL_MODELS / "llama.gguf").spec.model
+    assert model.byte_fallback and list(catalogue.of_the_model(model)) == []
 
 
 def test_evidence_is_thinned_when_it_outgrows_its_room():

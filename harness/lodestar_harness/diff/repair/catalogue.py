@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lodestar import spec
+from lodestar import InvalidTokenizerError, spec
 from lodestar.tooling import KNOWN_PATTERNS
 from lodestar_harness.diff.repair.edit import STAGES, Edit, Substitute, components, name_of, spliced
 from lodestar_harness.diff.repair.patterns import with_other_patterns
@@ -69,7 +69,11 @@ def _settings(record: spec.Record) -> Iterator[tuple[str, Any]]:
     for field, value in record.fields().items():
         for other in (not value,) if isinstance(value, bool) else _CHOICES.get(field, ()):
             if other != value and not (value is None and other is False and field != "strip_accents"):
-                yield f"{field}={json.dumps(other)}", record.replace(**{field: other})
+                try:
+                    changed = record.replace(**{field: other})
+                except InvalidTokenizerError:  # Another of its fields needs the value that it has.
+                    continue
+                yield f"{field}={json.dumps(other)}", changed
 
 
 def _templates(template: spec.TemplateProcessing) -> Iterator[Substitute]:
