@@ -59,7 +59,10 @@ def findings(model: Model, suspects: list[Request]) -> list[Finding]:
         trials = compare(Side(oracle, model, decodes=True), Side(ours, model, decodes=True), probes)
         return [
             Finding(
-                **trial._asdict(),
+                field=trial.field,
+                request=trial.request,
+                expected=trial.expected,
+                actual=trial.actual,
                 replay=["lodestar", "diff", model["path"], "--replay", json.dumps(trial.request)],
             )
             for trial in trials

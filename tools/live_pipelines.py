@@ -103,7 +103,15 @@ class Search:
             expected = {}
             for probe, trial in zip(probes, compare(oracle, candidate, probes, judge), strict=True):
                 if trial.field:
-                    raise DifferenceError(pipeline, Finding(**trial._asdict(), replay=[], cause=cause))
+                    finding = Finding(
+                        field=trial.field,
+                        request=trial.request,
+                        expected=trial.expected,
+                        actual=trial.actual,
+                        replay=[],
+                        cause=cause,
+                    )
+                    raise DifferenceError(pipeline, finding)
                 expected[probe.id] = trial.expected
             return expected
 

@@ -186,7 +186,7 @@ def prefix_cache_resumes_inside_an_added_token(random, server):
 
 @fault("growing prompts", "ids")
 def prefix_cache_goes_back_a_few_pieces(random, server):
-    back, last = random.between(2, 3), {}
+    back, last = random.between(1, 2), {}
 
     def ids(text, special):
         old, last[special] = last.get(special, ""), text

@@ -90,4 +90,4 @@ def test_the_tables_are_shown_of_a_file_that_the_candidate_refuses(diff):
 @pytest.mark.nightly
 def test_the_pinned_references_are_proved_and_no_other_version(diff, document):
     assert diff(document, "--cases", 0)[1]["proved"]
-    assert not diff(document, "--cases", 0, "--candidate", "tokenizers==0.22.2")[1]["proved"]
+    assert not diff(document, "--cases", 20, "--candidate", "tokenizers==0.22.2")[1]["proved"]

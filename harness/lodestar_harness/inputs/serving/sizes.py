@@ -33,7 +33,8 @@ def sizes(random: Random, lexicon: Lexicon) -> Iterator[Request]:
     """In rising order of size, up to just past 4 MiB."""
     prose = Prose(random, lexicon)
     unit = "".join(random.choice(prose.long_words) + random.choice(_GAPS) for _ in range(200))
-    word, token = prose.long_words[-1], prose.added_token()
+    # One token, so that no cut inside it is harmless. A small vocabulary lacks the common words.
+    word, token = sorted(lexicon.words or prose.words, key=len)[-1], prose.added_token()
     for length in (limit + offset for limit in (256, 512, 1_024, 4_096, 8_192) for offset in (-1, 0, 1)):
         yield encoding_of(_repeated(unit, length))
     for length in (3_000, 20_000, 65_536, 140_000):
