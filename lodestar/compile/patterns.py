@@ -33,6 +33,7 @@ O200K = (
     rf"{_PREFIX}{_UPPER}*{_LOWER}+(?i:{_CONTRACTIONS})?|{_PREFIX}{_UPPER}+{_LOWER}*(?i:{_CONTRACTIONS})?"
     rf"|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_WHITE}"
 )
+TEKKEN = O200K.replace(f"(?i:{_CONTRACTIONS})?", "").replace("{1,3}", "")
 CLIP = rf"<\|startoftext\|>|<\|endoftext\|>|{_CONTRACTIONS}|[\p{{L}}]+|[\p{{N}}]|[^\s\p{{L}}\p{{N}}]+"
 R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 CL100K = (
@@ -41,8 +42,8 @@ CL100K = (
 )
 
 
-def _scanner(family: int, max_digits: int = 3, whole_tail: bool = False) -> Scanner:
-    return Scanner(tables.scanner_classes(cased=family == scanners.O200K), family, max_digits, whole_tail)
+def _scanner(family: int, max_digits: int = 3, **variant: bool) -> Scanner:
+    return Scanner(tables.scanner_classes(cased=family == scanners.O200K), family, max_digits, **variant)
 
 
 # The pattern that each hand-written scanner is tested against.
@@ -51,6 +52,7 @@ SCANNERS: dict[spec.Pattern, Callable[[], Pattern]] = {
     spec.Pattern(LLAMA3, "oniguruma"): partial(_scanner, scanners.LLAMA3),
     spec.Pattern(QWEN2, "oniguruma"): partial(_scanner, scanners.LLAMA3, max_digits=1),
     spec.Pattern(O200K, "oniguruma"): partial(_scanner, scanners.O200K),
+    spec.Pattern(TEKKEN, "oniguruma"): partial(_scanner, scanners.O200K, max_digits=1, contractions=False),
     spec.Pattern(CL100K, "tiktoken"): partial(_scanner, scanners.LLAMA3, whole_tail=True),
 }
 # The tests prove these, so that loading need not. Any other spelling is proved when it is loaded.

@@ -109,6 +109,27 @@ static inline uint64_t lode_bits_at_least(const uint8_t *text, uint8_t least) {
     return bits;
 }
 
+/* One bit for each of 64 bytes: whether it is one of `count` values. */
+static inline uint64_t lode_bits_among(const uint8_t *text, const uint8_t *values, int count) {
+    uint64_t bits = 0;
+#ifdef LODE_X86
+    __m128i found[4] = {0};
+    for (int index = 0; index < count; index++) {
+        __m128i value = _mm_set1_epi8((char)values[index]);
+        _Pragma("GCC unroll 4") for (int quarter = 0; quarter < 4; quarter++)
+            found[quarter] |= _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)text + quarter), value);
+    }
+    _Pragma("GCC unroll 4") for (int quarter = 0; quarter < 4; quarter++)
+        bits |= (uint64_t)_mm_movemask_epi8(found[quarter]) << 16 * quarter;
+#elif defined(LODE_NEON)
+    uint8x16x4_t bytes = vld1q_u8_x4(text);
+    for (int index = 0; index < count; index++) bits |= LODE_BITS_WITHIN(values[index], values[index]);
+#else
+    for (int at = 0; at < 64; at++) bits |= (uint64_t)(memchr(values, text[at], count) != NULL) << at;
+#endif
+    return bits;
+}
+
 /* One bit for each of 64 bytes. */
 typedef struct { uint64_t letter, upper, digit, space, newline, white, apostrophe, wide, lead; } lode_masks;
 

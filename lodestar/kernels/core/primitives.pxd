@@ -27,6 +27,7 @@ cdef extern from "primitives.h" nogil:
     void advise_huge_pages "lode_advise_huge_pages"(void* start, size_t size)
     u32 least "lode_least"(const u32* keys, int count)
     u64 bits_at_least "lode_bits_at_least"(const u8* bytes, u8 least)
+    u64 bits_among "lode_bits_among"(const u8* bytes, const u8* values, int count)
     bint has_masks "lode_has_masks"()
     void classify "lode_classify"(const u8* text, Masks* masks)
 

@@ -22,9 +22,10 @@ cdef class AddedTokens(Kernel):
     cdef Trie trie
     cdef AddedRule* rules
     cdef CodeTable word_chars
+    # The bytes that start a token: as a set, and as a list.
     cdef bint starts[256]
+    cdef u8 start_bytes[256]
     cdef int start_count
-    cdef u8 only_start
     # The most characters that a token has.
     cdef readonly size_t longest
 

@@ -4,7 +4,7 @@ cimport cython
 from libc.string cimport memchr
 
 from lodestar.kernels.core.memory cimport extend
-from lodestar.kernels.core.primitives cimport NONE
+from lodestar.kernels.core.primitives cimport NONE, bits_among, lowest_bit, u64
 from lodestar.kernels.core.utf8 cimport (
     count_chars, previous_char, read_char, skip_white_space, skip_white_space_back
 )
@@ -12,6 +12,10 @@ from lodestar.kernels.core.vocabulary cimport Vocabulary
 from lodestar.kernels.core.work cimport spend
 
 from lodestar.tables import Texts
+
+cdef enum:
+    # With more first bytes than this, a look-up for each byte is quicker than vectors.
+    FEW_STARTS = 6
 
 
 cdef inline int add_segment(Buffer* segments, u32 id, u32 start, u32 end) except -1 nogil:
@@ -33,16 +37,21 @@ cdef class AddedTokens(Kernel):
         for byte in range(0xFF):
             if self.trie.starts_with(byte):
                 self.starts[byte] = True
+                self.start_bytes[self.start_count] = byte
                 self.start_count += 1
-                self.only_start = byte
 
     cdef u32 next_start(self, const u8* text, u32 at, u32 size) noexcept nogil:
         cdef const u8* found
+        cdef u64 bits
         if self.start_count == 0:
             return size
         if self.start_count == 1:
-            found = <const u8*>memchr(text + at, self.only_start, size - at)
+            found = <const u8*>memchr(text + at, self.start_bytes[0], size - at)
             return size if found == NULL else found - text
+        while self.start_count <= FEW_STARTS and size - at >= 64:
+            if bits := bits_among(text + at, self.start_bytes, self.start_count):
+                return at + lowest_bit(bits)
+            at += 64
         while at < size and not self.starts[text[at]]:
             at += 1
         return at

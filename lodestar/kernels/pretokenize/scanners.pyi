@@ -14,7 +14,13 @@ O200K: int
 
 class Scanner(Pattern):
     def __init__(
-        self, classes: CodeTable, family: int, max_digits: int = 3, whole_tail: bool = False
+        self,
+        classes: CodeTable,
+        family: int,
+        max_digits: int = 3,
+        *,
+        whole_tail: bool = False,
+        contractions: bool = True,
     ) -> None: ...
 
 def uses_vectors() -> bool: ...

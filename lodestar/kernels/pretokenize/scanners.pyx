@@ -73,20 +73,21 @@ cdef inline Span* write_pieces(Span* out, u32 base, u64 starts) noexcept nogil:
 @cython.final
 cdef class Scanner(Pattern):
     """`max_digits` bounds a number in the Llama-3 and o200k families. With `whole_tail`, white space at the
-    very end is one piece even if it holds a line break.
+    very end is one piece even if it holds a line break. Without `contractions`, o200k's words take none.
     """
 
     cdef CodeTable classes
     cdef int family
     cdef u32 max_digits
-    cdef bint whole_tail
+    cdef bint whole_tail, contractions
 
-    def __init__(self, CodeTable classes not None, int family, u32 max_digits=3, bint whole_tail=False):
+    def __init__(self, CodeTable classes not None, int family, u32 max_digits=3, *, bint whole_tail=False,
+                 bint contractions=True):
         self.classes = classes
         self.never_empty = self.tiles = True
         self.family = family
         self.max_digits = max_digits
-        self.whole_tail = whole_tail
+        self.whole_tail, self.contractions = whole_tail, contractions
 
     cdef inline u32 class_at(self, const u8* text, u32 at, u32 end, u32* width) noexcept nogil:
         if at >= end:
@@ -175,7 +176,9 @@ cdef class Scanner(Pattern):
             at = self.cased_end(text, start, end, &unused)
         if at == 0 and upper_end > first:
             at = upper_end
-        return contraction_end(text, at, end, True) if at else self.wordless_end(text, start, end, kind)
+        if at == 0:
+            return self.wordless_end(text, start, end, kind)
+        return contraction_end(text, at, end, True) if self.contractions else at
 
     cdef inline u64 masked_starts(self, const u8* text, u32 size, u32* doubt) noexcept nogil:
         """Bits for the pieces that start in the next 64 bytes, given that one starts at `text`.
