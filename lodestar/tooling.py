@@ -28,13 +28,16 @@ from lodestar.kernels.runtime.threads import available_cores
 from lodestar.regex import (
     Automaton,
     Disputes,
+    Letters,
     NotCompiled,
     PossiblePieces,
+    Stretches,
     automaton_of,
     covering_texts,
     difference,
     may_match_nothing,
     shape_of,
+    typical_characters,
 )
 from lodestar.regex import Split as SplitStep
 from lodestar.tokenizer import Tokenizer
@@ -47,9 +50,11 @@ __all__ = [
     "Automaton",
     "Disputes",
     "GgufTables",
+    "Letters",
     "NotCompiled",
     "PossiblePieces",
     "SplitStep",
+    "Stretches",
     "TraceStep",
     "allocations",
     "automaton_of",
@@ -79,6 +84,7 @@ __all__ = [
     "shape_of",
     "splits_of",
     "trace",
+    "typical_characters",
     "unicode_mapping",
     "unicode_ranges",
     "unicode_valued_ranges",

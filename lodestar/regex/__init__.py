@@ -7,6 +7,7 @@ from lodestar.regex.automaton import Automaton, Split, automaton_of, difference
 from lodestar.regex.boundaries import Disputes, PossiblePieces
 from lodestar.regex.covering import covering_texts
 from lodestar.regex.shapes import may_match_nothing, shape_of
+from lodestar.regex.stretches import Letters, Stretches, typical_characters
 from lodestar.regex.tables import CONTINUE, DROPPED, KEPT, ScannerTables, scanner_tables
 from lodestar.regex.tree import NotCompiled
 
@@ -16,14 +17,17 @@ __all__ = [
     "KEPT",
     "Automaton",
     "Disputes",
+    "Letters",
     "NotCompiled",
     "PossiblePieces",
     "ScannerTables",
     "Split",
+    "Stretches",
     "automaton_of",
     "covering_texts",
     "difference",
     "may_match_nothing",
     "scanner_tables",
     "shape_of",
+    "typical_characters",
 ]

@@ -3,10 +3,7 @@
 from lodestar.regex import classes, proofs
 from lodestar.regex.automaton import Automaton
 from lodestar.regex.bimachine import FIRST, INSIDE, REMOVED
-
-_FIRST_WIDE = 0x80
-# A character's class in each of two automata.
-Letter = tuple[int, int]
+from lodestar.regex.stretches import Letter
 
 
 class PossiblePieces:
@@ -75,8 +72,6 @@ class Disputes:
     def __init__(self, one: Automaton, other: Automaton, among: str | None = None) -> None:
         """`among` limits the characters of the texts."""
         self._alphabets = one.alphabet, other.alphabet
-        starts = {_FIRST_WIDE, *one.alphabet.starts, *other.alphabet.starts}
-        self._wide = sorted({self._letter(start) for start in starts if start >= _FIRST_WIDE})
         self._contexts: dict[tuple[Letter, Letter], tuple[str, str]] = {}
         self.examples: list[str] = []
         """Short texts that they split differently."""
@@ -84,14 +79,9 @@ class Disputes:
         """Whether both drop the same characters from every text."""
         self._search(one, other, among)
 
-    def around(self, before: str | None, after: str | None) -> tuple[str, str] | None:
-        """A head and a tail with which they disagree between these characters. None if nothing does.
-
-        None for a character stands for any outside ASCII.
-        """
-        lefts, rights = ([self._letter(ord(each))] if each else self._wide for each in (before, after))
-        places = ((left, right) for left in lefts for right in rights)
-        return next((self._contexts[place] for place in places if place in self._contexts), None)
+    def around(self, before: str, after: str) -> tuple[str, str] | None:
+        """A head and a tail with which they disagree between these characters. None if nothing does."""
+        return self._contexts.get((self._letter(ord(before)), self._letter(ord(after))))
 
     def _letter(self, point: int) -> Letter:
         return self._alphabets[0].class_of(point), self._alphabets[1].class_of(point)
