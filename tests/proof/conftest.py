@@ -1,1 +1,27 @@
+import json
+
+import pytest
+
 from cli.running import run  # noqa: F401
+from lodestar_harness.adapters.opening import open_candidate
+from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.side import Loader, Side
+from lodestar_harness.models.finding import model_at
+from lodestar_harness.proof.stages import compare_files
+
+
+@pytest.fixture
+def compare(tmp_path):
+    """Of two documents, or the bytes of two files. By default, Lodestar stands in for the references."""
+
+    def proof_of(*contents, oracle="lodestar"):
+        with Loader(open_candidate(oracle)) as loader:
+            sides = []
+            for number, content in enumerate(contents):
+                is_json = isinstance(content, dict)
+                path = tmp_path / f"{number}.{'json' if is_json else 'gguf'}"
+                path.write_bytes(json.dumps(content).encode() if is_json else content)
+                sides.append(Side(loader, model_at(path)))
+            return compare_files(Comparison(*sides))
+
+    return proof_of

@@ -1,59 +1,28 @@
 """Each stage's answer for two files that differ in one known way."""
 
-import json
-
 import pytest
 
 from lodestar.alphabet import spell
-from lodestar_harness.adapters.opening import open_candidate
-from lodestar_harness.compare.comparison import Comparison
-from lodestar_harness.compare.side import Loader, Side
 from lodestar_harness.models.alphabets import PATTERNS
-from lodestar_harness.models.finding import model_at
-from lodestar_harness.packaged import SMALL_MODELS
-from lodestar_harness.proof.stages import compare_files
 from lodestar_harness.report.proofs import proof_lines
+from proof.documents import (
+    added,
+    literal,
+    normalizing,
+    replace,
+    small,
+    split,
+    splitting,
+    strip,
+    unproved,
+    witness_of,
+)
 from shipped import small_models
 
 LLAMA3 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
-FLAGS = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized", "special"), False)
-
-
-def small(name, **changes):
-    return json.loads((SMALL_MODELS / f"{name}.json").read_bytes()) | changes
-
-
-def split(pattern, behavior="Isolated"):
-    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": False}
-
-
-def splitting(*steps):
-    return {"pre_tokenizer": {"type": "Sequence", "pretokenizers": [*steps, BYTES]}}
-
-
-def normalizing(*steps):
-    steps = [{"type": step} if isinstance(step, str) else step for step in steps]
-    return {"normalizer": {"type": "Sequence", "normalizers": steps}}
-
-
-def replace(pattern, content):
-    return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
-
-
-def literal(text, content):
-    return {"type": "Replace", "pattern": {"String": text}, "content": content}
-
-
-def strip(left, right):
-    return {"type": "Strip", "strip_left": left, "strip_right": right}
-
-
-def added(*tokens):
-    return {"added_tokens": [{"id": 0, "content": content, **FLAGS, **flags} for content, flags in tokens]}
 
 
 def of_gguf(vocabulary, pattern):
@@ -61,32 +30,6 @@ def of_gguf(vocabulary, pattern):
     vocab = {token: id for id, token in enumerate(vocabulary["tokens"])}
     model = {"type": "BPE", "vocab": vocab, "merges": list(dict.fromkeys(vocabulary["merges"]))}
     return {"model": model, **splitting(split(pattern))}
-
-
-@pytest.fixture
-def compare(tmp_path):
-    """Of two documents, or the bytes of two files. Lodestar stands in for the references."""
-
-    def proof_of(*contents):
-        with Loader(open_candidate("lodestar")) as loader:
-            sides = []
-            for number, content in enumerate(contents):
-                is_json = isinstance(content, dict)
-                path = tmp_path / f"{number}.{'json' if is_json else 'gguf'}"
-                path.write_bytes(json.dumps(content).encode() if is_json else content)
-                sides.append(Side(loader, model_at(path)))
-            return compare_files(Comparison(*sides))
-
-    return proof_of
-
-
-def unproved(proof):
-    return {stage.name: stage.answer for stage in proof.stages if stage.answer != "proved equal"}
-
-
-def witness_of(proof):
-    [witness] = [stage.witness for stage in proof.stages if stage.witness]
-    return witness["text"]
 
 
 @pytest.mark.parametrize(

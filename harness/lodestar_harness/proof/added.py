@@ -1,18 +1,25 @@
 """Added tokens, as the table of what is sought in a text: each with its id and its flags."""
 
 from collections.abc import Iterator
+from copy import copy
+from itertools import islice
 from string import punctuation
 from typing import NamedTuple
 
-from lodestar import spec
+from lodestar import LodestarError, Tokenizer, spec
+from lodestar.tooling import normalize
 from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
+from lodestar_harness.proof.normalizers import is_inert, overlap
+from lodestar_harness.proof.pieces import compare_pieces
 from lodestar_harness.proof.reading import Reading, Readings
 from lodestar_harness.proof.spacing import SPACES, ignores_outer_spaces, sees_only_words
+from lodestar_harness.proof.splits import Splitting
 from lodestar_harness.protocol import Request
 
 _MOST_REQUESTS = 20
 # Comparing every token with every other is worth it for few changes only.
 _MOST_MOVED = 1000
+_MOST_AS_SPLITS = 10
 _NO_WORD = SPACES.union(punctuation) - {"_"}
 
 
@@ -39,12 +46,12 @@ def compare_added_tokens(files: Readings) -> Argument:
         reason = "the lists differ, and two entries share a text or an id"
     elif not changed:
         return Argument(True, "the same tokens, with the same ids and flags")
-    elif (
-        not (files.one.normalizers or files.other.normalizers)
-        and _differ_only_in(("normalized",), one, other)
-        and _stay_apart(changed, one)
+    elif _differ_only_in(("normalized",), one, other) and all(
+        _fit_either_pass(changed, *side) for side in ((one, files.one), (other, files.other))
     ):
-        return for_ids_only("only `normalized` differs, with no normalizer and on tokens that meet no other")
+        return for_ids_only("only `normalized` differs, on tokens that no other and no normalizer affects")
+    elif _given_anyway(one, other, files.other) or _given_anyway(other, one, files.one):
+        return for_ids_only("the tokens that one file lacks are what its model gives for their text anyway")
     elif _differ_only_in(("lstrip", "rstrip"), one, other) and _strip_in_vain(changed, one, other, files.one):
         return for_ids_only("they differ only in stripping white space, which the pre-tokenizer drops")
     else:
@@ -68,10 +75,85 @@ def _differ_only_in(flags: tuple[str, ...], one: dict[str, Sought], other: dict[
     return ours == theirs
 
 
-def _stay_apart(changed: list[str], sought: dict[str, Sought]) -> bool:
-    """Whether these tokens can get in the way of no other, in whichever of the two passes they are sought."""
-    pairs = ((sought[content].token, each.token) for content in changed for each in sought.values())
-    return len(changed) <= _MOST_MOVED and not any(_meet(*pair) or _meet(*pair[::-1]) for pair in pairs)
+def _as_sought(sought: dict[str, Sought], reading: Reading) -> list[spec.AddedToken]:
+    """Each token with the text that its pass looks for."""
+    forms = normalize(reading.pipeline.normalizers, list(sought))
+    tokens = (each.token for each in sought.values())
+    return [
+        token.replace(content=form) if token.normalized else token
+        for token, form in zip(tokens, forms, strict=True)
+    ]
+
+
+def _fit_either_pass(changed: list[str], sought: dict[str, Sought], reading: Reading) -> bool:
+    """Whether these tokens are found in the same places before and after normalizing, and upset no other."""
+    tokens = [sought[content].token for content in changed]
+    if len(tokens) > _MOST_MOVED or (
+        reading.normalizers and (reading.erratic or reading.splitting.marks_first_piece)
+    ):
+        return False
+    if reading.normalizers and any(map(_looks_around, tokens)):
+        return False
+    others = _as_sought(sought, reading)
+    if any(_meet(token, each) or _meet(each, token) for token in tokens for each in others):
+        return False
+    return all(is_inert(content, reading.normalizers) for content in changed)
+
+
+def _looks_around(token: spec.AddedToken) -> bool:
+    return token.single_word or token.lstrip or token.rstrip
+
+
+def _given_anyway(more: dict[str, Sought], fewer: dict[str, Sought], reading: Reading) -> bool:
+    """Whether the file with fewer tokens would give the same ids with the others too.
+
+    A token that gets the id which its text gets alone does no more than a split that isolates that text.
+    """
+    extra = [each for content, each in more.items() if content not in fewer]
+    if len(extra) > _MOST_AS_SPLITS or not fewer.items() <= more.items():
+        return False
+    if (
+        reading.erratic
+        or reading.splitting.marks_first_piece
+        or isinstance(reading.pipeline.model, spec.Pieces)
+    ):
+        return False
+    if any(reading.ids.get(token.content) != id for id, token in extra):
+        return False
+    tokens = _as_sought(more, reading)
+    if not all(_only_isolates(token, tokens, reading) for _, token in extra):
+        return False
+    contents = [token.content for _, token in extra]
+    if _ids_alone(contents, reading) != [[id] for id, _ in extra]:
+        return False
+    isolating = copy(reading)
+    splits = (spec.Split(spec.Pattern(content, "literal"), "Isolated", False) for content in contents)
+    isolating.splitting = Splitting((*splits, *reading.pipeline.pre_tokenizers))
+    return compare_pieces(Readings(reading, isolating)).proved
+
+
+def _only_isolates(token: spec.AddedToken, tokens: list[spec.AddedToken], reading: Reading) -> bool:
+    """Whether it is found only where a split would isolate it, and moves no match of another token."""
+    if _looks_around(token) or not SPACES.isdisjoint(token.content):
+        return False
+    if normalize(reading.normalizers, [token.content]) != [token.content]:
+        return False
+    rivals = [each for each in tokens if each != token and overlap(token.content, each.content)]
+    # One character loses to any longer match, so it can only get in the way of a later pass.
+    if any(len(token.content) > 1 or (each.normalized and not token.normalized) for each in rivals):
+        return False
+    if token.normalized:
+        return True
+    hides_a_neighbour = any(each.normalized and each.single_word for each in tokens)
+    return not hides_a_neighbour and is_inert(token.content, reading.normalizers)
+
+
+def _ids_alone(texts: list[str], reading: Reading) -> list[list[int]] | None:
+    try:
+        tokenizer = Tokenizer.from_spec(reading.pipeline.replace(truncation=None, padding=None))
+        return [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
+    except LodestarError:
+        return None
 
 
 def _meet(left: spec.AddedToken, right: spec.AddedToken) -> bool:
@@ -79,7 +161,7 @@ def _meet(left: spec.AddedToken, right: spec.AddedToken) -> bool:
     if (left.rstrip and start in SPACES) or (right.lstrip and end in SPACES):
         return True
     next_to_word = (left.single_word and start not in _NO_WORD) or (right.single_word and end not in _NO_WORD)
-    return left != right and (next_to_word or _overlap(left.content, right.content))
+    return left != right and (next_to_word or overlap(left.content, right.content))
 
 
 def _strip_in_vain(
@@ -95,13 +177,12 @@ def _strip_in_vain(
     )
 
 
-def _overlap(first: str, second: str) -> bool:
-    """Whether the second can start within the first."""
-    return second in first or any(second.startswith(first[start:]) for start in range(len(first)))
-
-
 def _leads(changed: list[str], contents: list[str]) -> Iterator[str]:
     yield from changed
+    for content in changed[:_MOST_REQUESTS]:
+        rivals = (each for each in contents if each != content and overlap(content, each))
+        for each in islice(rivals, _MOST_REQUESTS):
+            yield from _joins(content, each, least_shared=1)
     for content in changed:
         yield from (f"a {content} a", f"a{content}a", f".\n{content}\n.", content.upper(), content.lower())
         # Full-width letters, and a control character, are what normalizers turn back into the token.
@@ -110,5 +191,11 @@ def _leads(changed: list[str], contents: list[str]) -> Iterator[str]:
         # With the second, ">" composes. The third is one grapheme, which a character map may cut short.
         yield from (content + mark for mark in ("\u0301", "\u0338", "\xa0\u0301"))
         for each in contents[:_MOST_REQUESTS]:
-            for left, right in ((content, each), (each, content)):
-                yield from (left + right[cut:] for cut in range(len(right)) if left.endswith(right[:cut]))
+            yield from _joins(content, each, least_shared=0)
+
+
+def _joins(one: str, other: str, least_shared: int) -> Iterator[str]:
+    """Texts that have both, in either order, with at least so many characters in common."""
+    for left, right in ((one, other), (other, one)):
+        cuts = range(least_shared, len(right))
+        yield from (left + right[cut:] for cut in cuts if left.endswith(right[:cut]))

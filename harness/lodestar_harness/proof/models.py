@@ -111,8 +111,9 @@ def _settings(reading: Reading) -> object:
             # An unknown character scores by the lowest of all entries.
             falls_back = model.byte_fallback and model.unk_id is not None
             byte_tokens = reading.ids.keys() & BYTE_PIECES if falls_back else set()
-            if len(reading.ids) < len(model.tokens):
-                raise NoArgumentError("a token is listed twice")
+            # Of a token that is listed twice, the later entry has the id and the score.
+            if model.tokens.count(_unknown(model)) > 1:
+                raise NoArgumentError("the unknown token is listed twice")
             return _unknown(model), min(model.scores, default=None), byte_tokens
         case _:
             raise NoArgumentError("only identical SentencePiece models of this kind are proved")

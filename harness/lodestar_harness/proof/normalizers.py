@@ -20,7 +20,7 @@ from lodestar_harness.inputs import sweeps
 from lodestar_harness.inputs.generators import chunks
 from lodestar_harness.models.alphabets import BYTE_CHARACTERS
 from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
-from lodestar_harness.proof.splits import pieces_of
+from lodestar_harness.proof.splits import NO_PIECES, pieces_of
 
 Steps = tuple[spec.Normalizer, ...]
 
@@ -163,6 +163,15 @@ def _restores(step: spec.Normalizer) -> bool:
     return _same_matches(step.pattern, spec.Pattern(step.content, "literal"))
 
 
+def without_idle_replacements(steps: Steps) -> Steps:
+    """One character that is put for itself keeps even its alignment."""
+    return tuple(
+        step
+        for step in steps
+        if not (isinstance(step, spec.Replace) and len(step.content) == 1 and _restores(step))
+    )
+
+
 @lru_cache(maxsize=8)
 def _runs(steps: Steps) -> tuple[list[Steps], list[spec.Normalizer]]:
     """The runs of steps that map characters, perhaps empty, and the steps between them."""
@@ -200,12 +209,46 @@ def _rewritten_apart(one: Steps, other: Steps) -> Iterator[str]:
         yield from (character for character, left, right in rows if left != right)
 
 
+def is_inert(text: str, steps: Steps) -> bool:
+    """Whether the steps neither make nor change this text, and rewrite each side of it by itself."""
+    for step in steps:
+        if isinstance(step, spec.NormalForm) and text.isascii():
+            # No mark moves past ASCII, and whatever composes with it has it in its decomposition.
+            rewriting: spec.Normalizer = step.replace(form=step.form[:-1] + "D")
+        elif maps_characters(step):
+            rewriting = step
+        else:
+            return False
+        rewrites = _rewrites(rewriting)
+        if not rewrites.keys().isdisjoint(text) or any(overlap(text, each) for each in rewrites.values()):
+            return False
+    return True
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether a text can have both with a character in common, or one of them is empty."""
+    return any(
+        second in first or any(second.startswith(first[start:]) for start in range(len(first)))
+        for first, second in ((one, other), (other, one))
+    )
+
+
+@lru_cache(maxsize=8)
+def _rewrites(step: spec.Normalizer) -> dict[str, str]:
+    """Each character that the step changes when it stands alone, with the result."""
+    changed = list(_rewritten_apart((step,), ()))
+    return dict(zip(changed, normalize((step,), changed), strict=True))
+
+
+@lru_cache(maxsize=16)
 def few_letters(steps: Steps) -> str | None:
     """All the characters that a normalized text can have, if some step leaves only few."""
     letters = None
     for step in steps:
         if isinstance(step, spec.ByteLevelNormalizer):
-            letters = BYTE_CHARACTERS
+            letters = BYTE_CHARACTERS if letters is None else normalize((step,), [letters])[0]
+        elif isinstance(step, spec.Replace) and _matches_all(step.pattern):
+            letters = step.content
         elif letters is None or isinstance(step, spec.Strip):
             continue
         elif maps_characters(step) or decomposes(step):
@@ -217,8 +260,18 @@ def few_letters(steps: Steps) -> str | None:
     return letters
 
 
+def _matches_all(pattern: spec.Pattern) -> bool:
+    """Whether every character of every text is in a match."""
+    try:
+        return difference(automaton_of([_split_by(pattern, "Removed")]), automaton_of(NO_PIECES)) is None
+    except NotCompiled:
+        return False
+
+
 def can_write(steps: Steps, character: str) -> bool:
     """False only if no normalized text has the character."""
+    if (letters := few_letters(steps)) is not None and character not in letters:
+        return False
     steps = tuple(step for step in steps if not isinstance(step, spec.Strip))
     match last := steps[-1] if steps else None:
         case spec.Prepend():
@@ -227,8 +280,18 @@ def can_write(steps: Steps, character: str) -> bool:
             gaps = pieces_of((_split_by(last.pattern, "Removed"),))
             is_left = not gaps or gaps.hold(character)
             return character in last.content or (is_left and can_write(steps[:-1], character))
+        case spec.NormalForm() if not decomposes(last):
+            return _can_compose(steps[:-1], last, character)
     run = tuple(takewhile(lambda step: maps_characters(step) or decomposes(step), reversed(steps)))[::-1]
     return character in normalize(run, [character])[0] or character in _written(run)
+
+
+@lru_cache(maxsize=1 << 16)
+def _can_compose(earlier: Steps, step: spec.NormalForm, character: str) -> bool:
+    """Each character of a composed text is composed itself, and its parts are in the decomposed text."""
+    decomposing = step.replace(form=step.form[:-1] + "D")
+    [composed], [parts] = (normalize((each,), [character]) for each in (step, decomposing))
+    return composed == character and all(can_write((*earlier, decomposing), part) for part in parts)
 
 
 @lru_cache(maxsize=4)

@@ -4,15 +4,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, pairwise
 
-from lodestar.tooling import Automaton, Disputes, NotCompiled, automaton_of, difference
+from lodestar import spec
+from lodestar.tooling import (
+    Automaton,
+    Disputes,
+    NotCompiled,
+    Stretches,
+    automaton_of,
+    difference,
+    typical_characters,
+)
 from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
-from lodestar_harness.proof.merges import MergeTable, NoArgumentError, merges_by
-from lodestar_harness.proof.reach import CONTINUATIONS, bytes_of, whole_characters
+from lodestar_harness.proof.merges import NoArgumentError, merges_by
 from lodestar_harness.proof.reading import Readings
-from lodestar_harness.proof.splits import Chain, Spelling
+from lodestar_harness.proof.seams import Seams, are_idle
+from lodestar_harness.proof.splits import Chain, Other, Spelling
 from lodestar_harness.proof.texts import likely_text
 
-_LONGEST_CHARACTER = 4
 _MOST_EXAMPLES = 10
 
 
@@ -31,27 +39,46 @@ def compare_pieces(files: Readings) -> Argument:
     places = [place for place, each in enumerate(one.chains) if each != other.chains[place]]
     try:
         automata = {place: _automata(one.chains[place], other.chains[place]) for place in places}
-        letters = {place: files.reach.letters_at(place) for place in places}
-        apart = [place for place in places if difference(*automata[place], letters[place]) is not None]
+        letters = {place: _letters(automata[place], place, files) for place in places}
+        apart = [
+            place for place in places if _split_apart(automata[place], letters[place], one.others[:place])
+        ]
         if not apart:
             return Argument(True, "their automata split every text alike")
         disputes = Disputes(*automata[apart[-1]], letters[apart[-1]])
     except NotCompiled as error:
         return Argument(False, f"comparing their automata takes {error}", entries)
     rest = [*one.others[apart[0] :], *filter(None, one.chains[apart[0] + 1 :] + other.chains[apart[0] + 1 :])]
-    if (
-        disputes.remove_alike
-        and rest in ([], [Spelling.BYTES])
-        and _never_spanned(disputes, files, bool(rest))
-    ):
-        return for_ids_only("they split differently, but only where no merge can join the two sides")
-    text_of = likely_text(files.one)
-    leads = chain(disputes.examples, _spanning(disputes, map(text_of, entries)), _beside(disputes, files))
+    texts: Iterator[str] = map(likely_text(files.one), entries)
+    if disputes.remove_alike and rest in ([], [Spelling.BYTES]):
+        with suppress(NotCompiled):
+            stretches = Stretches(*automata[apart[0]], letters[apart[0]])
+            if are_idle(seams := Seams(stretches, files.reach, in_bytes=bool(rest)), files):
+                return for_ids_only("they split differently, but only where the model joins nothing")
+            texts = chain(texts, chain.from_iterable(map(seams.texts_across, files.one.ids)))
+    leads = chain(disputes.examples, _spanning(disputes, texts), _beside(disputes, files))
     return Argument(False, f"they split {disputes.examples[0]!r} differently", leads)
 
 
 def _automata(one: Chain, other: Chain) -> tuple[Automaton, Automaton]:
     return automaton_of(one), automaton_of(other)
+
+
+def _letters(automata: tuple[Automaton, Automaton], place: int, files: Readings) -> str | None:
+    """A character of each kind that can come to the chains at this place."""
+    if files.erratic:
+        return None
+    letters = files.reach.letters_at(place)
+    if letters is not None:
+        return "".join(each for each in letters if files.reach.comes_to(place, each))
+    return typical_characters(*automata, lambda each: files.reach.comes_to(place, each))
+
+
+def _split_apart(automata: tuple[Automaton, Automaton], letters: str | None, earlier: list[Other]) -> bool:
+    """Whether they differ on a text that is short enough to come to them."""
+    if (shortest := difference(*automata, letters)) is None:
+        return False
+    return not (earlier and isinstance(last := earlier[-1], spec.FixedLength) and len(shortest) > last.length)
 
 
 def _spanning(disputes: Disputes, texts: Iterator[str]) -> Iterator[str]:
@@ -76,40 +103,3 @@ def _beside(disputes: Disputes, files: Readings) -> Iterator[str]:
             for example in disputes.examples[:_MOST_EXAMPLES]:
                 for cut in range(1, len(example)):
                     yield from (example[:cut] + text, text + example[cut:])
-
-
-def _never_spanned(disputes: Disputes, files: Readings, in_bytes: bool) -> bool:
-    if not all(merges_by(each.pipeline.model) for each in (files.one, files.other)):
-        return False
-    with suppress(NoArgumentError):
-        return all(
-            _ignores_ends(table) and not any(disputes.around(*each) for each in _junctions(table, in_bytes))
-            for table in files.tables
-        )
-    return False
-
-
-def _ignores_ends(table: MergeTable) -> bool:
-    """Whether two pieces give what their join does, as long as no merge crosses between them."""
-    if table.prefix or table.suffix:
-        return False
-    if (missing := table.missing) and (
-        missing.vanishes or missing.fused or (missing.byte_tokens and not missing.has_all_bytes)
-    ):
-        return False
-    if any(not table.stand_ins.isdisjoint(pair) for pair in table.live.merges):
-        return False
-    return not any(table.reach.holds(token, "whole") for token in table.taken_whole)
-
-
-def _junctions(table: MergeTable, in_bytes: bool) -> set[tuple[str | None, str | None]]:
-    """The characters that a live merge joins. None stands for one of which it has only some bytes."""
-    if not in_bytes:
-        return {(left[-1], right[0]) for left, right in table.live.merges}
-    found = set()
-    for left, right in (map(bytes_of, pair) for pair in table.live.merges):
-        if left and right and right[0] not in CONTINUATIONS:
-            last = left[max(0, len(left.rstrip(CONTINUATIONS)) - 1) :]
-            first = right[:_LONGEST_CHARACTER].decode(errors="replace")[0]
-            found.add((whole_characters(last) or None, None if first == "\ufffd" else first))
-    return found

@@ -65,6 +65,10 @@ class Reach:
             for normalizers, splitting in self._fronts
         )
 
+    def comes_to(self, place: int, character: str) -> bool:
+        """Whether a text that the chain at this place is given can have the character."""
+        return any(_arrives(character, "within", *front, place) for front in self._fronts)
+
     def fallbacks(self, tokens: Container[str]) -> set[str]:
         """The byte tokens that can stand for a character which is not among the tokens itself."""
         known = {byte for byte, token in enumerate(BYTE_PIECES) if token in tokens}
@@ -75,14 +79,19 @@ class Reach:
 
 def _survives(text: str, how: Way, normalizers: Steps, splitting: Splitting, place: int) -> bool:
     """Follows a text back, from after the chain at `place`. Each step can only rule it out."""
-    within: Way = "within" if how == "whole" else how
     if splits := splitting.chains[place]:
         pieces = pieces_of(splits)
         if pieces and not (
             pieces.hold_in_order(text) if how == "in order" else pieces.hold(text, whole=how == "whole")
         ):
             return False
-        how = within
+        how = "within" if how == "whole" else how
+    return _arrives(text, how, normalizers, splitting, place)
+
+
+def _arrives(text: str, how: Way, normalizers: Steps, splitting: Splitting, place: int) -> bool:
+    """The same, from before that chain."""
+    within: Way = "within" if how == "whole" else how
     if not place:
         return all(can_write(normalizers, character) for character in set(text))
     parts = [text]

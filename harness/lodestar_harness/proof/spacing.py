@@ -18,14 +18,13 @@ from lodestar.tooling import (
 )
 from lodestar_harness.proof.normalizers import Steps, decomposes, maps_characters
 from lodestar_harness.proof.reading import Reading
-from lodestar_harness.proof.splits import Chain
+from lodestar_harness.proof.splits import NO_PIECES, Chain
 
 SPACES = frozenset(
     chr(point) for first, last in unicode_ranges("white_space") for point in range(first, last + 1)
 )
 _PREPEND = 7  # of the property "grapheme_break"
 _INTO_WORDS = tuple(splits_of(spec.WhitespaceSplit()) or ())
-_NOTHING = (SplitStep(r"[\s\S]", "oniguruma", "Removed", False),)
 
 
 def _split_alike(one: Chain, other: Chain) -> bool:
@@ -50,11 +49,13 @@ def _only_respaces(step: spec.Normalizer) -> bool:
     if not (isinstance(step, spec.Replace) and step.content and SPACES.issuperset(step.content)):
         return isinstance(step, spec.Strip)
     matches = SplitStep(step.pattern.text, step.pattern.syntax, "Removed", True)
-    return _split_alike((matches, *_INTO_WORDS), _NOTHING)
+    return _split_alike((matches, *_INTO_WORDS), NO_PIECES)
 
 
 def _keeps_spaces(step: spec.Normalizer, *, or_drops: bool = False) -> bool:
     """Whether it rewrites each word by itself, and white space to white space."""
+    if isinstance(step, spec.Replace) and step.pattern.syntax == "literal" and len(step.pattern.text) > 1:
+        return SPACES.isdisjoint(step.pattern.text)
     if not (maps_characters(step) or decomposes(step) or isinstance(step, spec.NormalForm)):
         return False
     return all((each or or_drops) and SPACES.issuperset(each) for each in normalize((step,), list(SPACES)))

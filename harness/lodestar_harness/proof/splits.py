@@ -19,6 +19,7 @@ Chain = tuple[SplitStep, ...]
 # A `Metaspace` here never splits. Any other pre-tokenizer only splits, and no automaton covers it.
 Other = Spelling | spec.PreTokenizer
 
+NO_PIECES = (SplitStep(r"[\s\S]", "oniguruma", "Removed", False),)
 _PREFIX_SPACE = spec.Metaspace(" ", "always", split=False)
 
 

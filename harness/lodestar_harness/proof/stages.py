@@ -12,7 +12,7 @@ from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.framing import compare_limits, compare_templates
 from lodestar_harness.proof.merges import NoArgumentError
 from lodestar_harness.proof.models import compare_models, compare_vocabularies
-from lodestar_harness.proof.normalizers import compare_normalizers
+from lodestar_harness.proof.normalizers import compare_normalizers, without_idle_replacements
 from lodestar_harness.proof.pieces import compare_pieces
 from lodestar_harness.proof.reading import Reading, Readings
 from lodestar_harness.proof.spacing import sees_only_words, without_respacing
@@ -34,6 +34,10 @@ def _normalizers(files: Readings) -> Argument:
     one, other = files.one, files.other
     aligned = files.erratic or one.splitting.marks_first_piece or other.splitting.marks_first_piece
     argument = compare_normalizers(one.normalizers, other.normalizers, alignments_count=aligned)
+    if not argument.proved and aligned and not files.erratic:
+        ours, theirs = (without_idle_replacements(each.normalizers) for each in (one, other))
+        if compare_normalizers(ours, theirs, alignments_count=True).proved:
+            return for_ids_only("they differ only in putting a character for itself")
     if not argument.proved and sees_only_words(one) and sees_only_words(other):
         ours, theirs = (without_respacing(each.normalizers) for each in (one, other))
         if compare_normalizers(ours, theirs, alignments_count=False).proved:

@@ -12,6 +12,7 @@ from lodestar_harness.proof.reading import Reading, Readings
 from lodestar_harness.proof.splits import Spelling
 
 _FIRST_LEADS, _MOST_LEADS, _MOST_ENTRIES, _JOINS = 30, 200_000, 300, 8_000
+_MOST_LETTERS, _LONGEST_SPELT = 7, 4
 _NEIGHBOURS = ("", " ", "a", "x", "1", ".", "\n", "é", "漢", "A", "'", "  ", "a ", " a", "\t", "ж")
 # What a stretch of bytes may lack at either end to be a text.
 _HEADS = (b"", b"\xc3", b"\xd0", b"\xe4\xb8", b"\xe4", b"\xe2", b"\xf0\x9f", b"\xf0\x9f\x98", b"\xf0")
@@ -60,7 +61,7 @@ def likely_text(reading: Reading) -> Callable[[str], str]:
 
 
 def trial_texts(leads: Iterable[str], files: Readings) -> Iterator[str]:
-    """The first leads among neighbours, all the others as they are, and then random joins."""
+    """The first leads among neighbours, the others as they are, all short texts, and random joins."""
 
     def texts_for(lead: str) -> list[str]:
         texts = [*_texts_for(lead, files.one), lead]
@@ -71,6 +72,9 @@ def trial_texts(leads: Iterable[str], files: Readings) -> Iterator[str]:
     yield from first
     yield from (head + text + tail for head, tail in product(_NEIGHBOURS, repeat=2) for text in first)
     yield from chain.from_iterable(map(texts_for, islice(remaining, _MOST_LEADS)))
+    letters = list(dict.fromkeys(" a" + "".join(first)))[:_MOST_LETTERS]
+    for length in range(2, _LONGEST_SPELT + 1):
+        yield from map("".join, product(letters, repeat=length))
 
     random = Random("witness")
     entries = random.sample(sorted(files.one.ids), _MOST_ENTRIES)

@@ -5,7 +5,9 @@ from itertools import islice, tee
 
 from lodestar import LodestarError, Tokenizer, spec
 from lodestar_harness.compare.comparison import Comparison
+from lodestar_harness.compare.loop import Trial
 from lodestar_harness.inputs.generators import chunks
+from lodestar_harness.inputs.randomness import Random
 from lodestar_harness.proof.argument import Argument
 from lodestar_harness.proof.reading import Reading, Readings
 from lodestar_harness.proof.texts import trial_texts
@@ -14,6 +16,7 @@ from lodestar_harness.protocol import Request, failed, with_key, without
 _BATCH = 400
 _MOST_CONFIRMED = 12
 _MOST_SPECIAL, _MOST_AGAIN = 20, 2000
+_MOST_UNGUIDED = 2000
 _LIMITS = ("truncation", "padding")
 
 
@@ -31,9 +34,11 @@ def find_witness(
     except LodestarError:  # No tokenizer has this stage of one file with the rest of the other.
         return None
 
+    takes_texts = fields[0] not in ("post_processors", *_LIMITS)
+    texts, again, unguided = tee(trial_texts(argument.leads, files), 3)
+
     def candidates() -> Iterator[Request]:
-        if fields[0] not in ("post_processors", *_LIMITS):
-            texts, again = tee(trial_texts(argument.leads, files))
+        if takes_texts:
             for text in _texts_apart(texts, ours, theirs, argument):
                 yield _bare(text)
             # A special token hides its text from the other stages, unless it is taken as text.
@@ -52,12 +57,36 @@ def find_witness(
             if all(_answer(ours, request) != _answer(each, request) for each in theirs):
                 yield request
 
-    for request in islice(candidates(), _MOST_CONFIRMED):
+    def as_sent(request: Request) -> Request:
         for limit in () if is_limit else _LIMITS:
             if comparison.offers(limit) and any(getattr(f.pipeline, limit) for f in (files.one, files.other)):
                 request = with_key(request, limit, None)
-        if comparison.admits(request) and _confirmed({**request, "fields": ["ids"]}, comparison):
+        return {**request, "fields": ["ids"]}
+
+    for request in map(as_sent, islice(candidates(), _MOST_CONFIRMED)):
+        if comparison.admits(request) and _confirms(comparison.run_one(request)):
             return without(request, "fields")
+    # Lodestar refuses the texts that the reference mishandles, so only the real sides can tell those apart.
+    if alone and takes_texts and files.erratic:
+        return _ask_sides(map(as_sent, map(_bare, _selection(unguided))), argument, comparison)
+    return None
+
+
+def _selection(texts: Iterable[str]) -> list[str]:
+    """The likeliest, and a sample of the rest."""
+    distinct = list(dict.fromkeys(texts))
+    return distinct[:_BATCH] + Random("unguided").sample(distinct[_BATCH:], _MOST_UNGUIDED - _BATCH)
+
+
+def _ask_sides(requests: Iterable[Request], argument: Argument, comparison: Comparison) -> Request | None:
+    for batch in chunks(filter(comparison.admits, requests), _BATCH):
+        trials = comparison.run(batch)
+        for trial in filter(_confirms, trials):
+            fails = failed(trial.expected) or failed(trial.actual)
+            if fails or not argument.blames or argument.blames(trial.expected["ids"], trial.actual["ids"]):
+                return without(trial.request, "fields")
+        if any(trial.fatal for trial in trials):
+            break
     return None
 
 
@@ -65,9 +94,8 @@ def _bare(text: str) -> Request:
     return {"op": "encode", "text": text, "add_special_tokens": False}
 
 
-def _confirmed(request: Request, comparison: Comparison) -> bool:
+def _confirms(trial: Trial) -> bool:
     """Other ids, or ids on one side and an error on the other."""
-    trial = comparison.run_one(request)
     return bool(trial.field) and not (trial.fatal or (failed(trial.expected) and failed(trial.actual)))
 
 
