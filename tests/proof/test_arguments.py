@@ -147,6 +147,30 @@ def test_of_a_unigram_token_that_is_listed_twice_the_later_counts(answers):
     assert answers({}, scored(-1, -1), scored(-1, -8)) == {"model": "differs"}
 
 
+@pytest.mark.parametrize("kind", ["WordPiece", "BPE"])
+def test_a_token_without_the_continuing_prefix_must_start_a_piece(answers, kind):
+    def numbering(*tokens):
+        settings = {"unk_token": "?", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+        vocab = numbered(["?", "▁", "##a", "##b", *tokens])
+        return {"model": {"type": kind, "vocab": vocab, "merges": [], **settings}}
+
+    def marking(scheme):
+        return steps({"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": False})
+
+    models = numbering("a", "b"), numbering("b", "a")
+    assert answers(marking("always"), *models) == {}
+    assert answers(marking("never"), *models) == {"vocabulary": "differs"}
+
+
+def test_stripping_in_the_last_pass_is_idle_unless_a_token_starts_with_a_space(answers):
+    def stripping(other, lstrip):
+        return added(("b ", {"normalized": True, "lstrip": lstrip}), (other, {"normalized": True}))
+
+    model = word_level("a") | steps(WORDS)
+    assert answers(model, stripping("a ", False), stripping("a ", True)) == {}
+    assert answers(model, stripping(" a", False), stripping(" a", True)) != {}
+
+
 def test_stripping_is_idle_after_a_replacement_within_words(answers):
     tokens = added(("<x>", {})), added(("<x>", {"rstrip": True}))
     model = word_level("a", "b") | steps(WORDS)

@@ -57,7 +57,7 @@ def test_nothing_that_a_text_gives_is_ruled_out(read, count):
             continue
         for piece in {piece for each in steps if len(each) > 1 for piece in each[-2].encoding.tokens}:
             ways = ((piece, "whole"), (piece[1:], "within"), (piece[:-1], "within"), (piece[::2], "in order"))
-            assert all(files.reach.holds(*way) for way in ways), (number, piece)
+            assert all(files.reach.holds(*way) for way in (*ways, (piece[:2], "start"))), (number, piece)
             assert set(piece) <= set(files.reach.letters_at(None) or piece), (number, piece)
             pieces_seen += 1
         ids = {id for each in steps for id in each[-1].encoding.ids}

@@ -12,7 +12,13 @@ from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.normalizers import is_inert, overlap
 from lodestar_harness.proof.pieces import compare_pieces
 from lodestar_harness.proof.reading import Reading, Readings
-from lodestar_harness.proof.spacing import SPACES, ignores_outer_spaces, sees_only_words
+from lodestar_harness.proof.spacing import (
+    SPACES,
+    ignores_outer_spaces,
+    normal_forms,
+    sees_only_words,
+    splits_into_words,
+)
 from lodestar_harness.proof.splits import Splitting
 from lodestar_harness.protocol import Request
 
@@ -170,11 +176,11 @@ def _strip_in_vain(
     """Whether the white space beside these tokens is dropped anyway."""
     if any(content[0] in SPACES for content, (_, token) in sought.items() if not token.normalized):
         return False
-    are_normalized = all(sought[content].token.normalized for content in changed)
+    if all(sought[content].token.normalized for content in changed):
+        # Stripping in the last pass hides no token, unless one starts with white space.
+        return splits_into_words(reading) and not any(form[:1] in SPACES for form in normal_forms(reading))
     only_before = _differ_only_in(("lstrip",), sought, other)
-    return sees_only_words(reading) and (
-        are_normalized or ignores_outer_spaces(reading.normalizers, only_at_end=only_before)
-    )
+    return sees_only_words(reading) and ignores_outer_spaces(reading.normalizers, only_at_end=only_before)
 
 
 def _leads(changed: list[str], contents: list[str]) -> Iterator[str]:

@@ -164,6 +164,8 @@ class MergeTable:
         """False only if no piece starts with these symbols side by side in it."""
         if (text := self.text_of(symbols)) is None:
             return True
+        if not symbols[0].startswith(self.prefix) and not self.reach.holds(text[0], "start"):
+            return False
         if self.missing and self.missing.vanishes:
             return all(map(self.reach.holds, text)) and self.reach.holds(text, "in order")
         return self.reach.holds(text)

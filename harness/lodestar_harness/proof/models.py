@@ -50,9 +50,14 @@ def _can_look_up(model: spec.Model, token: str, reach: Reach) -> bool:
             return token == model.unk_token or reach.holds(token, "whole")
         case spec.WordPiece():
             # The rest of a word comes after at least one character.
-            forms = [(token, 0), (token.removeprefix(model.continuing_subword_prefix), 1)]
-            fitting = (form for form, start in forms if start + len(form) <= model.max_input_chars_per_word)
-            return token == model.unk_token or any(map(reach.holds, fitting))
+            prefix, longest = model.continuing_subword_prefix, model.max_input_chars_per_word
+            rest = token.removeprefix(prefix)
+            continues = token.startswith(prefix) and len(rest) < longest and reach.holds(rest)
+            return (
+                token == model.unk_token
+                or continues
+                or (len(token) <= longest and reach.holds(token, "start"))
+            )
         case spec.Unigram():
             return token == _unknown(model) or reach.holds(token) or _falls_back_to(token, model, reach)
         case _:

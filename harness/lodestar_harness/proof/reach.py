@@ -14,8 +14,9 @@ _BY_SCRIPT = pre_tokenizers.UnicodeScripts()
 CONTINUATIONS = bytes(range(0x80, 0xC0))
 _LEADS = range(0xC2, 0xF5)
 
-# A piece is the text, has it somewhere, or has its characters with any others between them.
-Way = Literal["whole", "within", "in order"]
+# A piece is the text, starts with it, has it somewhere, or has its characters with any others between them.
+Way = Literal["whole", "start", "within", "in order"]
+_LOOSER: dict[Way, Way] = {"whole": "within", "start": "within"}
 
 
 def bytes_of(token: str) -> bytes | None:
@@ -85,13 +86,13 @@ def _survives(text: str, how: Way, normalizers: Steps, splitting: Splitting, pla
             pieces.hold_in_order(text) if how == "in order" else pieces.hold(text, whole=how == "whole")
         ):
             return False
-        how = "within" if how == "whole" else how
+        how = _LOOSER.get(how, how)
     return _arrives(text, how, normalizers, splitting, place)
 
 
 def _arrives(text: str, how: Way, normalizers: Steps, splitting: Splitting, place: int) -> bool:
     """The same, from before that chain."""
-    within: Way = "within" if how == "whole" else how
+    within = _LOOSER.get(how, how)
     if not place:
         return all(can_write(normalizers, character) for character in set(text))
     parts = [text]
@@ -103,11 +104,10 @@ def _arrives(text: str, how: Way, normalizers: Steps, splitting: Splitting, plac
             inner = None if data is None else whole_characters(data)
             if inner is None or (how == "whole" and inner.encode() != data):
                 return False
-            parts, within = [inner], how
+            parts, within = [inner], "whole" if how == "whole" else within
         case spec.Metaspace(replacement=marker, prepend_scheme=scheme):
-            if (" " in text and marker != " ") or (
-                how == "whole" and scheme == "always" and text[:1] != marker
-            ):
+            lacks_marker = how in ("whole", "start") and scheme == "always" and text[:1] != marker
+            if lacks_marker or (" " in text and marker != " "):
                 return False
             parts = text.split(marker)
         case spec.FixedLength(length=length) if len(text) > length:

@@ -36,10 +36,18 @@ def _split_alike(one: Chain, other: Chain) -> bool:
 
 def sees_only_words(reading: Reading) -> bool:
     """Whether two normalized texts with the same words get the same ids."""
-    if reading.erratic or reading.splitting.marks_first_piece:
-        return False
+    return splits_into_words(reading) and SPACES.isdisjoint("".join(normal_forms(reading)))
+
+
+def normal_forms(reading: Reading) -> list[str]:
+    """The added tokens that are sought after normalizing, as they are spelt then."""
     contents = [token.content for token, _ in reading.pipeline.added_tokens if token.normalized]
-    if not SPACES.isdisjoint("".join(normalize(reading.normalizers, contents))):
+    return normalize(reading.normalizers, contents)
+
+
+def splits_into_words(reading: Reading) -> bool:
+    """Whether the pre-tokenizer makes the same pieces of two texts with the same words."""
+    if reading.erratic or reading.splitting.marks_first_piece:
         return False
     return _split_alike(first := reading.splitting.chains[0], _INTO_WORDS + first)
 
