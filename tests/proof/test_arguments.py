@@ -214,12 +214,51 @@ def test_a_witness_is_built_from_an_overlapping_token_far_down_the_list(answers)
         (bpe("ab1 ", "ab"), [], ("1", {"lstrip": True}), TOKENS_DIFFER),
         (bpe("ab1", "a1"), [], ("1", {}), TOKENS_DIFFER),
         (bpe("ab1") | normalizing({"type": "Prepend", "prepend": "a"}), [], ("1", {}), TOKENS_DIFFER),
+        (bpe("ab1", "ab") | normalizing("NFKD"), [], ("1", {"single_word": True}), {}),
+        (bpe("aá\u0301") | normalizing("NFC"), [], ("a", {}), TOKENS_DIFFER),
+        (bpe("ab1 ", "ab") | steps(WORDS), [], ("1", {"lstrip": True}), {}),
         (bpe(["a", "b", "ab"]), [], ("ab", {}), TOKENS_DIFFER),
     ],
 )
 def test_an_added_token_that_the_model_gives_anyway(answers, document, kept, extra, expected):
     assert answers(document, added(*kept), added(*kept, extra)) == expected
     assert answers(document, added(*kept, extra), added(*kept)) == expected
+
+
+def test_seams_are_idle_before_a_split_that_looks_at_single_characters(with_split):
+    model, digits = bpe(BYTE_CHARACTERS, "ab", "bb"), {"type": "Digits", "individual_digits": False}
+    assert with_split(model, split("c"), BYTES, digits) == {}
+    assert with_split(model, split("c"), BYTES, split("ca", "MergedWithPrevious")) == PIECES_DIFFER
+
+
+def test_later_bytes_may_vanish_if_only_ascii_merges(with_split):
+    assert with_split(bpe("abc", "ab"), split("c"), BYTES) == {}
+    letters = spell("é".encode())[0] + spell("ж".encode())[1]
+    assert "pre-tokenizer" in with_split(bpe(letters, letters), split("ж"), BYTES)
+
+
+def test_without_an_unknown_token_no_text_gets_past_a_character_that_ends_no_token(answers):
+    def listing(*tokens):
+        return {"model": {"type": "Unigram", "vocab": [[token, -1] for token in tokens]}}
+
+    assert answers({}, listing("a", "<a", "<aa"), listing("a", "<aa", "<a")) == {}
+    assert answers({}, listing("a", "<a", "<aa", "<"), listing("a", "<aa", "<a", "<")) == {
+        "vocabulary": "differs"
+    }
+
+
+def test_the_split_of_a_metaspace_leaves_its_marker_at_the_start(answers):
+    marking = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}
+    models = word_level("a", "b"), word_level("b", "a")
+    assert answers(steps(marking), *models) == {}
+    assert answers(steps(marking, split("b")), *models) == {"vocabulary": "differs"}
+
+
+def test_a_merge_is_idle_if_the_only_piece_with_room_for_it_is_looked_up_whole(answers):
+    tokens, settings = ["?", "a", "b", "ab"], {"unk_token": "?", "ignore_merges": True}
+    models = bpe(tokens, **settings), bpe(tokens, "ab", **settings)
+    assert answers(steps({"type": "FixedLength", "length": 2}), *models) == {}
+    assert answers(steps({"type": "FixedLength", "length": 3}), *models) == {"model": "differs"}
 
 
 @pytest.mark.nightly

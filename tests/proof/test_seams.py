@@ -15,9 +15,9 @@ from lodestar_harness.proof.reading import Reading, Readings
 from lodestar_harness.proof.stages import argue
 from proof.documents import BYTES, FLAGS, added, literal, normalizing, split
 
-# Of one, two and four bytes. The last two characters end in the same byte.
-LETTERS = "ab1é¡\U00040061"
-TEXTS = ["".join(text) for length in range(1, 6) for text in product(LETTERS, repeat=length)]
+# Of one, two and four bytes. The last two end in the same byte.
+LETTERS = "ab1 é¡\U00040061"
+TEXTS = ["".join(text) for length in range(1, 5) for text in product(LETTERS, repeat=length)]
 PATTERNS = (
     "a",
     "b",
@@ -57,11 +57,11 @@ def random_unigram(random, letters, words):
 
 
 def two_documents(random):
-    """They differ in a split, or in an added token or its `normalized`."""
+    """They differ in a split, or in an added token or its flags."""
     in_bytes = random.chance(0.4)
     spelt = (lambda text: spell(text.encode())) if in_bytes else str
     letters = [each for each in dict.fromkeys(spelt(LETTERS)) if random.chance(0.85)] or ["a"]
-    words = [spelt(random.choice(TEXTS[6:258])) for _ in range(random.below(3))]
+    words = [spelt(random.choice(TEXTS[7:399])) for _ in range(random.below(3))]
     model = random.choice((random_bpe, random_bpe, random_unigram))(random, letters, words)
     if in_bytes and model["type"] == "BPE":
         for each in BYTE_CHARACTERS:
@@ -75,8 +75,10 @@ def two_documents(random):
         for content in random.sample(["a", "b", "1", "ab", "1a", "é", "bb"], random.between(1, 3))
     ]
 
+    last = [{"type": random.choice(("Whitespace", "BertPreTokenizer"))}] * random.chance(0.2)
+
     def document(splits, tokens):
-        steps = [*first, *splits, *[BYTES] * in_bytes]
+        steps = [*first, *splits, *[BYTES] * in_bytes, *last]
         return rest | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": steps}, **added(*tokens)}
 
     *kept, (content, flags) = tokens
@@ -87,6 +89,7 @@ def two_documents(random):
             (document(splits[:1], []), document(splits, [])),
             (document(splits[:1], tokens), document(splits[:1], kept)),
             (document(splits[:1], tokens), document(splits[:1], flipped)),
+            (document(splits[:1], tokens), document(splits[:1], [*kept, (content, {})])),
         )
     )
 

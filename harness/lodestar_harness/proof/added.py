@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lodestar import LodestarError, Tokenizer, spec
 from lodestar.tooling import normalize
 from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
-from lodestar_harness.proof.normalizers import is_inert, overlap
+from lodestar_harness.proof.normalizers import is_inert, overlap, stands_apart
 from lodestar_harness.proof.pieces import compare_pieces
 from lodestar_harness.proof.reading import Reading, Readings
 from lodestar_harness.proof.spacing import (
@@ -56,10 +56,10 @@ def compare_added_tokens(files: Readings) -> Argument:
         _fit_either_pass(changed, *side) for side in ((one, files.one), (other, files.other))
     ):
         return for_ids_only("only `normalized` differs, on tokens that no other and no normalizer affects")
-    elif _given_anyway(one, other, files.other) or _given_anyway(other, one, files.one):
-        return for_ids_only("the tokens that one file lacks are what its model gives for their text anyway")
     elif _differ_only_in(("lstrip", "rstrip"), one, other) and _strip_in_vain(changed, one, other, files.one):
         return for_ids_only("they differ only in stripping white space, which the pre-tokenizer drops")
+    elif _given_anyway(changed, one, files.one) and _given_anyway(changed, other, files.other):
+        return for_ids_only("the tokens in which they differ are what the model gives for their text anyway")
     else:
         reason = "a token, its id or a flag differs"
     as_text: list[Request] = [
@@ -98,7 +98,7 @@ def _fit_either_pass(changed: list[str], sought: dict[str, Sought], reading: Rea
         reading.normalizers and (reading.erratic or reading.splitting.marks_first_piece)
     ):
         return False
-    if reading.normalizers and any(map(_looks_around, tokens)):
+    if reading.normalizers and any(each.single_word or each.lstrip or each.rstrip for each in tokens):
         return False
     others = _as_sought(sought, reading)
     if any(_meet(token, each) or _meet(each, token) for token in tokens for each in others):
@@ -106,31 +106,34 @@ def _fit_either_pass(changed: list[str], sought: dict[str, Sought], reading: Rea
     return all(is_inert(content, reading.normalizers) for content in changed)
 
 
-def _looks_around(token: spec.AddedToken) -> bool:
-    return token.single_word or token.lstrip or token.rstrip
+def _given_anyway(changed: list[str], sought: dict[str, Sought], reading: Reading) -> bool:
+    """Whether the file would give the same ids without those of these tokens that it has.
 
-
-def _given_anyway(more: dict[str, Sought], fewer: dict[str, Sought], reading: Reading) -> bool:
-    """Whether the file with fewer tokens would give the same ids with the others too.
-
-    A token that gets the id which its text gets alone does no more than a split that isolates that text.
+    A token that has the id which its text gets alone does no more than a split that isolates that text.
     """
-    extra = [each for content, each in more.items() if content not in fewer]
-    if len(extra) > _MOST_AS_SPLITS or not fewer.items() <= more.items():
-        return False
+    contents = [content for content in changed if content in sought]
+    if not contents:
+        return True
     if (
         reading.erratic
         or reading.splitting.marks_first_piece
         or isinstance(reading.pipeline.model, spec.Pieces)
     ):
         return False
-    if any(reading.ids.get(token.content) != id for id, token in extra):
+    ids = [sought[content].id for content in contents]
+    if len(contents) > _MOST_AS_SPLITS or list(map(reading.ids.get, contents)) != ids:
         return False
-    tokens = _as_sought(more, reading)
-    if not all(_only_isolates(token, tokens, reading) for _, token in extra):
+    if stripping := [each for each in contents if sought[each].token.lstrip or sought[each].token.rstrip]:
+        plain = {
+            each: Sought(sought[each].id, sought[each].token.replace(lstrip=False, rstrip=False))
+            for each in stripping
+        }
+        if not _strip_in_vain(stripping, sought, sought | plain, reading):
+            return False
+    tokens = _as_sought(sought, reading)
+    if not all(_only_isolates(sought[content].token, tokens, reading) for content in contents):
         return False
-    contents = [token.content for _, token in extra]
-    if _ids_alone(contents, reading) != [[id] for id, _ in extra]:
+    if _ids_alone(contents, reading) != [[id] for id in ids]:
         return False
     isolating = copy(reading)
     splits = (spec.Split(spec.Pattern(content, "literal"), "Isolated", False) for content in contents)
@@ -140,23 +143,25 @@ def _given_anyway(more: dict[str, Sought], fewer: dict[str, Sought], reading: Re
 
 def _only_isolates(token: spec.AddedToken, tokens: list[spec.AddedToken], reading: Reading) -> bool:
     """Whether it is found only where a split would isolate it, and moves no match of another token."""
-    if _looks_around(token) or not SPACES.isdisjoint(token.content):
+    content = token.content
+    if not SPACES.isdisjoint(content) or normalize(reading.normalizers, [content]) != [content]:
         return False
-    if normalize(reading.normalizers, [token.content]) != [token.content]:
-        return False
-    rivals = [each for each in tokens if each != token and overlap(token.content, each.content)]
-    # One character loses to any longer match, so it can only get in the way of a later pass.
-    if any(len(token.content) > 1 or (each.normalized and not token.normalized) for each in rivals):
+    rivals = [each for each in tokens if each != token and overlap(content, each.content)]
+    # One character loses to any longer match, and a split isolates it wherever else it may be passed over.
+    if len(content) > 1 and (rivals or token.single_word):
         return False
     if token.normalized:
         return True
-    hides_a_neighbour = any(each.normalized and each.single_word for each in tokens)
-    return not hides_a_neighbour and is_inert(token.content, reading.normalizers)
+    if any(each.normalized and (each.single_word or each in rivals) for each in tokens):
+        return False
+    return (is_inert if len(content) > 1 else stands_apart)(content, reading.normalizers)
 
 
 def _ids_alone(texts: list[str], reading: Reading) -> list[list[int]] | None:
+    """Those that the file gives without any added token."""
     try:
-        tokenizer = Tokenizer.from_spec(reading.pipeline.replace(truncation=None, padding=None))
+        bare = reading.pipeline.replace(added_tokens=(), truncation=None, padding=None)
+        tokenizer = Tokenizer.from_spec(bare)
         return [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
     except LodestarError:
         return None
@@ -174,11 +179,11 @@ def _strip_in_vain(
     changed: list[str], sought: dict[str, Sought], other: dict[str, Sought], reading: Reading
 ) -> bool:
     """Whether the white space beside these tokens is dropped anyway."""
-    if any(content[0] in SPACES for content, (_, token) in sought.items() if not token.normalized):
-        return False
     if all(sought[content].token.normalized for content in changed):
         # Stripping in the last pass hides no token, unless one starts with white space.
         return splits_into_words(reading) and not any(form[:1] in SPACES for form in normal_forms(reading))
+    if any(content[0] in SPACES for content, (_, token) in sought.items() if not token.normalized):
+        return False
     only_before = _differ_only_in(("lstrip",), sought, other)
     return sees_only_words(reading) and ignores_outer_spaces(reading.normalizers, only_at_end=only_before)
 

@@ -53,7 +53,7 @@ def _compare_merges(one: MergeTable, other: MergeTable) -> Argument:
         for table, rest in ((one, theirs), (other, ours))
         for pair in sorted(table.live.merges.keys() - rest.keys(), key=table.ranks.__getitem__)
     ]
-    if any(table.can_make(*pair) for table, pair in lone):
+    if any(table.can_make(*pair) and not _looked_up_first(pair, one, other) for table, pair in lone):
         reason = "a merge can fire in one file only"
         leads: Iterable[str] = (table.merged(pair) for table, pair in lone)
     else:
@@ -71,6 +71,19 @@ def _compare_merges(one: MergeTable, other: MergeTable) -> Argument:
     if apart == []:
         return Argument(True, "the merges differ, but every token and every two tokens are cut alike")
     return Argument(False, reason, chain(apart or (), leads))
+
+
+def _looked_up_first(pair: Pair, *tables: MergeTable) -> bool:
+    """Whether the only piece with room for this merge is a token that each table takes whole."""
+    token = "".join(pair)
+    return all(
+        table.takes_whole
+        and not (table.prefix or table.suffix)
+        and all(table.stand_ins.isdisjoint(each) for each in table.live.merges)
+        and token in table.tokens
+        and table.reach.is_longest(token)
+        for table in tables
+    )
 
 
 def _levels(ranks: Ranks) -> list[set[Pair]]:

@@ -59,9 +59,16 @@ def _can_look_up(model: spec.Model, token: str, reach: Reach) -> bool:
                 or (len(token) <= longest and reach.holds(token, "start"))
             )
         case spec.Unigram():
+            if model.unk_id is None and _stops_every_path(token, model):
+                return False
             return token == _unknown(model) or reach.holds(token) or _falls_back_to(token, model, reach)
         case _:
             return True
+
+
+def _stops_every_path(token: str, model: spec.Unigram) -> bool:
+    """Only the unknown token gets past a character in which no token ends."""
+    return not all(any(each.endswith(character) for each in model.tokens) for character in token)
 
 
 def _unknown(model: spec.Unigram) -> str | None:

@@ -225,6 +225,16 @@ def is_inert(text: str, steps: Steps) -> bool:
     return True
 
 
+def stands_apart(character: str, steps: Steps) -> bool:
+    """Whether the steps keep it and rewrite each side of it by itself. They may also make it of others."""
+    return all(
+        normalize((step,), [character]) == [character]
+        if maps_characters(step) or (decomposes(step) and character.isascii())
+        else is_inert(character, (step,))
+        for step in steps
+    )
+
+
 def overlap(one: str, other: str) -> bool:
     """Whether a text can have both with a character in common, or one of them is empty."""
     return any(

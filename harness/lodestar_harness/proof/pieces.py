@@ -18,7 +18,7 @@ from lodestar_harness.proof.argument import IDENTICAL, Argument, for_ids_only
 from lodestar_harness.proof.merges import NoArgumentError, merges_by
 from lodestar_harness.proof.reading import Readings
 from lodestar_harness.proof.seams import Seams, are_idle
-from lodestar_harness.proof.splits import Chain, Other, Spelling
+from lodestar_harness.proof.splits import Chain, Other, Spelling, is_local
 from lodestar_harness.proof.texts import likely_text
 
 _MOST_EXAMPLES = 10
@@ -48,12 +48,16 @@ def compare_pieces(files: Readings) -> Argument:
         disputes = Disputes(*automata[apart[-1]], letters[apart[-1]])
     except NotCompiled as error:
         return Argument(False, f"comparing their automata takes {error}", entries)
-    rest = [*one.others[apart[0] :], *filter(None, one.chains[apart[0] + 1 :] + other.chains[apart[0] + 1 :])]
+    rest = one.others[apart[0] :]
+    later = [*chain(*one.chains[apart[0] + 1 :])]
+    ends_simply = rest in ([], [Spelling.BYTES]) and places[-1] == apart[0] and all(map(is_local, later))
     texts: Iterator[str] = map(likely_text(files.one), entries)
-    if disputes.remove_alike and rest in ([], [Spelling.BYTES]):
+    if disputes.remove_alike and ends_simply:
         with suppress(NotCompiled):
             stretches = Stretches(*automata[apart[0]], letters[apart[0]])
-            if are_idle(seams := Seams(stretches, files.reach, in_bytes=bool(rest)), files):
+            if are_idle(
+                seams := Seams(stretches, files.reach, in_bytes=bool(rest)), files, cut_again=bool(later)
+            ):
                 return for_ids_only("they split differently, but only where the model joins nothing")
             texts = chain(texts, chain.from_iterable(map(seams.texts_across, files.one.ids)))
     leads = chain(disputes.examples, _spanning(disputes, texts), _beside(disputes, files))

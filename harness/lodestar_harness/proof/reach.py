@@ -5,9 +5,10 @@ from collections.abc import Container
 from typing import Literal
 
 from lodestar import pre_tokenizers, spec
+from lodestar.tooling import splits_of
 from lodestar_harness.models.alphabets import BYTE_CHARACTERS, BYTE_PIECES
 from lodestar_harness.proof.normalizers import Steps, can_write, few_letters
-from lodestar_harness.proof.splits import Spelling, Splitting, pieces_of
+from lodestar_harness.proof.splits import Chain, Other, Spelling, Splitting, pieces_of
 
 _BYTES = {character: byte for byte, character in enumerate(BYTE_CHARACTERS)}
 _BY_SCRIPT = pre_tokenizers.UnicodeScripts()
@@ -43,6 +44,11 @@ class Reach:
         """All the characters that a piece can hold, if they are few."""
         letters = self.letters_at(None)
         return None if letters is None else "".join(filter(self.holds, letters))
+
+    def is_longest(self, text: str) -> bool:
+        """True only if no piece has more characters."""
+        lasts = (splitting.others[-1] if splitting.others else None for _, splitting in self._fronts)
+        return all(isinstance(last, spec.FixedLength) and last.length <= len(text) for last in lasts)
 
     def letters_at(self, place: int | None) -> str | None:
         """All the characters that can come to the chain at this place, or to the model, if they are few."""
@@ -86,8 +92,14 @@ def _survives(text: str, how: Way, normalizers: Steps, splitting: Splitting, pla
             pieces.hold_in_order(text) if how == "in order" else pieces.hold(text, whole=how == "whole")
         ):
             return False
-        how = _LOOSER.get(how, how)
+        # The split of a Metaspace cuts only before its marker, so it leaves that at the start of each piece.
+        keeps_start = how in _LOOSER and place and _is_own_split(splits, splitting.others[place - 1])
+        how = "start" if keeps_start else _LOOSER.get(how, how)
     return _arrives(text, how, normalizers, splitting, place)
+
+
+def _is_own_split(splits: Chain, step: Other) -> bool:
+    return isinstance(step, spec.Metaspace) and list(splits) == splits_of(step.replace(split=True))
 
 
 def _arrives(text: str, how: Way, normalizers: Steps, splitting: Splitting, place: int) -> bool:

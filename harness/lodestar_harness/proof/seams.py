@@ -116,8 +116,8 @@ def _payload(continuations: bytes) -> int:
     return sum((byte & 0x3F) << 6 * place for place, byte in enumerate(reversed(continuations)))
 
 
-def are_idle(seams: Seams, files: Readings) -> bool:
-    """True only if the seams change no id, with either model."""
+def are_idle(seams: Seams, files: Readings, *, cut_again: bool) -> bool:
+    """True only if the seams change no id, with either model. `cut_again` if local splits follow."""
     models = [each.pipeline.model for each in (files.one, files.other)]
     if not all(map(merges_by, models)):
         return all(
@@ -125,11 +125,13 @@ def are_idle(seams: Seams, files: Readings) -> bool:
         )
     with suppress(NoArgumentError):
         one, other = files.tables
-        return _idle_for_merges(seams, one) and (other is one or _idle_for_merges(seams, other))
+        return all(
+            _idle_for_merges(seams, each, cut_again) for each in ([one] if other is one else [one, other])
+        )
     return False
 
 
-def _idle_for_merges(seams: Seams, table: MergeTable) -> bool:
+def _idle_for_merges(seams: Seams, table: MergeTable, cut_again: bool) -> bool:
     """The first merge to cross a seam would be live, and its text would lie in one piece."""
     if table.prefix or table.suffix:
         return False
@@ -139,16 +141,19 @@ def _idle_for_merges(seams: Seams, table: MergeTable) -> bool:
     if (missing := table.missing) and not missing.has_all_bytes:
         lacking = seams.lacking(table.tokens)
         if missing.vanishes:
-            # A character that loses a later byte could stand in a token for any that starts like it.
+            # Of characters that lose a later byte, what is left can spell any token outside ASCII.
             if seams.in_bytes and any(BYTE_CHARACTERS[byte] not in table.tokens for byte in CONTINUATIONS):
-                return False
+                spelt = (bytes_of(table.merged(pair)) or b"" for pair in table.live.merges)
+                if not all(map(bytes.isascii, spelt)):
+                    return False
             gaps = lacking
         # An unknown token waits for the next known character: it fuses, or lets byte tokens pass it.
         elif (missing.fused or missing.byte_tokens) and seams.can_part(lacking):
             return False
     if any(seams.can_cut(table.merged(pair), gaps) and table.can_make(*pair) for pair in table.live.merges):
         return False
-    return not any(seams.can_bound(each) and table.reach.holds(each, "whole") for each in table.taken_whole)
+    bounded = (each for each in table.taken_whole if cut_again or seams.can_bound(each))
+    return not any(table.reach.holds(each, "whole") for each in bounded)
 
 
 def _idle_for_scores(seams: Seams, model: spec.Unigram, reach: Reach) -> bool:

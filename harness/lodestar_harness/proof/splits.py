@@ -1,5 +1,6 @@
 """Pre-tokenizers in a standard form: chains of splits for the automata, and the other steps between them."""
 
+import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
@@ -58,6 +59,14 @@ def pieces_of(splits: Chain) -> PossiblePieces | None:
         return PossiblePieces(automaton_of(splits))
     except NotCompiled:
         return None
+
+
+def is_local(step: SplitStep) -> bool:
+    """Whether only the two characters beside a place decide if it cuts there."""
+    if step.behavior not in ("Isolated", "Removed", "Contiguous") or step.invert:
+        return False
+    is_one_set = step.syntax == "pinned" and re.fullmatch(r"\\p\{\w+\}", step.pattern) is not None
+    return is_one_set or (step.syntax == "literal" and len(step.pattern) == 1)
 
 
 def _unspelt(step: Other) -> object:
