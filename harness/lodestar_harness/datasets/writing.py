@@ -7,6 +7,7 @@ a later run cuts the drafts back to it. The last checkpoint lists the finished f
 import hashlib
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -191,6 +192,9 @@ class _Writer:
     def _save(self, checkpoint: bytes) -> None:
         for stream in self._streams.values():
             os.fsync(stream.fileno())
+            if sys.platform == "linux":
+                # Ids that are on disk would only push the inputs out of the page cache.
+                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         write_atomically(self._folder / "checkpoint", checkpoint)
 
     def _pieces(self, name: str) -> Iterable[Draft]:

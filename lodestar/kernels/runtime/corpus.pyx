@@ -4,7 +4,7 @@ from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t, uint16_t
 from libc.string cimport memchr, memcmp, memcpy, strchr, strncmp
 
-from lodestar.kernels.core.primitives cimport load64, lowest_bit, u8, u32, u64
+from lodestar.kernels.core.primitives cimport bits_among, bits_at_least, lowest_bit, u8, u32, u64
 from lodestar.kernels.core.utf8 cimport hex_value, is_valid, write_char
 
 cdef enum:
@@ -44,16 +44,7 @@ ctypedef struct Scan:
 
 cdef inline u64 stops_in(const u8* text) noexcept nogil:
     """A bit for each of 64 bytes that is a quote, a backslash or a control character."""
-    cdef u64 ones = 0x0101010101010101ULL, stops = 0, word, low, plain
-    cdef int at
-    for at in range(0, WINDOW, 8):
-        word = load64(text + at)
-        low = word & (0x7F * ones)
-        # Each sum carries into a byte's top bit unless the byte is what it looks for.
-        plain = ((low ^ (0x22 * ones)) + 0x7F * ones) & ((low ^ (0x5C * ones)) + 0x7F * ones)
-        plain = (plain & (low + 0x60 * ones)) | word
-        stops |= ((~plain & (0x80 * ones)) * 0x0002040810204081ULL) >> 56 << at
-    return stops
+    return bits_among(text, b'"\\', 2) | ~bits_at_least(text, 0x20)
 
 
 cdef inline int unit_at(const u8* text) noexcept nogil:
