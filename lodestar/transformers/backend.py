@@ -63,6 +63,7 @@ class Backend(Tokenizer):
         # As in tokenizers, what was assigned to the object stays behind: it may be bound to it.
         copy = type(self).__new__(type(self))
         copy._assembly = self._assembly
+        copy._normalize_added_tokens()
         return copy
 
     def __setstate__(self, state: dict[str, Any] | tuple[Any, ...]) -> None:
@@ -70,6 +71,14 @@ class Backend(Tokenizer):
         hooks.install()
         super().__setstate__(state)
         self._follow_installed_version()
+        self._normalize_added_tokens()
+
+    def _normalize_added_tokens(self) -> None:
+        """Stock copies through JSON, which forgets how an earlier normalizer spelt them."""
+        now = self._assembly.matchers
+        added = AddedVocabulary.renormalized(now.added, now.stages.normalizers)
+        if added.normal_forms != now.added.normal_forms:
+            self._assembly = Assembly(self.spec, Matchers(now.stages, added, now.encode_special_tokens))
 
     def _follow_installed_version(self) -> None:
         if _IS_BEFORE_0_23:

@@ -73,6 +73,18 @@ def test_grapheme_clusters_follow_the_installed_tokenizers():
             assert each(texts) == stock(name)(texts)
 
 
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_copy_seeks_added_tokens_as_its_own_normalizer_spells_them(copied):
+    def ids_before_and_after(tokenizer):
+        tokenizer.add_tokens([tokenizers.AddedToken("Vega", normalized=True)])
+        tokenizer.backend_tokenizer.normalizer.lowercase = False
+        return [each("vega Vega").input_ids for each in (tokenizer, copied(tokenizer))]
+
+    before, after = ids_before_and_after(stock())
+    assert before != after
+    assert ids_before_and_after(use_lodestar(stock())) == [before, after]
+
+
 def test_the_object_and_its_class_stay():
     tokenizer = stock()
     assert use_lodestar(tokenizer) is tokenizer and on_lodestar(tokenizer)
