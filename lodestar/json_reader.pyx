@@ -125,7 +125,7 @@ cdef class Reader:
             return self.text()
         if first == c"-" or is_digit(first):
             is_whole = self.skip_number() and self.at - start <= MAX_DIGITS
-            return int(start[:self.at - start]) if is_whole else float(start[:self.at - start])
+            return (int if is_whole else float)(start[:self.at - start])
         if self.take(c"["):
             items = []
             while self.has_more(c"]", len(items)):
