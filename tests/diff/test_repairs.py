@@ -57,6 +57,20 @@ def test_an_edit_that_no_file_could_have_is_left_out():
     assert model.byte_fallback and list(catalogue.of_the_model(model)) == []
 
 
+def test_an_engines_unicode_is_one_edit_of_all_its_patterns():
+    splits = [
+        spec.Split(spec.Pattern(text, "oniguruma"), "Isolated", False) for text in (r"\p{N}", r"\p{L}+")
+    ]
+    pipeline = Tokenizer.from_file(SMALL_MODELS / "wordpiece.json").spec.replace(pre_tokenizers=tuple(splits))
+    edits = {edit.as_if: edit for edit in catalogue.of_the_rest(pipeline, [])}
+    newer = edits["every pattern followed Unicode 17.0"].changes
+    # A letter and a digit of that version.
+    encoding = tooling.for_few_texts(pipeline.replace(**newer)).encode(
+        "-\u088f-\U00011de0-", add_special_tokens=False
+    )
+    assert len(set(encoding.word_ids)) == 5
+
+
 def test_evidence_is_thinned_when_it_outgrows_its_room():
     kept = Kept()
     for number in range(1000):

@@ -23,7 +23,8 @@ PACKAGES = {
     "5": (NEWEST, f"tokenizers=={oracle_pins()['tokenizers']}"),
     "4": ("transformers==4.57.6", "tokenizers==0.22.2"),
 }
-PACKAGES["torch"] = (*PACKAGES["5"], "torch==2.13.0", "datasets", "parameterized")
+# With or without Lodestar, datasets 5.2.0 fails to fingerprint a table here.
+PACKAGES["torch"] = (*PACKAGES["5"], "torch==2.13.0", "datasets==4.4.2", "parameterized")
 
 _LLAMA = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 # By name: a model of the real suite, and the configuration to give it if it is not to have the hub's.

@@ -1,7 +1,9 @@
 """Every small edit of a pipeline that is worth a try. Of edits that fit alike, the earlier is named first."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from lodestar import InvalidTokenizerError, spec
@@ -62,6 +64,7 @@ _COMMON: dict[str, dict[str, spec.Component]] = {
 }
 _TOKEN_FLAGS = ("lstrip", "rstrip", "single_word", "normalized", "special")
 _MOST_TOKENS = 6
+_OF_AN_ENGINE = re.compile(r"(followed Unicode [\d.]+|had \S+ white space)$")
 
 
 def _settings(record: spec.Record) -> Iterator[tuple[str, Any]]:
@@ -110,6 +113,20 @@ def _of_components(pipeline: spec.Pipeline) -> Iterator[Edit]:
         if index:
             words = f"{name_of(component)} came before {name_of(stage[index - 1])}"
             yield spliced(pipeline, key, range(index - 1, index + 1), (words, [component, stage[index - 1]]))
+
+
+def _of_the_engine(pipeline: spec.Pipeline) -> Iterator[Edit]:
+    """One engine runs all the patterns, so its Unicode and its white space are those of each."""
+    stage = pipeline.pre_tokenizers
+    changed: dict[str, dict[int, Iterable[spec.Component]]] = defaultdict(dict)
+    for place, component in enumerate(stage):
+        for as_if, others in with_other_patterns("pre_tokenizers", component):
+            if found := _OF_AN_ENGINE.search(as_if):
+                changed[found[0]][place] = others
+    for words, places in changed.items():
+        if len(places) > 1:
+            whole = [each for place, old in enumerate(stage) for each in places.get(place, [old])]
+            yield spliced(pipeline, "pre_tokenizers", range(len(stage)), (f"every pattern {words}", whole))
 
 
 def _of_stages(pipeline: spec.Pipeline) -> Iterator[Edit]:
@@ -193,6 +210,7 @@ def of_the_rest(pipeline: spec.Pipeline, texts: Sequence[str]) -> Iterator[Edit]
     """All that leave the model alone. `texts` are some that differ."""
     yield from _of_spaces(pipeline)
     yield from _of_components(pipeline)
+    yield from _of_the_engine(pipeline)
     yield from _of_added_tokens(pipeline, texts)
     yield from _of_stored_settings(pipeline)
     yield from _of_stages(pipeline)
