@@ -23,8 +23,7 @@ PACKAGES = {
     "5": (NEWEST, f"tokenizers=={oracle_pins()['tokenizers']}"),
     "4": ("transformers==4.57.6", "tokenizers==0.22.2"),
 }
-# With or without Lodestar, datasets 5.2.0 fails to fingerprint a table here.
-PACKAGES["torch"] = (*PACKAGES["5"], "torch==2.13.0", "datasets==4.4.2", "parameterized")
+PACKAGES["torch"] = (*PACKAGES["5"], "torch==2.13.0", "datasets==5.2.0", "parameterized")
 
 _LLAMA = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 # By name: a model of the real suite, and the configuration to give it if it is not to have the hub's.
@@ -46,7 +45,8 @@ MODELS = {
 
 def environment(packages):
     """The variables under which this Python has one entry of `PACKAGES`, which is installed if need be."""
-    target = WORK / "packages" / packages
+    # From a folder of any other name, dill would pickle a module by value, and datasets would fail.
+    target = WORK / packages / "site-packages"
     # A machine that keeps a CPU build of torch names it to pip.
     links = [f"--find-links={link}" for link in os.environ.get("PIP_FIND_LINKS", "").split()]
     install = [find_uv_bin(), "--quiet", "pip", "install", "--python", sys.executable, "--target", target]
