@@ -31,6 +31,7 @@ PART_LENGTH = 1 << 17
 TRIES = 128
 MARGIN = 16
 LONGEST_ADDED_TOKEN = 256
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 # The text before and after a place. Neither is empty.
 Window = tuple[str, str]
@@ -99,11 +100,13 @@ class Cutter:
 
     def _cut(self, text: str, position: int) -> Cut | None:
         places = range(max(position, 1), min(position + TRIES, len(text)))
-        space = text.find(" ", places.start, places.stop)
+        # The end of a word comes first: it is nearly always safe, and a scanner needs no automaton for it.
+        word_ends = (place for place in places if text[place] == " " and text[place - 1] in _LETTERS)
         tried = set()
-        for place in chain([space] if space > 0 else [], places):
+        for place in chain(word_ends, places):
             around = text[max(place - 2, 0) : place + 2]
-            if around not in tried:
+            is_in_word = text[place - 1] in _LETTERS and text[place] in _LETTERS
+            if around not in tried and (self.stages.cuts_pieces or not is_in_word):
                 tried.add(around)
                 window = text[max(place - self.reach, 0) : place], text[place : place + self.reach]
                 if joint := self._joint(window):
