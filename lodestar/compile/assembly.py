@@ -148,8 +148,10 @@ class Assembly:
         self.engine = matchers.engine(pipeline.truncation, pipeline.padding)
 
 
-def assemble(pipeline: spec.Pipeline, encode_special_tokens: bool = False) -> Assembly:
+def assemble(
+    pipeline: spec.Pipeline, encode_special_tokens: bool = False, *, older_clusters: bool = False
+) -> Assembly:
     """Compiles a spec. A model that was compiled before is not compiled again."""
-    stages = Stages(pipeline)
+    stages = Stages(pipeline, older_clusters=older_clusters)
     added = AddedVocabulary.of(pipeline, stages.vocabulary, stages.normalizers)
     return Assembly(pipeline, Matchers(stages, added, encode_special_tokens))

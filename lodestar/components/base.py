@@ -57,6 +57,8 @@ class Holder(Protocol):
 
     def _edited(self, component: Component) -> None: ...
 
+    def _has_older_clusters(self) -> bool: ...
+
 
 class Setting(Generic[Value]):
     """An attribute that stands for a field of the component's spec, by default the one of its own name."""
@@ -155,7 +157,12 @@ class Component:
     @lazy
     def _alone(self) -> Assembly:
         """Its kernels, with no other stage."""
-        return assemble(spec.Pipeline(_NO_MODEL).replace(**{self._field: self._flat()}))
+        pipeline = spec.Pipeline(_NO_MODEL).replace(**{self._field: self._flat()})
+        return assemble(pipeline, older_clusters=self._has_older_clusters())
+
+    def _has_older_clusters(self) -> bool:
+        """Whether it is part of a tokenizer that stands in for tokenizers before 0.23."""
+        return any(holder._has_older_clusters() for holder in list(self._holders))
 
     @lazy
     def _holders(self) -> WeakSet[Holder]:

@@ -93,6 +93,9 @@ class Views:
                 # In tokenizers too, an edit in place leaves added tokens as they were normalized before.
                 self._adopt(name, view, renormalize=False)
 
+    def _has_older_clusters(self) -> bool:
+        return bool(self._tokenizer._assembly.matchers.stages.older_clusters)
+
     def _adopt(self, name: str, view: Component | None, *, renormalize: bool) -> None:
         now, field = self._tokenizer._assembly, _ROOTS[name]._field
         if view is None:

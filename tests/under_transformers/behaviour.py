@@ -62,15 +62,28 @@ def with_a_wrapped_method(backend):
     backend.encode_batch = print
 
 
-def test_grapheme_clusters_follow_the_installed_tokenizers():
-    # Unicode 17 made marks of these two. A mark is lost with a character that the map rewrites.
-    texts = [f"a{first}{mark}a" for first in "Aª²\xa0" for mark in "\u1ae2\u1acf"]
-    for name in ("mapped.json", "unigram.json"):
-        ours = use_lodestar(stock(name))
-        edited = copy.deepcopy(ours)
-        edited.backend_tokenizer.decoder = None
-        for each in (ours, edited, pickle.loads(pickle.dumps(ours))):
-            assert each(texts) == stock(name)(texts)
+# Unicode 17 made marks of these two. A mark is lost with a character that the map rewrites.
+NEW_MARKS = [f"a{first}{mark}a" for first in "Aª²\xa0" for mark in "\u1ae2\u1acf"]
+
+
+@pytest.mark.parametrize("name", ["mapped.json", "unigram.json"])
+def test_grapheme_clusters_follow_the_installed_tokenizers(name):
+    ours = use_lodestar(stock(name))
+    edited = copy.deepcopy(ours)
+    edited.backend_tokenizer.decoder = None
+    for each in (ours, edited, pickle.loads(pickle.dumps(ours))):
+        assert each(NEW_MARKS) == stock(name)(NEW_MARKS)
+
+
+def test_so_do_those_of_a_normalizer_that_is_run_alone():
+    def normalized(tokenizer):
+        backend = tokenizer.backend_tokenizer
+        backend.normalizer = tokenizers.normalizers.Sequence([original.backend_tokenizer.normalizer])
+        whole, member = backend.normalizer, backend.normalizer[0]
+        return [each.normalize_str(text) for each in (whole, member) for text in NEW_MARKS]
+
+    original = stock("unigram.json")
+    assert normalized(use_lodestar(stock("unigram.json"))) == normalized(stock("unigram.json"))
 
 
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
