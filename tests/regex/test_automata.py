@@ -50,6 +50,17 @@ def test_the_kernel_is_right_across_its_lanes_and_blocks(name):
 
 
 @pytest.mark.parametrize("name", CHAINS)
+def test_the_kernel_is_right_however_full_its_last_lane_and_block_are(name):
+    """Lanes begin at 96 bytes and a block has 4,096, so these sizes end a text at each place of both."""
+    tables = scanner_tables(automaton_of(CHAINS[name]))
+    kernel = Automaton(tables)
+    for size in [*range(88, 106), *range(4090, 4100), *range(4188, 4202)]:
+        text = ("a1 é漢 😀.\n  " * 300).encode()[: size - 2].decode(errors="ignore")
+        text += " " * (size - len(text.encode()))
+        assert split_text(kernel, text) == [text[a:b] for a, b in scan(tables, text)], size
+
+
+@pytest.mark.parametrize("name", CHAINS)
 def test_a_real_chain_is_right_on_every_transition(name):
     texts = covering_texts(automaton_of(CHAINS[name])) + random_texts(Random(1), 200)
     assert_splits_as_oniguruma(CHAINS[name], texts)

@@ -3,11 +3,13 @@
 A backward pass gives each byte a state that sums up what follows it. A forward pass over those states marks
 the bytes that start a piece. Each step of a pass waits for the one before, so a block is run in several lanes
 at once. A lane guesses its first state from the bytes just before it, and is run again where that was wrong.
+The lanes lie a fixed distance apart in the buffers, however full they are, which leaves the registers to
+their states.
 """
 
 cimport cython
 from libc.stdint cimport uint16_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from lodestar.kernels.core.codetable cimport CodeTable
 from lodestar.kernels.core.memory cimport Buffer, append_span, reserve, scratch, span_count
@@ -23,9 +25,17 @@ cdef enum:
     # Added to a forward state: its byte starts a piece, and that piece is removed.
     STARTS = 0x80
     DROPPED = 0x40
-    LANES = 6
+    # Both passes keep their state on this symbol, as on any later byte of a character.
+    FILLER = 0x80
+    LANES = 8
+    PITCH = BLOCK // LANES
     # The bytes from which a lane guesses. The real patterns nearly always agree after two characters.
     RUN_UP = 6
+
+# How a block is dealt out: to one lane if it is short, and else to all.
+ctypedef struct Layout:
+    size_t lanes
+    size_t length
 
 # Each table has rows of 256. A backward state is the start of its row in both, so a step is one sum.
 ctypedef fused State:
@@ -37,49 +47,50 @@ ctypedef fused Symbol:
     uint16_t
 
 
-cdef inline size_t run_lane(const State* table, const Symbol* symbols, State* states, Py_ssize_t count,
-                            Py_ssize_t step, size_t state) noexcept nogil:
-    cdef Py_ssize_t index
-    for index in range(count):
-        state = table[state + symbols[index * step]]
-        states[index * step] = state
-    return state
+cdef inline Layout layout_of(size_t size) noexcept nogil:
+    return Layout(1, size) if size < 2 * RUN_UP * LANES else Layout(LANES, (size + LANES - 1) // LANES)
 
 
-cdef inline size_t run_pass(const State* table, const Symbol* symbols, State* states, Py_ssize_t count,
+cdef inline size_t run_pass(const State* table, const Symbol* symbols, State* states, Layout layout,
                             size_t state) noexcept nogil:
     """Gives each symbol the state after it, and returns the last. The backward pass walks down."""
     cdef Py_ssize_t step = -1 if State is uint16_t else 1
-    cdef Py_ssize_t length = count // LANES, gap = length * step, at, lane
-    if length < 2 * RUN_UP:
-        return run_lane(table, symbols, states, count, step, state)
-    cdef size_t first = state, second = state, third = state, fourth = state, fifth = state, sixth = state
-    cdef const Symbol* near = symbols - RUN_UP * step
+    cdef Py_ssize_t length = layout.length, gap = PITCH * step, at, lane
+    if layout.lanes == 1:
+        for at in range(length):
+            state = states[at * step] = table[state + symbols[at * step]]
+        return state
+
+    cdef size_t a = state, b = state, c = state, d = state, e = state, f = state, g = state, h = state
+    cdef const Symbol* near = symbols + (length - RUN_UP) * step
     for _ in range(RUN_UP):
-        second, third = table[second + near[gap]], table[third + near[2 * gap]]
-        fourth, fifth = table[fourth + near[3 * gap]], table[fifth + near[4 * gap]]
-        sixth = table[sixth + near[5 * gap]]
+        b, c, d = table[b + near[0]], table[c + near[gap]], table[d + near[2 * gap]]
+        e, f = table[e + near[3 * gap]], table[f + near[4 * gap]]
+        g, h = table[g + near[5 * gap]], table[h + near[6 * gap]]
         near += step
-    cdef size_t guesses[LANES]
-    guesses[1], guesses[2], guesses[3], guesses[4], guesses[5] = second, third, fourth, fifth, sixth
+    cdef size_t[LANES] guesses = [a, b, c, d, e, f, g, h]
     cdef State* out = states
+    near = symbols
     for _ in range(length):
-        first, second = table[first + near[0]], table[second + near[gap]]
-        third, fourth = table[third + near[2 * gap]], table[fourth + near[3 * gap]]
-        fifth, sixth = table[fifth + near[4 * gap]], table[sixth + near[5 * gap]]
-        out[0], out[gap], out[2 * gap] = first, second, third
-        out[3 * gap], out[4 * gap], out[5 * gap] = fourth, fifth, sixth
+        out[0] = a = table[a + near[0]]
+        out[gap] = b = table[b + near[gap]]
+        out[2 * gap] = c = table[c + near[2 * gap]]
+        out[3 * gap] = d = table[d + near[3 * gap]]
+        out[4 * gap] = e = table[e + near[4 * gap]]
+        out[5 * gap] = f = table[f + near[5 * gap]]
+        out[6 * gap] = g = table[g + near[6 * gap]]
+        out[7 * gap] = h = table[h + near[7 * gap]]
         near, out = near + step, out + step
 
-    for lane in range(1, LANES):
-        at = lane * gap
-        state = states[at - step]
+    for lane in range(LANES):
         if state != guesses[lane]:
-            while at != (lane + 1) * gap and table[state + symbols[at]] != states[at]:
+            at = 0
+            while at != length * step and table[state + symbols[at]] != states[at]:
                 state = states[at] = table[state + symbols[at]]
                 at += step
-    at = LANES * gap
-    return run_lane(table, symbols + at, states + at, count - LANES * length, step, states[at - step])
+        state = states[(length - 1) * step]
+        symbols, states = symbols + gap, states + gap
+    return state
 
 
 cdef inline u64 first_bits(u64 bits, size_t count) noexcept nogil:
@@ -134,29 +145,47 @@ cdef class Automaton(Splitter):
                 lead, leads = at + lowest_bit(leads), leads & (leads - 1)
                 symbols[lead] = LEAD + self.classes.get(read_char(text + lead, &width))
 
-    cdef int scan(self, const u8* text, Span piece, Buffer* out, Work* work) except -1 nogil:
-        cdef size_t at, size, end = piece.end - piece.start, state = self.end_state
-        cdef uint16_t* ahead = <uint16_t*>scratch(&work.buffers[<int>BACKWARD_STATES], end * sizeof(uint16_t))
+    cdef int look_ahead(self, const u8* text, size_t size, uint16_t* ahead, Work* work) except -1 nogil:
+        """The backward pass. Each block's states lie in its lanes."""
         cdef u8* symbols = <u8*>scratch(&work.buffers[<int>CLASSES], BLOCK)
-        cdef u8* marks = <u8*>scratch(&work.buffers[<int>MARKS], BLOCK)
-        at = end
-        while at:
-            size = min(at, <size_t>BLOCK)
-            self.classify(text + piece.start + at - size, size, symbols)
-            state = run_pass(self.backward, symbols + size - 1, ahead + at - 1, size, state)
-            spend(work, size)
-            at -= size
+        cdef size_t at, lane, count = 0, last, state = self.end_state
+        cdef Layout layout
+        while size:
+            at = (size - 1) // BLOCK * BLOCK
+            layout = layout_of(size - at)
+            for lane in range(layout.lanes):
+                count = min(layout.length, size - at - lane * layout.length)
+                self.classify(text + at + lane * layout.length, count, symbols + lane * PITCH)
+            last = (layout.lanes - 1) * PITCH
+            memset(symbols + last + count, FILLER, LANES)
+            last += layout.length - 1
+            state = run_pass(self.backward, symbols + last, ahead + at + last, layout, state)
+            spend(work, size - at)
+            size = at
+        return 0
 
-        state = self.start_state
+    cdef int scan(self, const u8* text, Span piece, Buffer* out, Work* work) except -1 nogil:
+        cdef size_t block, at, lane, size, end = piece.end - piece.start, state = self.start_state
+        cdef uint16_t* ahead = <uint16_t*>scratch(
+            &work.buffers[<int>BACKWARD_STATES], (end + BLOCK) * sizeof(uint16_t)
+        )
+        cdef u8* marks = <u8*>scratch(&work.buffers[<int>MARKS], BLOCK)
         cdef Open open = Open(piece.start, False)
-        while at < end:
+        cdef Layout layout
+        self.look_ahead(text + piece.start, end, ahead, work)
+        for block in range((end + BLOCK - 1) // BLOCK):
+            at = block * BLOCK
             size = min(end - at, <size_t>BLOCK)
-            state = run_pass(self.forward, ahead + at, marks, size, state)
+            layout = layout_of(size)
+            state = run_pass(self.forward, ahead + at, marks, layout, state)
             if at == 0:
                 open.is_dropped, marks[0] = marks[0] & DROPPED, 0
-            add_pieces(marks, size, piece.start + at, self.drops, &open, out)
+            for lane in range(layout.lanes):
+                add_pieces(
+                    marks + lane * PITCH, layout.length, piece.start + at + lane * layout.length, self.drops,
+                    &open, out,
+                )
             spend(work, size)
-            at += size
         return 0 if open.is_dropped else append_span(out, open.start, piece.end)
 
     cdef int apply(self, Text* text, const Buffer* pieces, Buffer* out, Work* work) except -1 nogil:
