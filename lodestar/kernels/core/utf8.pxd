@@ -1,6 +1,6 @@
 # Kernels only ever hold valid UTF-8, followed by a buffer's slack, so only the two `valid` functions check.
 
-from lodestar.kernels.core.primitives cimport load64, u8, u32, u64
+from lodestar.kernels.core.primitives cimport bits_at_least, load64, u8, u32, u64
 
 cdef enum:
     # U+2581, SentencePiece's visible space, as the three low bytes of an integer.
@@ -66,10 +66,14 @@ cdef inline u32 valid_width(const u8* text, size_t size) noexcept nogil:
 
 
 cdef inline bint is_valid(const u8* text, size_t size) noexcept nogil:
-    cdef size_t at = 0, width = 1
+    cdef size_t at = 0, width = 1, stop
     while at < size and width:
-        width = 8 if at + 8 <= size and is_ascii(load64(text + at)) else valid_width(text + at, size - at)
-        at += width
+        while at + 64 <= size and not bits_at_least(text + at, 0x80):
+            at += 64
+        stop = min(at + 64, size)
+        while at < stop and width:
+            width = 8 if at + 8 <= size and is_ascii(load64(text + at)) else valid_width(text + at, size - at)
+            at += width
     return width != 0
 
 

@@ -59,7 +59,7 @@ cdef inline int unit_at(const u8* text) noexcept nogil:
     return unit
 
 
-cdef inline bint read_escape(Scan* scan) noexcept nogil:
+cdef bint read_escape(Scan* scan) noexcept nogil:
     if UNESCAPED[scan.at[1]]:
         scan.out[0] = UNESCAPED[scan.at[1]]
         scan.at, scan.out = scan.at + 2, scan.out + 1
@@ -77,37 +77,53 @@ cdef inline bint read_escape(Scan* scan) noexcept nogil:
     return True
 
 
-cdef bint read_string(Scan* shared) noexcept nogil:
-    """Appends the string that starts here.
+cdef inline void read_windows(Scan* scan) noexcept nogil:
+    """Appends plain text and escapes of one letter, up to anything else or the last windows of the data.
 
     Source code has an escape every dozen bytes, too often to mispredict. So the stops of a whole window are
     found at once, and each stretch between two is copied with a window's length.
     """
-    cdef Scan scan = Scan(shared.at + 1, shared.end, shared.out)
-    cdef const u8* window
-    cdef size_t plain
+    cdef const u8* window = scan.at
+    cdef const u8* end = scan.end
+    cdef u8* out = scan.out
+    cdef size_t taken = 0, stop
     cdef u64 stops
-    if shared.at[0] != b'"':
+    cdef u8 byte
+    while end - window > 2 * WINDOW:
+        # The last window's escape may have reached into this one.
+        stops = stops_in(window) & ~<u64>taken
+        while stops:
+            stop = lowest_bit(stops)
+            memcpy(out, window + taken, WINDOW)
+            out, byte = out + (stop - taken), UNESCAPED[window[stop + 1]]
+            if window[stop] != b"\\" or not byte:
+                scan.at, scan.out = window + stop, out
+                return
+            out[0] = byte
+            out, taken = out + 1, stop + 2
+            stops &= ~(3 * (stops & -stops))
+        memcpy(out, window + taken, WINDOW)
+        out += WINDOW - min(taken, <size_t>WINDOW)
+        window, taken = window + WINDOW, taken > WINDOW
+    scan.at, scan.out = window + taken, out
+
+
+cdef bint read_string(Scan* scan) noexcept nogil:
+    """Appends the string that starts here."""
+    if scan.at[0] != b'"':
         return False
-    while scan.end - scan.at >= 2 * WINDOW and scan.at[0] >= 0x20 and scan.at[0] != b'"':
-        window, stops = scan.at, stops_in(scan.at)
-        while scan.at < window + WINDOW:
-            plain = window + (lowest_bit(stops) if stops else <int>WINDOW) - scan.at
-            memcpy(scan.out, scan.at, WINDOW)
-            scan.at, scan.out = scan.at + plain, scan.out + plain
-            if not stops or scan.at[0] != b"\\":
-                break
-            if not read_escape(&scan):
-                return False
-            stops &= ~0ULL << ((scan.at - window) & (WINDOW - 1))
-    while scan.at[0] != b'"':
+    scan.at += 1
+    while True:
+        if scan.at[0] != b"\\":
+            read_windows(scan)
+        if scan.at[0] == b'"':
+            scan.at += 1
+            return True
         if scan.at[0] >= 0x20 and scan.at[0] != b"\\":
             scan.out[0] = scan.at[0]
             scan.at, scan.out = scan.at + 1, scan.out + 1
-        elif scan.at[0] < 0x20 or not read_escape(&scan):
+        elif scan.at[0] < 0x20 or not read_escape(scan):
             return False
-    shared.at, shared.out = scan.at + 1, scan.out
-    return True
 
 
 cdef inline u8 peek(Scan* scan) noexcept nogil:
