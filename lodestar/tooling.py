@@ -66,11 +66,13 @@ __all__ = [
     "difference",
     "download",
     "encode_utf8",
+    "enlarge_caches",
     "for_few_texts",
     "format_of",
     "gguf_tables",
     "hub_files",
     "hub_gguf_vocabulary",
+    "id_limit",
     "is_hub_name",
     "is_versioned_model",
     "json_strings",
@@ -171,6 +173,17 @@ def encode_utf8(tokenizer: Tokenizer, offsets: memoryview, data: memoryview, tem
     batch = tokenizer._assembly.engine.encode_columns([(offsets, data)], None, template, False, 1, None)
     starts = batch.starts()
     return IdBatch(batch.take_ids(), starts)
+
+
+def enlarge_caches(tokenizer: Tokenizer) -> None:
+    """Doubles the limits of each thread's cache, which pays on hundreds of megabytes of text."""
+    tokenizer._assembly.matchers.stages.model.cache_doublings = 1
+
+
+def id_limit(tokenizer: Tokenizer) -> int:
+    """One more than the largest id in `get_vocab`, which is not built."""
+    matchers = tokenizer._assembly.matchers
+    return max(matchers.stages.vocabulary.id_limit, max(matchers.added.ids.values(), default=-1) + 1)
 
 
 def normalize(normalizers: tuple[spec.Normalizer, ...], texts: list[str]) -> list[str]:

@@ -1,13 +1,14 @@
 """The loops around the tokenizer, against `json` and numpy."""
 
 import json
-from itertools import pairwise
+from itertools import pairwise, product
 from random import Random
 
 import numpy as np
 import pytest
 
-from lodestar.tooling import count_lines, json_strings, pack_rows
+from lodestar import Tokenizer
+from lodestar.tooling import allocations, count_lines, enlarge_caches, json_strings, pack_rows
 
 CHARACTERS = [
     '"',
@@ -77,6 +78,20 @@ def test_json_strings_are_those_of_json_and_damage_is_never_misread(count):
     assert count // 4 < declined < count
 
 
+@pytest.mark.parametrize("part", ["\n", "\\", '\\"', "\\\\n", "\n\n\n", "é", "😀", "\0"])
+@pytest.mark.parametrize("ensure_ascii", [False, True])
+def test_json_strings_reads_a_character_at_every_place_in_a_window(part, ensure_ascii):
+    for before, after in product(range(132), [0, 61, 200]):
+        text = "n" * before + part + "n" * after
+        assert strings(json.dumps({"text": text}, ensure_ascii=ensure_ascii).encode(), 1) == [text]
+
+
+@pytest.mark.parametrize("damage", [b"\x80", b"\xc3", b"\xed\xa0\x80", b"\xf0\x9f\x98", b"\t", b"\\x"])
+def test_json_strings_declines_damage_at_every_place_in_a_window(damage):
+    for first, before, after in product(["", "é"], range(200), [0, 200]):
+        assert strings(b'{"text":"%b"}' % (first.encode() + b"a" * before + damage + b"a" * after), 1) is None
+
+
 def test_json_strings_declines_deep_nesting_and_a_wrong_number_of_lines():
     assert json_strings(b'{"text":"","a":' + b"[" * 10**6, b"text", 1) is None
     assert [strings(b'{"text":"a"}', lines) for lines in (0, 1, 2)] == [None, ["a"], None]
@@ -93,3 +108,19 @@ def test_rows_are_packed_as_numpy_would(dtype, ending):
     assert np.array_equal(out, expected)
     with pytest.raises(ValueError, match="do not fit"):
         pack_rows(ids, starts, out[1:], ending, range(0))
+
+
+def test_an_enlarged_cache_grows_once_more_and_gives_the_same_ids():
+    vocab = {"?": 0} | {str(number): number for number in range(1, 700_000, 1000)}
+    model = {"type": "WordLevel", "vocab": vocab, "unk_token": "?"}
+    words = [word for word in map(str, range(700_000)) for _ in range(3)]
+    text, expected, allocated = " ".join(words), [vocab.get(word, 0) for word in words], []
+    for prepare in (lambda _: None, enlarge_caches):
+        tokenizer = Tokenizer.from_str(
+            json.dumps({"model": model, "pre_tokenizer": {"type": "WhitespaceSplit"}})
+        )
+        prepare(tokenizer)
+        before = allocations()[1]
+        assert tokenizer.encode_ids([text], threads=1).ids.tolist() == expected
+        allocated.append(allocations()[1] - before)
+    assert 32 << 20 <= allocated[1] - allocated[0] < 64 << 20

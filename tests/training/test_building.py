@@ -12,11 +12,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import xxhash
 from filelock import FileLock
 
 from lodestar import Tokenizer
 from lodestar_harness.adapters import environments
-from lodestar_harness.datasets import building, layouts, streaming, writing
+from lodestar_harness.datasets import appending, building, layouts, streaming, writing
 from lodestar_harness.datasets.encoder import Encoder
 from lodestar_harness.fixtures.suites import SMALL_MODELS
 from lodestar_harness.inputs import lines
@@ -33,6 +34,7 @@ def build(run, monkeypatch):
     monkeypatch.setattr(layouts, "_DOCUMENTS_AT_ONCE", 16)
     monkeypatch.setattr(layouts, "_IDS_TO_A_ROW_GROUP", 500)
     monkeypatch.setattr(writing, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(appending, "CHUNK_BYTES", 4096)
     monkeypatch.setattr(building, "oracle_for", lambda _: "lodestar")
     save("a.jsonl", TEXTS)
 
@@ -52,8 +54,8 @@ def test_each_format_holds_the_documents_and_decodes_to_them(build, run, format)
     assert (about["complete"], about["dtype"], about["documents"]) == (True, "uint16", len(TEXTS))
     assert about["verification"]["findings"]["tokens"] == about["tokens"] == sum(map(len, written()))
     files = about["shards"][0]["written"]["splits"]["train"]["files"]
-    on_disk = {name: hashlib.sha256(data).hexdigest() for name, data in contents("out").items()}
-    assert on_disk.pop("data.manifest.json") and on_disk == {file["name"]: file["sha256"] for file in files}
+    on_disk = {name: xxhash.xxh128_hexdigest(data) for name, data in contents("out").items()}
+    assert on_disk.pop("data.manifest.json") and on_disk == {file["name"]: file["xxh128"] for file in files}
     decoded = run("decode", BPE, "--ids", f"out/{files[0]['name']}", "--jsonl")
     assert [json.loads(line)["text"] for line in decoded.split("\n")[:-1]] == TEXTS
 
@@ -258,8 +260,29 @@ def test_files_of_another_run_are_named_and_two_runs_do_not_mix(build):
         assert "Another run" in build(status=2)
 
 
-def test_verifying_finds_damage_after_the_writing(build):
+def as_version_1():
+    about = manifest() | {"version": 1}
+    for file in (file for shard in about["shards"] for file in shard["written"]["splits"]["train"]["files"]):
+        del file["xxh128"]
+        file["sha256"] = hashlib.sha256(Path("out", file["name"]).read_bytes()).hexdigest()
+    Path("out/data.manifest.json").write_text(json.dumps(about))
+
+
+def test_a_manifest_of_version_1_is_resumed_and_verified(build):
+    build("--shard-size", "9kB")
+    as_version_1()
+    Path("out/data-00001.bin").unlink()
+    assert "EQUIVALENT" in build("--shard-size", "9kB", "--verify", 1)
+    kept, redone = (shard["written"]["splits"]["train"]["files"][0] for shard in manifest()["shards"][:2])
+    assert manifest()["version"] == 2 and "sha256" in kept and "xxh128" in redone
+    assert written() == expected(TEXTS)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_verifying_finds_damage_after_the_writing(build, version):
     build()
+    if version == 1:
+        as_version_1()
     with Path("out/data.bin").open("r+b") as stream:
         stream.write(b"\1\1")
     assert "data.bin does not have its checksum" in build("--verify", 1e-9, status=1)

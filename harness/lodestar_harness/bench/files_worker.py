@@ -51,10 +51,10 @@ class Run:
         from lodestar_harness.datasets.manifest import Names, Settings
         from lodestar_harness.models.finding import model_digest
 
-        encoding = Encoding(special_tokens=False, eod=self._options["eod"])
-        tokenizer = encoder_for(self._model, model_digest(self._model), encoding).tokenizer
         if self._options.get("in_memory"):
-            return self._in_memory(tokenizer)
+            return self._in_memory()
+        encoding = Encoding(special_tokens=False, eod=self._options["eod"])
+        encoder_for(self._model, model_digest(self._model), encoding)
         if self._file.suffix == ".parquet":
             import_module("pyarrow.parquet")
         names = Names(self._folder, "data", Settings("megatron", encoding))
@@ -62,11 +62,13 @@ class Run:
         self._timed(build_dataset, self._model, [str(self._file)], names, **options)
         return self._written()
 
-    def _in_memory(self, tokenizer: Any) -> list[Any]:
+    def _in_memory(self) -> list[Any]:
         """Only the calls are timed, each on a list of strings that has just been made."""
         from lodestar_harness.bench.worker import BATCH_BYTES
         from lodestar_harness.inputs.texts import batches, read_documents
+        from lodestar_harness.models.loading import load_tokenizer
 
+        tokenizer = load_tokenizer(self._model)
         rows: list[Any] = []
         for batch in batches(read_documents(self._file), BATCH_BYTES):
             rows += islice(self._timed(tokenizer.encode_ids, batch, threads=1), self._checked - len(rows))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lodestar import LodestarError, Tokenizer
-from lodestar.tooling import encode_utf8, pack_rows
+from lodestar.tooling import encode_utf8, id_limit, pack_rows
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.blocks import BadRow, PackedTexts, Rows, Texts
 from lodestar_harness.terminal import quote
@@ -70,7 +70,7 @@ class Encoder:
     @property
     def id_count(self) -> int:
         """One more than the largest id that can come."""
-        return max(chain(self.tokenizer.get_vocab().values(), self._template, self._watched)) + 1
+        return max([id_limit(self.tokenizer) - 1, *self._template, *self._watched]) + 1
 
     def encodable(self, rows: Rows) -> Rows:
         """The same rows, with those on which the tokenizer fails among the bad ones."""

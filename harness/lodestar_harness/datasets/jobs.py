@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from lodestar.tooling import enlarge_caches
 from lodestar_harness.datasets.encoder import Encoder, Encoding
 from lodestar_harness.datasets.manifest import Names, Settings
 from lodestar_harness.errors import CannotRunError
@@ -85,6 +86,7 @@ def _encoder(described: bytes, digest: str, encoding: Encoding) -> Encoder:
     tokenizer = load_tokenizer(model)
     tokenizer.no_truncation()
     tokenizer.no_padding()
+    enlarge_caches(tokenizer)
     return Encoder(tokenizer, encoding)
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from xxhash import xxh3_128
 
 from lodestar_harness.datasets.encoder import Encoding
 from lodestar_harness.datasets.layouts import LAYOUTS
@@ -29,19 +30,34 @@ class Settings(Struct, frozen=True):
     skip_bad: bool = False
 
 
+def checksum_of(path: Path) -> xxh3_128:
+    """As `xxh128sum` gives it. SHA-256 would take an eighth of a run."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, xxh3_128)
+
+
 class File(Struct, omit_defaults=True):
     """A finished file, beside the manifest."""
 
     name: str
     size: int
-    sha256: str
+    xxh128: str = ""
     documents: int = 0
     """Only a file of ids has these counts."""
     tokens: int = 0
+    sha256: str = ""
+    """The checksum of a file that was finished under version 1."""
 
     def is_in(self, folder: Path) -> bool:
         """Whether it is there, with its size."""
         return (folder / self.name).is_file() and (folder / self.name).stat().st_size == self.size
+
+    def is_intact(self, folder: Path) -> bool:
+        """Whether it has its checksum."""
+        if not self.sha256:
+            return checksum_of(folder / self.name).hexdigest() == self.xxh128
+        with (folder / self.name).open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest() == self.sha256
 
 
 class Split(Struct):
@@ -105,7 +121,7 @@ class Verification(Struct):
 class Manifest(Struct, kw_only=True):
     """docs/datasets.md describes each key."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     complete: bool = False
     lodestar: str
     tokenizer: str
@@ -207,4 +223,5 @@ def resumed(path: Path, planned: Manifest) -> Manifest:
         found.settings = msgspec.structs.replace(found.settings, skip_bad=True)
     if change := _change(found, planned):
         raise CannotRunError(f"{path} was begun with {change}. {cure}")
+    found.version = planned.version
     return found

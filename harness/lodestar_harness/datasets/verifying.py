@@ -14,7 +14,6 @@ from lodestar_harness.compare.side import Loader, Side
 from lodestar_harness.datasets.jobs import Job, check_model
 from lodestar_harness.datasets.layouts import LAYOUTS
 from lodestar_harness.datasets.manifest import Counts, Findings
-from lodestar_harness.datasets.writing import sha256_of
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.inputs.blocks import BadRow
 from lodestar_harness.inputs.probes import Probe
@@ -91,7 +90,7 @@ def verify_shard(job: Job, counts: Counts, eod: int | None, oracle_name: str, fr
     findings.problems = [
         f"{file.name} does not have its checksum. Delete it, and run this again."
         for file in counts.files
-        if sha256_of(job.names.folder / file.name) != file.sha256
+        if not file.is_intact(job.names.folder)
     ]
     if findings.problems:
         return findings

@@ -4,15 +4,12 @@ Ids are appended to drafts in the order of the input. A checkpoint counts only w
 a later run cuts the drafts back to it. The last checkpoint lists the finished files, which are then moved.
 """
 
-import hashlib
 import os
 import shutil
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from io import BufferedRandom
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,10 +17,11 @@ import msgspec
 import numpy as np
 from filelock import FileLock
 
+from lodestar_harness.datasets.appending import Appender
 from lodestar_harness.datasets.encoder import Encoded
 from lodestar_harness.datasets.jobs import Job
 from lodestar_harness.datasets.layouts import LAYOUTS, Draft
-from lodestar_harness.datasets.manifest import SPLITS, Counts, File, Split
+from lodestar_harness.datasets.manifest import SPLITS, Counts, File, Split, checksum_of
 from lodestar_harness.datasets.threads import in_order
 from lodestar_harness.errors import CannotRunError
 from lodestar_harness.files import write_atomically
@@ -71,12 +69,6 @@ def last_checkpoint(job: Job) -> Checkpoint | None:
         return None
 
 
-def sha256_of(path: Path) -> str:
-    """As `sha256sum` gives it."""
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 class _Writer:
     def __init__(self, job: Job, checkpoint: Checkpoint | None) -> None:
         self._job, self._folder, self._layout = job, folder_of(job), LAYOUTS[job.settings.format]
@@ -86,7 +78,7 @@ class _Writer:
             self._state = self._beginning()
             shutil.rmtree(self._folder, ignore_errors=True)
         self._counts = self._state.counts
-        self._streams: dict[Path, BufferedRandom] = {}
+        self._streams: dict[Path, Appender] = {}
 
     def _beginning(self) -> Checkpoint:
         return Checkpoint(Counts({name: Split() for name in SPLITS}, [0] * len(self._job.inputs)))
@@ -118,26 +110,24 @@ class _Writer:
                     if saving:
                         saving.result()
                     self._job.check_wanted()
-                    saving = background.submit(self._save, self._flushed())
+                    saving = background.submit(self._checkpoint())
                     report(self._counts)
                     due = time.monotonic() + CHECKPOINT_SECONDS
             if saving:
                 saving.result()
             self._job.check_inputs()
-            self._save(self._flushed())
+            self._checkpoint()()
         self._finish()
         return self._counts
 
     def _open(self, stack: ExitStack) -> None:
         for path, size in self._sizes().items():
-            self._streams[path] = stream = stack.enter_context(path.open("a+b"))
-            stream.truncate(size)
-            stream.seek(0)
+            self._streams[path] = stack.enter_context(closing(Appender(path, size)))
         self._outputs = {}
         for name in SPLITS:
-            ids, starts = (self._streams[path] for path in self._draft(name)[:2])
-            digest = hashlib.file_digest(ids, "sha256") if self._layout.is_its_draft else None
-            self._outputs[name] = ids, starts, digest
+            draft = self._draft(name)
+            digest = checksum_of(draft.ids) if self._layout.is_its_draft else None
+            self._outputs[name] = self._streams[draft.ids], self._streams[draft.starts], digest
 
     def _blocks(self) -> Iterator[tuple[int, Block]]:
         """Those that the checkpoint does not count."""
@@ -169,7 +159,8 @@ class _Writer:
                 problem = self._job.inputs[piece.part].describe(bad)
                 raise CannotRunError(f"{problem} With --skip-bad, such rows are listed and left out.")
             line = msgspec.json.encode((piece.part, bad)) + b"\n"
-            self._state.skipped_bytes += self._streams[self._folder / "skipped"].write(line)
+            self._streams[self._folder / "skipped"].write(line)
+            self._state.skipped_bytes += len(line)
         for name, (ids, starts) in piece.splits.items():
             (ids_stream, starts_stream, digest), split = self._outputs[name], counts.splits[name]
             ids_stream.write(ids.data)
@@ -184,18 +175,16 @@ class _Writer:
         counts.unencodable += piece.unencodable
         counts.specials_in_text += piece.specials
 
-    def _flushed(self) -> bytes:
-        for stream in self._streams.values():
-            stream.flush()
-        return msgspec.json.encode(self._state)
+    def _checkpoint(self) -> Callable[[], None]:
+        """Gives a call that saves the present state, once the disk has all that it counts."""
+        syncs, state = [stream.flush() for stream in self._streams.values()], msgspec.json.encode(self._state)
 
-    def _save(self, checkpoint: bytes) -> None:
-        for stream in self._streams.values():
-            os.fsync(stream.fileno())
-            if sys.platform == "linux":
-                # Ids that are on disk would only push the inputs out of the page cache.
-                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        write_atomically(self._folder / "checkpoint", checkpoint)
+        def save() -> None:
+            for sync in syncs:
+                sync()
+            write_atomically(self._folder / "checkpoint", state)
+
+        return save
 
     def _pieces(self, name: str) -> Iterable[Draft]:
         """An input that is over the size of a shard, and could not be cut, is cut now."""
@@ -216,7 +205,7 @@ class _Writer:
                 for number, path in enumerate(self._layout.finish(draft, finished)):
                     with path.open("r+b") as stream:
                         os.fsync(stream.fileno())
-                    checksum = digest.hexdigest() if digest and path == whole else sha256_of(path)
+                    checksum = (digest if digest and path == whole else checksum_of(path)).hexdigest()
                     counts = () if number else (draft.documents, draft.tokens)
                     split.files.append(File(path.name, path.stat().st_size, checksum, *counts))
         self._counts.stored_bytes = sum(part.size for part in self._job.inputs)

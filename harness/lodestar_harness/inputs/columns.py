@@ -38,9 +38,9 @@ def _opened(source: Source) -> Iterator[BinaryIO]:
 
 
 def _parquet(source: Source, stream: BinaryIO) -> Any:
-    # With a buffer, a row group of any size is read a page at a time.
+    # With a buffer, a row group of any size is read a page at a time. Pages pass a small one without a copy.
     parquet = extra("pyarrow.parquet", source.label)
-    return parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
+    return parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
 
 
 def _groups(source: Source, file: Any) -> list[tuple[int, int]]:

@@ -96,12 +96,13 @@ cdef int resize(Cache* cache, u32 bits) except -1 nogil:
     return 0
 
 
-cdef inline int make_room(Cache* cache) except -1 nogil:
+cdef inline int make_room(Cache* cache, u32 doublings) except -1 nogil:
     """A full cache grows only if at least half of the pieces so far were known. Fresh memory is dear."""
-    if cache.used < 5U << cache.bits >> 3 and cache.arena.size < MAX_ARENA:
+    cdef bint arena_has_room = cache.arena.size < <size_t>MAX_ARENA << doublings
+    if cache.used < 5U << cache.bits >> 3 and arena_has_room:
         return 0
     cdef bint pays = cache.bits < LARGE_BITS or cache.asked >= 2 * <u64>cache.used
-    if pays and cache.bits < MAX_BITS and cache.arena.size < MAX_ARENA:
+    if pays and cache.bits < MAX_BITS + doublings and arena_has_room:
         return resize(cache, cache.bits + 1 + (cache.bits < LARGE_BITS - 1))
     memset(cache.slots, 0, sizeof(Slot) << cache.bits)
     cache.used = cache.asked = cache.arena.size = 0
@@ -190,7 +191,7 @@ cdef int fill_gaps(Model model, Cache* cache, Buffer* out, Work* work) except -1
     if index > MAX_ARENA:
         release(&cache.waiting_text)
     if cache.slots != NULL:
-        make_room(cache)
+        make_room(cache, model.cache_doublings)
     return spend(work, 4 * index)
 
 

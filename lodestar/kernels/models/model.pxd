@@ -25,6 +25,8 @@ cdef class Model(Kernel):
     cdef u32 likely_count
     # What every new cache starts with. None until the first is due.
     cdef Block seeds
+    # How often the limits of a cache are doubled.
+    cdef public u32 cache_doublings
     cdef readonly bint cuts
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil

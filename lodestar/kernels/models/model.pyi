@@ -4,6 +4,7 @@ from lodestar.kernels.core.vocabulary import Vocabulary
 
 class Model:
     vocabulary: Vocabulary
+    cache_doublings: int
     cuts: bool
     def tokens_of(self, piece: bytes) -> list[tuple[int, str, tuple[int, int]]]: ...
 
