@@ -32,7 +32,7 @@ from lodestar_harness.terminal import escape, progress
 
 Result = TypeVar("Result")
 
-# One thread of a process reads and writes for all, a sixth of the work. So more threads take more processes.
+# One thread of a process reads and writes for all, up to a third of the work. So more take more processes.
 _THREADS_TO_A_PROCESS = 3
 _SAVE_SECONDS = 5
 

@@ -21,8 +21,8 @@ FORMS = {"JSON Lines": ".jsonl", "Parquet": ".parquet"}
 DATATROVE = "datatrove==0.10.1"
 # One with ids of two bytes, and one with ids of four.
 _MODELS = ("gpt2", "qwen3")
-# A run takes seconds, and varies the less for it.
-_RUNS = 2
+# A run takes seconds, and on a shared machine still varies by a tenth.
+_RUNS = 5
 
 
 def _store(documents: Iterable[str], stem: Path) -> tuple[str, int]:
