@@ -68,7 +68,10 @@ class Run:
         from lodestar_harness.inputs.texts import batches, read_documents
         from lodestar_harness.models.loading import load_tokenizer
 
+        # Not the data set's own, whose caches are larger than a user's. It too takes documents whole.
         tokenizer = load_tokenizer(self._model)
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
         rows: list[Any] = []
         for batch in batches(read_documents(self._file), BATCH_BYTES):
             rows += islice(self._timed(tokenizer.encode_ids, batch, threads=1), self._checked - len(rows))
