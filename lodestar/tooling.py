@@ -181,7 +181,7 @@ def enlarge_caches(tokenizer: Tokenizer) -> None:
 
 
 def id_limit(tokenizer: Tokenizer) -> int:
-    """One more than the largest id in `get_vocab`, which is not built."""
+    """One more than the largest id of the model and the added tokens, without the cost of `get_vocab`."""
     matchers = tokenizer._assembly.matchers
     return max(matchers.stages.vocabulary.id_limit, max(matchers.added.ids.values(), default=-1) + 1)
 

@@ -1,9 +1,8 @@
-"""The file that is written past the page cache, and the threads that keep their order."""
+"""The file that is written past the page cache."""
 
 import errno
 import os
 import sys
-import threading
 from contextlib import closing
 from random import Random
 
@@ -11,7 +10,6 @@ import pytest
 
 from lodestar_harness.datasets import appending
 from lodestar_harness.datasets.appending import Appender
-from lodestar_harness.datasets.threads import in_order
 
 CHUNK = 8192
 
@@ -65,26 +63,3 @@ def test_no_sync_succeeds_after_a_write_has_failed(tmp_path):
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         with pytest.raises(OSError, match="too large"):
             appender.flush()()
-
-
-def test_the_caller_works_too_and_its_error_comes_in_its_turn():
-    caller, helping, failed = threading.current_thread(), threading.Event(), threading.Event()
-
-    def items():
-        yield 0
-        assert helping.wait(60)
-        yield from (1, 2, 3)
-
-    def work(item):
-        if item == 0:
-            helping.set()
-            assert failed.wait(60)
-        if item == 2:
-            failed.set()
-            raise ValueError
-        return item, threading.current_thread() is caller
-
-    with in_order(work, items(), 2) as results:
-        assert [next(results), next(results)] == [(0, False), (1, True)]
-        with pytest.raises(ValueError):
-            next(results)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Direct writes must be aligned, in the file and in memory. They wait for the disk, so they are large.
 CHUNK_BYTES = 4 << 20
@@ -17,13 +18,14 @@ CHUNK_BYTES = 4 << 20
 _MOST_CHUNKS = _CHUNKS_TO_A_SYNC = 8
 
 
-def _new_chunk() -> memoryview:
+def _new_chunk() -> NDArray[np.uint8]:
+    """An array, since numpy copies without the GIL."""
     pages = mmap.mmap(-1, CHUNK_BYTES, access=mmap.ACCESS_COPY)
     if sys.platform == "linux":
         # The disk then gets a few long runs of memory. Not every kernel has huge pages.
         with suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages)
+    return np.frombuffer(pages, np.uint8)
 
 
 class Appender:
@@ -40,7 +42,7 @@ class Appender:
                 self._direct = os.open(path, os.O_WRONLY | os.O_DIRECT)
         self._chunk = _new_chunk()
         self._size = self._handed_over = size
-        self._writes: deque[tuple[Future[None], memoryview]] = deque()
+        self._writes: deque[tuple[Future[None], NDArray[np.uint8]]] = deque()
         self._last: Future[None] | None = None
 
     def write(self, data: bytes | memoryview) -> None:
@@ -49,8 +51,7 @@ class Appender:
         while len(rest):
             at = self._size % CHUNK_BYTES
             count = min(len(rest), CHUNK_BYTES - at)
-            # numpy copies without the GIL.
-            np.asarray(self._chunk)[at : at + count] = rest[:count]
+            self._chunk[at : at + count] = rest[:count]
             self._size, rest = self._size + count, rest[count:]
             if at + count == CHUNK_BYTES:
                 self._writes.append((self._hand_over(), self._chunk))
@@ -75,7 +76,7 @@ class Appender:
             os.close(self._direct)
         self._file.close()
 
-    def _free_chunk(self) -> memoryview:
+    def _free_chunk(self) -> NDArray[np.uint8]:
         if len(self._writes) < _MOST_CHUNKS and not self._writes[0][0].done():
             return _new_chunk()
         write, chunk = self._writes.popleft()
@@ -84,7 +85,7 @@ class Appender:
 
     def _hand_over(self) -> Future[None]:
         position, self._handed_over = self._handed_over, self._size
-        data = self._chunk[position % CHUNK_BYTES :][: self._size - position]
+        data = self._chunk.data[position % CHUNK_BYTES :][: self._size - position]
         self._last = self._disk.submit(self._store, data, position, self._last)
         return self._last
 

@@ -31,7 +31,7 @@ class Settings(Struct, frozen=True):
 
 
 def checksum_of(path: Path) -> xxh3_128:
-    """As `xxh128sum` gives it. SHA-256 would take an eighth of a run."""
+    """As `xxh128sum` gives it. SHA-256 would take a tenth of a run."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, xxh3_128)
 

@@ -110,13 +110,14 @@ class _Writer:
                     if saving:
                         saving.result()
                     self._job.check_wanted()
-                    saving = background.submit(self._checkpoint())
+                    saving = background.submit(self._begin_checkpoint())
                     report(self._counts)
                     due = time.monotonic() + CHECKPOINT_SECONDS
             if saving:
                 saving.result()
             self._job.check_inputs()
-            self._checkpoint()()
+            save = self._begin_checkpoint()
+            save()
         self._finish()
         return self._counts
 
@@ -175,9 +176,10 @@ class _Writer:
         counts.unencodable += piece.unencodable
         counts.specials_in_text += piece.specials
 
-    def _checkpoint(self) -> Callable[[], None]:
+    def _begin_checkpoint(self) -> Callable[[], None]:
         """Gives a call that saves the present state, once the disk has all that it counts."""
-        syncs, state = [stream.flush() for stream in self._streams.values()], msgspec.json.encode(self._state)
+        syncs = [stream.flush() for stream in self._streams.values()]
+        state = msgspec.json.encode(self._state)
 
         def save() -> None:
             for sync in syncs:

@@ -114,6 +114,7 @@ cdef bint read_string(Scan* scan) noexcept nogil:
         return False
     scan.at += 1
     while True:
+        # Some writers escape every character of a script, and a window for each would be wasted.
         if scan.at[0] != b"\\":
             read_windows(scan)
         if scan.at[0] == b'"':
