@@ -8,7 +8,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
-PRIMITIVES = Path("lodestar/kernels/core/primitives.h")
+HEADERS = Path("lodestar/kernels/core")
 CHECKED = os.environ.get("LODESTAR_CHECKED") == "1"
 # Cython's own argument parsing adds zero to null pointers, which the pointer-overflow check rejects.
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize=pointer-overflow", "-fno-sanitize-recover=all"]
@@ -24,8 +24,8 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[PRIMITIVES.parent.as_posix()],
-        depends=[PRIMITIVES.as_posix()],
+        include_dirs=[HEADERS.as_posix()],
+        depends=[header.as_posix() for header in HEADERS.glob("*.h")],
         extra_compile_args=compile_flags,
         extra_link_args=SANITIZERS if CHECKED else [],
     )

@@ -1,11 +1,12 @@
-"""Shows how two Python threads that share one Tokenizer scale, beside a loop of plain Python.
+"""Shows how two Python threads that share one Tokenizer scale, beside two that each have their own.
 
 Usage: python tools/measure_threads.py [MODEL]
 """
 
+import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from lodestar import Tokenizer
@@ -14,37 +15,33 @@ from lodestar_bench.inputs import natural_texts
 from lodestar_bench.worker.session import SHORT_LENGTH
 from lodestar_harness.suites.suite import SMALL_MODELS
 
-ROUNDS = 9
+ROUNDS = 15
 
 
-def best_seconds(work: Callable[[str], object], texts: list[str], threads: int) -> float:
-    """The quickest of some rounds in which the threads share out the texts."""
+def encode_each(tokenizer: Tokenizer, texts: Sequence[str]) -> None:
+    for text in texts:
+        tokenizer.encode(text).ids  # noqa: B018
 
-    def run(first: int) -> None:
-        for text in texts[first::threads]:
-            work(text)
 
-    seconds = []
-    with ThreadPoolExecutor(threads) as pool:
-        for _ in range(ROUNDS):
-            start = time.perf_counter()
-            list(pool.map(run, range(threads)))
-            seconds.append(time.perf_counter() - start)
-    return min(seconds)
+def gain(pool: ThreadPoolExecutor, tokenizers: Sequence[Tokenizer], texts: Sequence[str]) -> float:
+    """How many times faster two threads are than one, each with its half of the texts."""
+    start = time.perf_counter()
+    pool.submit(encode_each, tokenizers[0], texts).result()
+    middle = time.perf_counter()
+    list(pool.map(encode_each, tokenizers, [texts[: len(texts) // 2], texts[len(texts) // 2 :]]))
+    return (middle - start) / (time.perf_counter() - middle)
 
 
 def main() -> None:
-    tokenizer = Tokenizer.from_file(sys.argv[1] if sys.argv[1:] else SMALL_MODELS / "bytelevel.json")
-    documents = list(natural_texts([], Reading())[0].documents)
-    lines = [text[at : at + SHORT_LENGTH] for text in documents for at in range(0, 600, SHORT_LENGTH)]
-    rows: dict[str, tuple[Callable[[str], object], list[str]]] = {
-        "encode(document).ids": (lambda text: tokenizer.encode(text).ids, documents),
-        "encode(short text).ids": (lambda text: tokenizer.encode(text).ids, lines),
-        "plain Python": (lambda text: sum(ord(char) for char in text), lines),
-    }
-    for name, (work, texts) in rows.items():
-        gain = best_seconds(work, texts, 1) / best_seconds(work, texts, 2)
-        print(f"{name}: two threads give {gain:.2f} times one")
+    path = sys.argv[1] if sys.argv[1:] else SMALL_MODELS / "bytelevel.json"
+    one, other = Tokenizer.from_file(path), Tokenizer.from_file(path)
+    documents = natural_texts([], Reading())[0].documents
+    lines = [text[at : at + SHORT_LENGTH] for text in documents for at in range(0, 1200, SHORT_LENGTH)]
+    with ThreadPoolExecutor(2) as pool:
+        for name, texts in {"documents": documents, "short texts": lines}.items():
+            rounds = [(gain(pool, [one, one], texts), gain(pool, [one, other], texts)) for _ in range(ROUNDS)]
+            shared, apart = map(statistics.median, zip(*rounds, strict=True))
+            print(f"{name}: two threads give {shared:.2f} times one, and {apart:.2f} with a tokenizer each")
 
 
 if __name__ == "__main__":

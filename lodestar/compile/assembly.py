@@ -13,6 +13,7 @@ from lodestar.kernels.models.model import Passthrough
 from lodestar.kernels.postprocess.finishing import Finisher
 from lodestar.kernels.runtime.engine import Engine
 from lodestar.kernels.runtime.pipeline import Pipeline
+from lodestar.kernels.runtime.pool import Pool
 from lodestar.unicode.alphabet import spell
 
 
@@ -102,7 +103,7 @@ class Matchers:
             always_tracked=True,
             needs_anchor=False,
             cuts_pieces=False,
-            workspaces=[],
+            workspaces=Pool(),
         )
         return Engine(pipeline, Finisher())
 

@@ -13,6 +13,7 @@ from lodestar.kernels.models.merges import BadMerge, Merges
 from lodestar.kernels.models.model import Model
 from lodestar.kernels.models.unigram import Unigram
 from lodestar.kernels.runtime.pipeline import Workspace
+from lodestar.kernels.runtime.pool import Pool
 from lodestar.spec.records import invalid
 from lodestar.unicode.alphabet import spell
 
@@ -30,7 +31,7 @@ class CompiledModel:
             self.kernel, self.protected = build_pieces(model)
         else:
             self.kernel = _build_model(model, takes_bytes)
-        self.workspaces: list[Workspace] = []
+        self.workspaces: Pool[Workspace] = Pool()
 
 
 def compile_model(model: spec.Model, takes_bytes: bool) -> CompiledModel:

@@ -13,6 +13,8 @@ class Expression:
     """A compiled pattern, for the kernels to search with. The library's own search is quadratic."""
 
     def __init__(self, pattern: str, place: str) -> None:
+        # A pattern that a reader made, as for GGUF, has no place in the file.
+        place = place or "The model's pipeline"
         try:
             with no_fork:
                 import re

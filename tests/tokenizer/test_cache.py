@@ -8,6 +8,8 @@ import pytest
 from lodestar import LodestarError
 from lodestar.inspection import time_phases
 from lodestar.kernels.core.memory import allocations
+from lodestar.kernels.core.work import Scratch
+from lodestar.kernels.runtime.pool import Pool
 from tokenizer.pipelines import load, small
 
 WHITESPACE = {"type": "WhitespaceSplit"}
@@ -33,6 +35,22 @@ def test_near_keys_are_told_apart():
     assert tokenizer.encode_ids([" ".join(text)]).ids.tolist() == [vocab[word] for word in text]
 
 
+def test_added_tokens_keep_their_places_in_full_blocks():
+    tokenizer, vocab = word_level(["a", "b" * 20])
+    tokenizer.add_tokens(["<x>"])
+    text = [*["<x>"] * 40_000, *random.Random(0).choices([*vocab, "<x>"], k=40_000)]
+    assert tokenizer.encode_ids([" ".join(text)]).ids.tolist() == [vocab.get(word, 2) for word in text]
+
+
+def test_a_key_is_the_same_whether_it_is_made_alone_or_among_many():
+    words = ["é" * (size // 2) + "a" * (size % 2) for size in range(1, 25)]
+    tokenizer, vocab = word_level(words)
+    for word in words:
+        tokenizer.encode(word)
+    batch, phases = time_phases(tokenizer, [" ".join(words)])
+    assert (batch.ids.tolist(), phases["tokenizing"][1]) == (list(vocab.values()), 0)
+
+
 @pytest.mark.parametrize("repeats", [1, 3], ids=["starts afresh", "grows"])
 @pytest.mark.parametrize("threads", [1, 5])
 def test_a_full_cache_gives_way_while_threads_read_it(many_words, repeats, threads):
@@ -54,6 +72,15 @@ def test_python_threads_learn_the_same_words_at_once(many_words):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(encode_all, range(4)))
+
+
+def test_a_thread_gets_its_own_workspace_back_and_none_is_lost():
+    pool, items = Pool(), [Scratch() for _ in range(200)]
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(pool.put, items))
+    pool.put(own := Scratch())
+    assert pool.take() is own
+    assert sorted(map(id, iter(pool.take, None))) == sorted(map(id, items))
 
 
 def test_what_is_learnt_for_offsets_serves_ids():

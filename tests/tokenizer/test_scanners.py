@@ -86,7 +86,7 @@ def test_an_engine_is_chosen_by_what_a_pattern_means(pattern, engine):
 
 
 def test_the_portable_path_can_be_chosen():
-    code = "from lodestar.kernels.pretokenize.scanners import uses_vectors; print(uses_vectors())"
+    code = "from lodestar.kernels.core.work import uses_vectors; print(uses_vectors())"
     environment = os.environ | {"LODESTAR_PORTABLE": "1"}
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "False"

@@ -1,7 +1,9 @@
 """A number for every code point."""
 
 cimport cython
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
+
+from lodestar.kernels.core.primitives cimport u8
 
 
 @cython.final
@@ -11,11 +13,15 @@ cdef class CodeTable(Kernel):
     def __init__(self, list ranges, u32 default=0, *, bint as_bits=False):
         cdef u32 first, last, value, code, number
         cdef u32* page
-        used = {0}
+        cdef u8 is_used[0x1100]
+        memset(is_used, False, sizeof(is_used))
+        is_used[0] = True
         for first, last, _value in ranges:
             if last > 0x10FFFF:
                 raise ValueError(f"{last:#x} is not a code point")
-            used.update(range(first >> 8, (last >> 8) + 1))
+            for number in range(first >> 8, (last >> 8) + 1):
+                is_used[number] = True
+        used = [number for number in range(0x1100) if is_used[number]]
         cdef u32 size = (len(used) + 1) << 8
         cdef u32* storage = <u32*>self.table(size * sizeof(u32))
         for code in range(size):

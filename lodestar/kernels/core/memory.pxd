@@ -54,13 +54,17 @@ cdef inline int append(Buffer* buffer, const void* source, size_t size) except -
     return 0
 
 
-cdef inline int append_over(Buffer* buffer, const void* source, size_t size) except -1 nogil:
-    """`append` for sources with slack behind them, which lets a short one be a single fixed-size copy."""
-    cdef void* target = extend(buffer, size)
+cdef inline void copy_over(void* target, const void* source, size_t size) noexcept nogil:
+    """With slack behind both, a short copy is a single one of fixed size."""
     if likely(size <= 32):
         memcpy(target, source, 32)
     else:
         memcpy(target, source, size)
+
+
+cdef inline int append_over(Buffer* buffer, const void* source, size_t size) except -1 nogil:
+    """`append` for sources with slack behind them."""
+    copy_over(extend(buffer, size), source, size)
     return 0
 
 

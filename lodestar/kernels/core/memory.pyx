@@ -52,15 +52,14 @@ cdef void release(Buffer* buffer) noexcept nogil:
 
 
 cdef int reserve_result(Buffer* buffer, size_t size) except -1 nogil:
-    """Gives an unused buffer room, if it can in the pages of an earlier result, which need no faults."""
+    """Gives an unused buffer room, if it can in the pages of an earlier result. Returns whether it could."""
     cdef Buffer* found = <Buffer*>exchange(&spare, NULL) if size >= SMALLEST_SPARE else NULL
     if found != NULL:
         buffer[0] = found[0]
-        # A small result must not pin the pages of a large one.
-        if buffer.capacity > 2 * size:
-            release(buffer)
-    reserve(buffer, size)
-    return 0
+    # A small result must not pin the pages of a large one.
+    if not size + SLACK <= buffer.capacity <= 2 * size:
+        resize(buffer, size + SLACK)
+    return found != NULL
 
 
 cdef void release_result(Buffer* buffer) noexcept nogil:

@@ -22,22 +22,33 @@
 #include <sys/mman.h>
 #endif
 
+/* A function with LODE_VECTORS may be called only if `lode_has_vectors`. All that it calls is compiled into it. */
+#ifdef LODE_X86
+#define LODE_VECTORS __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten))
+static inline int lode_has_vectors(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+#elif defined(LODE_NEON)
+#define LODE_VECTORS __attribute__((flatten))
+static inline int lode_has_vectors(void) { return 1; }
+#else
+#define LODE_VECTORS
+static inline int lode_has_vectors(void) { return 0; }
+#endif
+
 static inline uint32_t lode_load32(const void *from) { uint32_t bits; memcpy(&bits, from, 4); return bits; }
 static inline uint64_t lode_load64(const void *from) { uint64_t bits; memcpy(&bits, from, 8); return bits; }
 static inline void lode_store32(void *to, uint32_t bits) { memcpy(to, &bits, 4); }
 
 #ifdef __GNUC__
-#define LODE_ALWAYS_INLINE __attribute__((always_inline))
 #define lode_lowest_bit(bits) __builtin_ctzll(bits)
 #define lode_highest_bit(bits) (63 - __builtin_clzll(bits))
-#define lode_prefetch(address) __builtin_prefetch(address)
+/* Without the empty statement, GCC drops every call of a function that only prefetches. */
+#define lode_prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
 #define lode_likely(condition) __builtin_expect(!!(condition), 1)
 #define lode_add_atomically(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 #define lode_exchange(place, pointer) __atomic_exchange_n(place, pointer, __ATOMIC_ACQ_REL)
 #define lode_order_writes() __atomic_thread_fence(__ATOMIC_RELEASE)
 #else
 #include <intrin.h>
-#define LODE_ALWAYS_INLINE
 static inline int lode_lowest_bit(uint64_t bits) { unsigned long at; _BitScanForward64(&at, bits); return at; }
 static inline int lode_highest_bit(uint64_t bits) { unsigned long at; _BitScanReverse64(&at, bits); return at; }
 #define lode_prefetch(address) ((void)(address))
@@ -52,6 +63,14 @@ static inline void lode_advise_huge_pages(void *start, size_t size) {
 #ifdef MADV_HUGEPAGE
     uintptr_t skipped = (uintptr_t)start & 4095;
     madvise((char *)start - skipped, size + skipped, MADV_HUGEPAGE);
+#endif
+}
+
+/* One call for pages that are about to be written costs less than a fault for each. It may fail harmlessly. */
+static inline void lode_populate(void *start, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+    uintptr_t skipped = (uintptr_t)start & 4095;
+    madvise((char *)start - skipped, size + skipped, MADV_POPULATE_WRITE);
 #endif
 }
 
@@ -76,62 +95,6 @@ static inline uint32_t lode_least(const uint32_t *keys, size_t count) {
     uint32_t least = keys[0];
     for (size_t at = 1; at < count; at++) least = keys[at] < least ? keys[at] : least;
     return least;
-#endif
-}
-
-/* A bucket is 16 words: the values of four slots, then their keys' first words, their second and their third.
- * A key is three words, and then the offset of its bucket in bytes. */
-#ifdef LODE_X86
-static inline __m128i lode_same(const uint32_t *bucket, const void *key) {
-    const __m128i *rows = (const __m128i *)bucket, sought = _mm_loadu_si128((const __m128i *)key);
-    return _mm_cmpeq_epi32(_mm_shuffle_epi32(sought, 0x00), rows[1])
-         & _mm_cmpeq_epi32(_mm_shuffle_epi32(sought, 0x55), rows[2])
-         & _mm_cmpeq_epi32(_mm_shuffle_epi32(sought, 0xAA), rows[3]);
-}
-#elif defined(LODE_NEON)
-static inline uint32x4_t lode_same(const uint32_t *bucket, const void *key) {
-    const uint32x4_t sought = vreinterpretq_u32_u8(vld1q_u8(key));
-    return vceqq_u32(vdupq_laneq_u32(sought, 0), vld1q_u32(bucket + 4))
-         & vceqq_u32(vdupq_laneq_u32(sought, 1), vld1q_u32(bucket + 8))
-         & vceqq_u32(vdupq_laneq_u32(sought, 2), vld1q_u32(bucket + 12));
-}
-#endif
-
-/* The first slot of the bucket that has the key, or 4. */
-static inline uint32_t lode_first_match(const uint32_t *bucket, const void *key) {
-#ifdef LODE_X86
-    return __builtin_ctz(_mm_movemask_ps(_mm_castsi128_ps(lode_same(bucket, key))) | 16);
-#elif defined(LODE_NEON)
-    const uint32x4_t slots = {0, 1, 2, 3};
-    return vminvq_u32(vbslq_u32(lode_same(bucket, key), slots, vdupq_n_u32(4)));
-#else
-    uint32_t sought[3], first = 4;
-    memcpy(sought, key, sizeof sought);
-    for (uint32_t at = 4; at--;)
-        if (!((bucket[4 + at] ^ sought[0]) | (bucket[8 + at] ^ sought[1]) | (bucket[12 + at] ^ sought[2]))) first = at;
-    return first;
-#endif
-}
-
-/* For each of four keys, its value in its bucket, or all ones. No two slots may have the same key. */
-LODE_ALWAYS_INLINE static inline void lode_match_four(const uint32_t *buckets, const void *keys, uint32_t *values) {
-#define LODE_KEY(number) ((const char *)keys + 16 * (number))
-#define LODE_BUCKET(number) ((const uint32_t *)((const char *)buckets + lode_load32(LODE_KEY(number) + 12)))
-#ifdef LODE_X86
-#define LODE_FOUND(number) \
-    _mm_andnot_si128(*(const __m128i *)LODE_BUCKET(number), lode_same(LODE_BUCKET(number), LODE_KEY(number)))
-    __m128i first = LODE_FOUND(0), second = LODE_FOUND(1), third = LODE_FOUND(2), fourth = LODE_FOUND(3);
-    __m128i low = _mm_unpacklo_epi32(first, second) | _mm_unpackhi_epi32(first, second);
-    __m128i high = _mm_unpacklo_epi32(third, fourth) | _mm_unpackhi_epi32(third, fourth);
-    _mm_storeu_si128((__m128i *)values, ~(_mm_unpacklo_epi64(low, high) | _mm_unpackhi_epi64(low, high)));
-#elif defined(LODE_NEON)
-#define LODE_FOUND(number) vornq_u32(vld1q_u32(LODE_BUCKET(number)), lode_same(LODE_BUCKET(number), LODE_KEY(number)))
-    vst1q_u32(values, vpminq_u32(vpminq_u32(LODE_FOUND(0), LODE_FOUND(1)), vpminq_u32(LODE_FOUND(2), LODE_FOUND(3))));
-#else
-    for (int number = 0; number < 4; number++) {
-        uint32_t slot = lode_first_match(LODE_BUCKET(number), LODE_KEY(number));
-        values[number] = LODE_BUCKET(number)[slot] | (0 - slot / 4);
-    }
 #endif
 }
 
@@ -214,8 +177,6 @@ static inline uint64_t lode_bits_among(const uint8_t *text, const uint8_t *value
 typedef struct { uint64_t letter, upper, digit, space, newline, white, apostrophe, slash, wide, lead; } lode_masks;
 
 #ifdef LODE_X86
-static inline int lode_has_masks(void) { return __builtin_cpu_supports("avx2"); }
-
 /* A byte's bits in these two, by its low half and by its high half, meet in the bits of its ranges:
  * 0x80 A-O and a-o, 0x40 P-Z and p-z, 0x20 digits, 0x10 space, 8 line breaks, 4 tab to CR, 2 apostrophe, 1 slash. */
 #define LODE_BY_LOW 0x70, 0xE0, 0xE0, 0xE0, 0xE0, 0xE0, 0xE0, 0xE2, 0xE0, 0xE4, 0xCC, 0x84, 0x84, 0x8C, 0x80, 0x81
@@ -224,14 +185,14 @@ static inline int lode_has_masks(void) { return __builtin_cpu_supports("avx2"); 
 #define LODE_BIT(low, high, bit) ((uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(low, 7 - (bit))) \
                                   | (uint64_t)_mm256_movemask_epi8(_mm256_slli_epi16(high, 7 - (bit))) << 32)
 
-__attribute__((target("avx2"))) static inline __m256i lode_ranges(__m256i bytes) {
+LODE_VECTORS static inline __m256i lode_ranges(__m256i bytes) {
     static const uint8_t by_low[32] = {LODE_BY_LOW, LODE_BY_LOW}, by_high[32] = {LODE_BY_HIGH, LODE_BY_HIGH};
     return _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)by_low), bytes)
          & _mm256_shuffle_epi8(_mm256_loadu_si256((const __m256i *)by_high),
                                _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(15));
 }
 
-__attribute__((target("avx2"), unused)) static void lode_classify(const uint8_t *text, lode_masks *masks) {
+LODE_VECTORS static inline void lode_classify(const uint8_t *text, lode_masks *masks) {
     __m256i first = _mm256_loadu_si256((const __m256i *)text), second = _mm256_loadu_si256((const __m256i *)text + 1);
     __m256i low = lode_ranges(first), high = lode_ranges(second);
     masks->wide = LODE_BIT(first, second, 7);
@@ -246,8 +207,6 @@ __attribute__((target("avx2"), unused)) static void lode_classify(const uint8_t 
     masks->slash = LODE_BIT(low, high, 0);
 }
 #elif defined(LODE_NEON)
-static inline int lode_has_masks(void) { return 1; }
-
 static inline void lode_classify(const uint8_t *text, lode_masks *masks) {
     uint8x16x4_t bytes = vld1q_u8_x4(text);
     masks->upper = LODE_BITS_WITHIN('A', 'Z');
@@ -263,7 +222,6 @@ static inline void lode_classify(const uint8_t *text, lode_masks *masks) {
 }
 #else
 /* Without vectors the scanners' scalar rules are the quicker form, so nothing classifies. */
-static inline int lode_has_masks(void) { return 0; }
 static inline void lode_classify(const uint8_t *text, lode_masks *result) { memset(result, 0, sizeof *result); }
 #endif
 

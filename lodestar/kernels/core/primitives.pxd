@@ -27,19 +27,29 @@ cdef extern from "primitives.h" nogil:
     void* exchange "lode_exchange"(void** place, void* pointer)
     void order_writes "lode_order_writes"()
     void advise_huge_pages "lode_advise_huge_pages"(void* start, size_t size)
+    void populate "lode_populate"(void* start, size_t size)
     u32 least "lode_least"(const u32* keys, size_t count)
-    u32 first_match "lode_first_match"(const u32* bucket, const void* key)
-    void match_four "lode_match_four"(const u32* buckets, const void* keys, u32* values)
     u32 top_bits "lode_top_bits"(const u32* words)
     u64 bits_at_least "lode_bits_at_least"(const u8* bytes, u8 least)
     u64 bits_among "lode_bits_among"(const u8* bytes, const u8* values, int count)
-    bint has_masks "lode_has_masks"()
+    bint has_vectors "lode_has_vectors"()
     void classify "lode_classify"(const u8* text, Masks* masks)
 
 cdef extern from "Python.h" nogil:
     # A borrowed item of a tuple, which is safe to read without the GIL.
     void* item_of "PyTuple_GET_ITEM"(object items, Py_ssize_t index)
     Py_ssize_t size_of "PyTuple_GET_SIZE"(object items)
+
+
+cdef inline void prefetch_all(const void* start, size_t size) noexcept nogil:
+    cdef size_t at
+    for at in range(0, size, 64):
+        prefetch(<const u8*>start + at)
+
+
+cdef inline u64 pick(u64 mask, u64 if_set, u64 if_clear) noexcept nogil:
+    """Each bit from one of the two. Unlike a condition, compilers never make a branch of it."""
+    return if_clear ^ (if_clear ^ if_set) & mask
 
 
 cdef inline u64 mix(u64 bits) noexcept nogil:

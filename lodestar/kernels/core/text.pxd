@@ -1,7 +1,7 @@
 from libc.string cimport memcpy
 
 from lodestar.kernels.core.memory cimport Buffer, append, append_over, extend, reserve
-from lodestar.kernels.core.primitives cimport Span, prefetch, u8, u32
+from lodestar.kernels.core.primitives cimport Span, prefetch_all, u8, u32
 from lodestar.kernels.core.work cimport Work
 
 cdef enum:
@@ -52,9 +52,7 @@ cdef inline Source slice_of(Source source, size_t start, size_t end) noexcept no
 
 cdef inline void prefetch_source(Source source) noexcept nogil:
     """Enough of a string's start for the processor's own prefetching to take over."""
-    cdef size_t at
-    for at in range(0, min(source.length, 512U), 64):
-        prefetch(<const u8*>source.data + at)
+    prefetch_all(source.data, min(source.length * max(source.char_size, 1), 8192U))
 
 
 cdef inline Draft open_draft(Buffer* pair, const Text* text) noexcept nogil:

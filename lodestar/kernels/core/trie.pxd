@@ -1,7 +1,7 @@
 cimport cython
 
 from lodestar.kernels.core.memory cimport Block
-from lodestar.kernels.core.primitives cimport NONE, u8, u32
+from lodestar.kernels.core.primitives cimport NONE, pick, u8, u32
 
 ctypedef struct Node:
     # The child for byte b is at base + b. No two nodes share a base, except that leaves have 0.
@@ -21,14 +21,15 @@ cdef class Trie:
 
     cdef inline u32 longest(self, u32 base, const u8* text, u32 size, u32* id) noexcept nogil:
         """The length of the longest token that `text` starts with, going on from `base`. 0 if none."""
-        cdef u32 at, length = 0
+        cdef u32 at, length = 0, found = id[0], is_token
         cdef Node node
         for at in range(size):
             node = self.nodes[base + text[at]]
             if <u8>node.label != text[at]:
                 break
-            if node.label >> 8 != NONE:
-                id[0] = node.label >> 8
-                length = at + 1
+            # Without a branch, since tokens end at random.
+            is_token = -<u32>(node.label >> 8 != NONE)
+            found, length = pick(is_token, node.label >> 8, found), pick(is_token, at + 1, length)
             base = node.base
+        id[0] = found
         return length

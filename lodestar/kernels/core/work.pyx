@@ -5,7 +5,9 @@ from cpython.time cimport perf_counter_ns
 from libc.string cimport memset
 
 from lodestar.kernels.core.memory cimport release
-from lodestar.kernels.core.primitives cimport add_atomically
+from lodestar.kernels.core.primitives cimport add_atomically, has_vectors
+
+import os
 
 from lodestar.errors import LodestarError
 
@@ -19,6 +21,11 @@ PHASES = (
     "reading", "normalizing", "splitting", "looking up", "seeking", "tokenizing", "writing", "caching",
     "gathering",
 )
+
+
+def uses_vectors():
+    """Whether kernels take their vector forms, and not the portable ones."""
+    return has_vectors() and os.environ.get("LODESTAR_PORTABLE") != "1"
 
 
 class Cancelled(Exception):

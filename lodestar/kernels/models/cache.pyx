@@ -52,7 +52,7 @@ cdef inline bint insert(const Table* table, const Key* key, u32 value) noexcept 
             slot = (bucket[0] != EMPTY) + (bucket[1] != EMPTY) + (bucket[2] != EMPTY)
             bucket[slot] = value
             bucket += slot
-            bucket[SLOTS], bucket[2 * SLOTS], bucket[3 * SLOTS] = key.low, key.low >> 32, key.high
+            bucket[SLOTS], bucket[2 * SLOTS], bucket[3 * SLOTS] = key.first, key.second, key.third
             return True
     return False
 
@@ -70,7 +70,7 @@ cdef u32 copy_slots(const Table* new, const Table* old) noexcept nogil:
     for number in range(slot_count(old.bits)):
         slot = bucket_at(old, number // SLOTS * BUCKET_BYTES) + number % SLOTS
         if slot[0] != EMPTY:
-            key = key_from(new, slot[SLOTS] | <u64>slot[2 * SLOTS] << 32, slot[3 * SLOTS])
+            key = key_from(new, slot[SLOTS], slot[2 * SLOTS], slot[3 * SLOTS])
             placed += insert(new, &key, slot[0])
     return placed
 
@@ -110,7 +110,7 @@ cdef bint store(Generation generation, Entry* entries, size_t count, const u32* 
         if size + added + SLACK > generation.records.buffer.capacity:
             break
         memcpy(generation.records.buffer.data + size, records + entry.first, added)
-        entry.value = RECORDED + size // sizeof(u32) + (entry.value - NEW - entry.first)
+        entry.value = RECORDED + size // sizeof(u32)
         size += added
     else:
         index = count

@@ -1,10 +1,10 @@
 cimport cython
 from libc.stdint cimport uint16_t
 
-from lodestar.kernels.core.memory cimport Buffer, append_u32
+from lodestar.kernels.core.memory cimport Buffer
 from lodestar.kernels.core.primitives cimport NONE, Span, u8, u32, u64
-from lodestar.kernels.core.work cimport Work
-from lodestar.kernels.models.cache cimport NEW, Generation, Key, Table
+from lodestar.kernels.core.work cimport PLAIN, Work
+from lodestar.kernels.models.cache cimport NEW, Generation, Keys, Table
 from lodestar.kernels.models.model cimport Model, Token
 
 cdef extern from *:
@@ -13,8 +13,6 @@ cdef extern from *:
     const u32 HAS_SPANS "0x80000000U"
 
 cdef enum:
-    # The most pieces that are looked up at once.
-    CHUNK = 512
     RECENT = 1024
 
 
@@ -26,8 +24,15 @@ cdef class Phases:
     cdef Table table
     # The open block: a value for each piece, and the numbers of the values that were no ids at first.
     cdef Buffer values, others
-    # Its new pieces: their text, a Span and an Entry for each, and their records.
-    cdef Buffer new_text, new_spans, entries, new_records
+    # The keys of its last pieces, whose buckets are on their way.
+    cdef Keys keys
+    cdef size_t unmatched
+    # A `Doubt` for each piece that matching does not settle, and the text of those.
+    cdef Buffer doubts, text
+    # How many of its pieces were not at home.
+    cdef size_t missed
+    # Its new pieces: a Span of `text` and an Entry for each, and their records.
+    cdef Buffer new_spans, entries, new_records
     # By its key's home, which of them a piece may repeat.
     cdef uint16_t recent[<int>RECENT]
     # The cache's records and the new ones, by bit 30 of a value.
@@ -39,18 +44,19 @@ cdef class Phases:
     cdef int plant_seeds(self, u32 count) except -1
     cdef int add_ids(self, const u8* text, const Span* pieces, size_t count, Buffer* out,
                      Work* work) except -1 nogil
-    cdef int look_up(self, const u8* text, const Span* pieces, size_t count, Work* work) except -1 nogil
-    cdef int seek_misses(self, const u8* text, const Span* pieces, Key* keys, u32* values, const u32* others,
-                         size_t count) except -1 nogil
+    cdef int add_id(self, u32 id, Buffer* out, Work* work) except -1 nogil
+    cdef int add_pieces(self, const u8* text, const Span* pieces, size_t count, Work* work) except -1 nogil
+    cdef int add_keys(self, const u8* text, const Span* pieces, size_t count) except -1 nogil
+    cdef int match(self) except -1 nogil
+    cdef int seek(self) except -1 nogil
     cdef int settle(self, Work* work) except -1 nogil
     cdef int tokenize_new(self, size_t first, u32 count, Work* work) except -1 nogil
     cdef size_t token_count(self) noexcept nogil
     cdef int write_ids(self, Buffer* out, Work* work) except -1 nogil
     cdef int close_block(self) except -1 nogil
 
-    cdef inline int add_id(self, u32 id) except -1 nogil:
-        """Puts an id that is known already in its place among the block's."""
-        return append_u32(&self.values, id)
+    cdef inline bint uses_cache(self, const Work* work) noexcept nogil:
+        return self.generation is not None and work.sampling.process == PLAIN
 
     cdef inline const u32* record_of(self, u32 value) noexcept nogil:
         """Once the block is settled."""

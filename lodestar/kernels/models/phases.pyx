@@ -1,10 +1,12 @@
 """Takes pieces to tokens, one phase at a time over a block of them, which may span several texts.
 
-1. Look up: every piece gets one value from the cache, with no branch that depends on the text.
-2. Misses: long pieces, and those that were not at home, are sought further. The rest are new, and wait.
+1. Look up: every piece becomes a key, and then gets one value from the cache, with no branch that depends on
+   the text.
+2. Seek: long pieces are compared, and those that were not at home are sought further. The rest are new.
 3. Settle: the model takes the new pieces together, and their values are put right.
 4. Write: runs of single ids are copied, between the pieces that have a record.
 
+Most of the cache lies outside the processor's own, so each phase asks for the memory that the next will read.
 Keys are always compared whole.
 """
 
@@ -12,28 +14,27 @@ cimport cython
 from libc.string cimport memcmp, memcpy
 
 from lodestar.kernels.core.memory cimport (
-    Block, append_over, append_span, extend, release, reserve, scratch, span_count
+    Block, append_over, append_span, append_u32, copy_over, extend, release, reserve, scratch, span_count
 )
-from lodestar.kernels.core.primitives cimport (
-    first_match, load32, load64, lowest_bit, match_four, prefetch, top_bits
-)
+from lodestar.kernels.core.primitives cimport lowest_bit, pick, prefetch, top_bits
 from lodestar.kernels.core.text cimport check_size
 from lodestar.kernels.core.work cimport (
-    CACHING, GROUP, GROUP_TOKENS, LOOKING_UP, PLAIN, SEEKING, TOKENIZING, WRITING, Scratch, lap, spend
+    CACHING, GROUP, GROUP_TOKENS, LOOKING_UP, SEEKING, TOKENIZING, WRITING, Scratch, lap, spend
 )
 from lodestar.kernels.models.cache cimport (
-    LONGEST, RECORDED, SHORT, Entry, bucket_at, key_from, long_key, value_of
+    CHUNK, EMPTY, LONG, LONGEST, RECORDED, SHORT, SLOTS, Entry, Key, are_equal, bucket_at, key_at, long_key,
+    make_keys, match_keys, no_key, probed, put_key, short_key, short_size, value_at_home, value_of
 )
 from lodestar.kernels.models.model cimport token_at
 
 import os
 
+from lodestar.kernels.core.work import uses_vectors
+
 cdef enum:
-    # How many pieces ahead a bucket is fetched. At 32, a third of the look-up's time was spent waiting.
-    AHEAD = 96
-    # A block ends at this many pieces, which keeps its values in the processor's cache, or new ones.
+    # A block ends at this many pieces, which keeps its values in the processor's cache, or misses.
     BLOCK_PIECES = 1 << 14
-    BLOCK_NEW_PIECES = GROUP * 3 // 4
+    BLOCK_MISSES = 2 * GROUP
     # A group ends at this many bytes, which bounds the model's working memory.
     GROUP_BYTES = 1 << 20
     # One huge text should not pin its memory for good.
@@ -44,43 +45,19 @@ cdef enum:
     # Beyond these, a token is too seldom a piece to pay for its slot.
     MAX_SEEDS = 1 << 16
 
+cdef bint VECTORS = uses_vectors()
 cdef bint USES_CACHE = os.environ.get("LODESTAR_NO_CACHE") != "1"
 
-# For each size, the bytes of a key that lie past the piece. A long piece gets all, and so matches nothing.
-cdef Key FILLERS[<int>SHORT + 2]
-for size in range(SHORT + 2):
-    FILLERS[size].high, FILLERS[size].low = divmod((1 << 96) - (1 << 8 * (size % (SHORT + 1))), 1 << 64)
+# A piece that is long, or was not at home. Without text, it is an id that was known, and lies in its key.
+ctypedef struct Doubt:
+    Key key
+    # Of its value.
+    u32 number
+    Span text
 
 
-cdef inline void prepare(const Table* table, const u8* text, Span piece, Key* key) noexcept nogil:
-    cdef const Key* filler = FILLERS + min(piece.end - piece.start, <u32>SHORT + 1)
-    text += piece.start
-    key[0] = key_from(table, load64(text) | filler.low, load32(text + 8) | filler.high)
-    prefetch(bucket_at(table, key.home))
-
-
-cdef void probe(Table table, const u8* text, const Span* pieces, size_t count, Key* keys,
-                u32* values) noexcept nogil:
-    """The first phase. Up to three more keys and values are written than there are pieces."""
-    cdef size_t index, done = 0, prepared = min(count, <size_t>AHEAD)
-    for index in range(prepared):
-        prepare(&table, text, pieces[index], keys + index)
-    while prepared + 4 <= count:
-        prepare(&table, text, pieces[prepared], keys + prepared)
-        prepare(&table, text, pieces[prepared + 1], keys + prepared + 1)
-        prepare(&table, text, pieces[prepared + 2], keys + prepared + 2)
-        prepare(&table, text, pieces[prepared + 3], keys + prepared + 3)
-        match_four(table.buckets, keys + done, values + done)
-        prepared, done = prepared + 4, done + 4
-    for index in range(prepared, count):
-        prepare(&table, text, pieces[index], keys + index)
-    keys[count] = keys[count + 1] = keys[count + 2] = Key(0, 0, 0)
-    for index in range(done, count, 4):
-        match_four(table.buckets, keys + index, values + index)
-
-
-cdef inline size_t list_others(const u32* values, size_t count, u32* others) noexcept nogil:
-    """Lists the values that are no ids, and returns how many there are."""
+cdef inline size_t list_negative(const u32* values, size_t count, u32* others) noexcept nogil:
+    """Lists the values that have their top bit set, and returns how many there are."""
     cdef size_t first, listed = 0
     cdef u64 bits
     for first in range(0, count, 64):
@@ -92,11 +69,12 @@ cdef inline size_t list_others(const u32* values, size_t count, u32* others) noe
     return listed
 
 
-cdef inline void prefetch_record(const Table* table, u32 value, size_t before) noexcept nogil:
+cdef inline void prefetch_record(const Table* table, u32 value) noexcept nogil:
     """Any value will do, so that no branch is needed."""
     cdef size_t record = <size_t>table.records + sizeof(u32) * (value & ~NEW & -<u32>(value < NEW))
-    prefetch(<void*>(record - before))
-    prefetch(<void*>(record + RECORD_STEP * sizeof(u32)))
+    prefetch(<void*>record)
+    # The line in which most records end, with their text if they have any.
+    prefetch(<void*>(record + 48))
 
 
 cdef inline size_t padded(size_t size) noexcept nogil:
@@ -104,39 +82,39 @@ cdef inline size_t padded(size_t size) noexcept nogil:
     return (size + 3) & ~<size_t>3
 
 
-cdef inline u32 add_new(Phases block, const Key* key, const u8* text, u32 size) except 0 nogil:
+cdef inline void* add_doubt(Phases block, const Key* key, size_t number, u32 size) except NULL nogil:
+    """Returns the place for its text."""
+    cdef Doubt* doubt = <Doubt*>extend(&block.doubts, sizeof(Doubt))
+    doubt.key, doubt.number, doubt.text = key[0], number, Span(block.text.size, block.text.size + size)
+    return extend(&block.text, size)
+
+
+cdef inline u32 add_new(Phases block, const Key* key, Span text) except 0 nogil:
     """Has a piece wait, and returns its value until then. Without a key, it will not be kept."""
     cdef u32 number = span_count(&block.new_spans)
     cdef Entry* entry = <Entry*>extend(&block.entries, sizeof(Entry))
     entry.keeps = key != NULL
     if entry.keeps:
         entry.key = key[0]
-    append_span(&block.new_spans, block.new_text.size, block.new_text.size + size)
-    append_over(&block.new_text, text, size)
+    append_span(&block.new_spans, text.start, text.end)
     return NEW + number
 
 
-cdef inline int seek(Phases block, const Key* key, const u8* text, u32 size, u32* value) except -1 nogil:
-    """Finds a piece in the cache, or among the block's new ones, or else adds it to those."""
-    value[0] = value_of(&block.table, key)
-    cdef const u8* records = <const u8*>block.table.records
-    if value[0] < NEW and (
-        size <= SHORT or memcmp(records + sizeof(u32) * (value[0] & ~NEW) - padded(size), text, size) == 0
-    ):
-        return 0
+cdef inline u32 add_new_once(Phases block, const Key* key, Span text) except 0 nogil:
+    """`add_new`, unless the block has had the same piece lately."""
     cdef uint16_t* recent = &block.recent[key.home // 64 % RECENT]
+    cdef u32 size = text.end - text.start
+    cdef const u8* data = block.text.data
     cdef const Entry* entry
     if recent[0] < span_count(&block.new_spans):
         entry = <Entry*>block.entries.data + recent[0]
-        if entry.keeps and entry.key.low == key.low and entry.key.high == key.high and (
+        if entry.keeps and are_equal(&entry.key, key) and (
             size <= SHORT
-            or memcmp(block.new_text.data + (<Span*>block.new_spans.data)[recent[0]].start, text, size) == 0
+            or memcmp(data + (<Span*>block.new_spans.data)[recent[0]].start, data + text.start, size) == 0
         ):
-            value[0] = NEW + recent[0]
-            return 0
-    value[0] = add_new(block, key, text, size)
-    recent[0] = value[0] - NEW
-    return 0
+            return NEW + recent[0]
+    recent[0] = span_count(&block.new_spans)
+    return add_new(block, key, text)
 
 
 cdef inline u32 add_record(Buffer* records, const Token* tokens, size_t count) except 0 nogil:
@@ -178,13 +156,22 @@ cdef inline u32* copy_record(u32* ids, const u32* record) noexcept nogil:
             return ids + count
 
 
+cdef inline bint is_full(Phases block) noexcept nogil:
+    return (
+        block.missed >= BLOCK_MISSES or block.text.size >= GROUP_BYTES
+        or block.values.size >= BLOCK_PIECES * sizeof(u32)
+    )
+
+
 cdef void empty_block(Phases block, size_t largest_kept) noexcept nogil:
-    cdef Buffer* buffers[6]
+    cdef Buffer* buffers[7]
     cdef Buffer* buffer
     buffers[:] = [
-        &block.values, &block.others, &block.new_text, &block.new_spans, &block.entries, &block.new_records
+        &block.values, &block.others, &block.doubts, &block.text, &block.new_spans, &block.entries,
+        &block.new_records,
     ]
-    for buffer in buffers[:6]:
+    block.unmatched = block.missed = 0
+    for buffer in buffers[:7]:
         buffer.size = 0
         if buffer.capacity > largest_kept:
             release(buffer)
@@ -232,7 +219,7 @@ cdef class Phases:
             pieces[gathered].end = text.buffer.size
             gathered += 0 < pieces[gathered].end - pieces[gathered].start <= SHORT
             if gathered == GROUP or number + 1 == count:
-                self.look_up(text.buffer.data, pieces, gathered, &space.work)
+                self.add_pieces(text.buffer.data, pieces, gathered, &space.work)
                 self.settle(&space.work)
                 self.close_block()
                 gathered = text.buffer.size = 0
@@ -243,87 +230,139 @@ cdef class Phases:
         """Appends the pieces' ids. The last may stay in the block, until `write_ids` is called."""
         cdef size_t taken
         while taken := min(count, <size_t>CHUNK):
-            self.look_up(text, pieces, taken, work)
+            self.add_pieces(text, pieces, taken, work)
             pieces, count = pieces + taken, count - taken
-            if (
-                span_count(&self.new_spans) >= BLOCK_NEW_PIECES or self.new_text.size >= GROUP_BYTES
-                or self.values.size >= BLOCK_PIECES * sizeof(u32)
-            ):
+            if is_full(self):
                 self.write_ids(out, work)
         # A sampled piece must draw from its own text's stream.
         return 0 if work.sampling.process == PLAIN else self.write_ids(out, work)
 
-    cdef int look_up(self, const u8* text, const Span* pieces, size_t count, Work* work) except -1 nogil:
-        """Adds the values of up to CHUNK pieces to the block."""
-        cdef Key keys[<int>CHUNK + 3]
-        cdef size_t index, listed = count, first = self.values.size // sizeof(u32)
-        cdef u32* values = <u32*>extend(&self.values, count * sizeof(u32))
-        cdef u32* others = <u32*>reserve(&self.others, count * sizeof(u32))
-        if self.generation is not None and work.sampling.process == PLAIN:
-            probe(self.table, text, pieces, count, keys, values)
-            listed = list_others(values, count, others)
-            lap(work, LOOKING_UP, count)
-            self.seek_misses(text, pieces, keys, values, others, listed)
-            self.asked += count
-        else:
-            for index in range(count):
-                others[index] = index
-                values[index] = add_new(
-                    self, NULL, text + pieces[index].start, pieces[index].end - pieces[index].start
-                )
-        for index in range(listed):
-            others[index] += first
-        self.others.size += listed * sizeof(u32)
-        lap(work, SEEKING, listed)
-        return spend(work, 2 * count)
+    cdef int add_id(self, u32 id, Buffer* out, Work* work) except -1 nogil:
+        """The same for an id that is known already."""
+        cdef Key key = no_key(id)
+        if self.uses_cache(work):
+            put_key(&self.keys, self.unmatched, key)
+            add_doubt(self, &key, self.values.size // sizeof(u32), 0)
+            self.unmatched += 1
+        append_u32(&self.values, id)
+        if self.unmatched == CHUNK:
+            self.match()
+        return self.write_ids(out, work) if is_full(self) else 0
 
-    cdef int seek_misses(self, const u8* text, const Span* pieces, Key* keys, u32* values, const u32* others,
-                         size_t count) except -1 nogil:
-        """The second phase. A long piece waits for its bucket and then for its text, in separate loops."""
+    cdef int add_pieces(self, const u8* text, const Span* pieces, size_t count, Work* work) except -1 nogil:
+        """The first phase. The text is not read again once this has returned."""
+        cdef size_t taken
+        cdef Span piece
+        cdef u32 size
+        spend(work, 2 * count)
+        if self.uses_cache(work):
+            while taken := min(count, CHUNK - self.unmatched):
+                self.add_keys(text, pieces, taken)
+                if self.unmatched == CHUNK:
+                    self.match()
+                pieces, count = pieces + taken, count - taken
+                lap(work, LOOKING_UP, taken)
+            return 0
+        for piece in pieces[:count]:
+            size = piece.end - piece.start
+            append_u32(&self.others, self.values.size // sizeof(u32))
+            append_u32(&self.values, add_new(self, NULL, Span(self.text.size, self.text.size + size)))
+            append_over(&self.text, text + piece.start, size)
+        self.missed += count
+        return 0
+
+    cdef int add_keys(self, const u8* text, const Span* pieces, size_t count) except -1 nogil:
         cdef Table table = self.table
-        cdef u32 shorts[<int>CHUNK]
+        cdef size_t at = 0, first = self.values.size // sizeof(u32), first_key = self.unmatched
+        # Until it is matched, a piece's value is what it leaves of SHORT, which is negative if it is long.
+        cdef u32* room = <u32*>extend(&self.values, count * sizeof(u32))
         cdef u32 longs[<int>CHUNK]
-        cdef size_t missed = 0, short_count = 0, long_count = 0
-        cdef const u32* home
         cdef u32 index, size
-        for index in others[:count]:
-            shorts[missed] = index
+        cdef Key key
+        if VECTORS:
+            at = make_keys(table.buckets, table.bits, text, pieces, count, &self.keys, first_key, room)
+        for index in range(at, count):
+            size = pieces[index].end - pieces[index].start
+            key, room[index] = short_key(&table, text + pieces[index].start, size), SHORT - size
+            put_key(&self.keys, first_key + index, key)
+            prefetch(bucket_at(&table, key.home))
+        for index in longs[:list_negative(room, count, longs)]:
+            size = pieces[index].end - pieces[index].start
+            key = long_key(&table, text + pieces[index].start, size) if size <= LONGEST else no_key(0)
+            put_key(&self.keys, first_key + index, key)
+            prefetch(bucket_at(&table, key.home))
+            copy_over(add_doubt(self, &key, first + index, size), text + pieces[index].start, size)
+        self.unmatched += count
+        self.asked += count
+        return 0
+
+    cdef int match(self) except -1 nogil:
+        """Gives each key its value in its home bucket. A short piece that has none there becomes a doubt."""
+        cdef Table table = self.table
+        cdef size_t at, count = self.unmatched, first = self.values.size // sizeof(u32) - count, missed = 0
+        cdef u32* values = <u32*>self.values.data + first
+        cdef u32* others = <u32*>reserve(&self.others, count * sizeof(u32))
+        cdef u32 misses[<int>CHUNK]
+        cdef u32 index
+        cdef Key key
+        at = match_keys(table.buckets, &self.keys, count, values) if VECTORS else 0
+        for index in range(at, count):
+            values[index] = value_at_home(&table, key_at(&self.keys, index))
+        count = list_negative(values, count, others)
+        for at in range(count):
+            misses[missed] = index = others[at]
             missed += values[index] >= NEW
-            prefetch_record(&table, values[index], 0)
-        for index in shorts[:missed]:
-            size = pieces[index].end - pieces[index].start
-            shorts[short_count] = longs[long_count] = index
-            short_count += size <= SHORT
-            long_count += size > SHORT
-        for index in longs[:long_count]:
-            size = min(pieces[index].end - pieces[index].start, <u32>LONGEST)
-            keys[index] = long_key(&table, text + pieces[index].start, size)
-            prefetch(bucket_at(&table, keys[index].home))
-        for index in shorts[:short_count]:
-            size = pieces[index].end - pieces[index].start
-            seek(self, keys + index, text + pieces[index].start, size, values + index)
-        for index in longs[:long_count]:
-            home = bucket_at(&table, keys[index].home)
-            prefetch_record(&table, home[first_match(home, keys + index) % 4], 2 * SHORT)
-        for index in longs[:long_count]:
-            size = pieces[index].end - pieces[index].start
-            if size <= LONGEST:
-                seek(self, keys + index, text + pieces[index].start, size, values + index)
-            else:
-                values[index] = add_new(self, NULL, text + pieces[index].start, size)
+            prefetch_record(&table, values[index])
+            others[at] = first + index
+        for index in misses[:missed]:
+            key = key_at(&self.keys, index)
+            prefetch(probed(&table, &key, bucket_at(&table, key.home)[SLOTS - 1] != EMPTY))
+            if key.third >> 24 != LONG >> 24:
+                # Its key is all that is left of its text.
+                memcpy(add_doubt(self, &key, first + index, short_size(&key)), &key, sizeof(Key))
+        self.others.size += count * sizeof(u32)
+        self.unmatched, self.missed = 0, self.missed + missed
+        return 0
+
+    cdef int seek(self) except -1 nogil:
+        """The second phase."""
+        cdef Table table = self.table
+        cdef u32* values = <u32*>self.values.data
+        cdef const Doubt* doubt
+        cdef u32 size, value
+        for doubt in (<Doubt*>self.doubts.data)[:self.doubts.size // sizeof(Doubt)]:
+            size, value = doubt.text.end - doubt.text.start, values[doubt.number]
+            if not 0 < size <= LONGEST:
+                values[doubt.number] = add_new(self, NULL, doubt.text) if size else doubt.key.first
+                continue
+            if value >= NEW:
+                value = value_of(&table, &doubt.key)
+                prefetch_record(&table, value)
+            if value < NEW and size > SHORT:
+                if memcmp(table.records + (value & ~NEW), self.text.data + doubt.text.start, size) == 0:
+                    value += padded(size) // sizeof(u32)
+                else:
+                    value = NEW
+            values[doubt.number] = value if value < NEW else add_new_once(self, &doubt.key, doubt.text)
         return 0
 
     cdef int settle(self, Work* work) except -1 nogil:
-        """The third phase. Afterwards `others` lists just the values that have a record."""
+        """Up to the third phase. Afterwards `others` lists just the values that have a record."""
+        self.match()
+        lap(work, LOOKING_UP, 0)
+        self.seek()
+        lap(work, SEEKING, self.doubts.size // sizeof(Doubt))
         cdef const Span* spans = <Span*>self.new_spans.data
-        cdef size_t first = 0, last, count = span_count(&self.new_spans), listed = 0
+        cdef size_t first = 0, last, size, count = span_count(&self.new_spans), listed = 0
+        # Groups of one size, since a small one takes nearly as many rounds as a full one.
+        cdef size_t most = count // (count // GROUP + 1) + 1
         while first < count:
-            last = min(count, first + GROUP)
-            while last > first + 1 and spans[last - 1].start - spans[first].start > GROUP_BYTES:
-                last -= 1
+            last, size = first, 0
+            while last < min(count, first + most) and size <= GROUP_BYTES:
+                last, size = last + 1, size + spans[last].end - spans[last].start
             self.tokenize_new(first, last - first, work)
+            lap(work, TOKENIZING, size)
             first = last
-        lap(work, TOKENIZING, self.new_text.size)
         self.records[0], self.records[1] = self.table.records, <u32*>self.new_records.data
 
         reserve(&self.entries, 0)
@@ -335,11 +374,11 @@ cdef class Phases:
             # Without a branch, since new pieces come at random.
             value = values[index]
             is_new = -<u32>(value >= NEW)
-            value ^= (value ^ entries[(value - NEW) & is_new].value) & is_new
+            value = pick(is_new, entries[(value - NEW) & is_new].value, value)
             values[index], others[listed] = value, index
             listed += value >= RECORDED
         self.others.size = listed * sizeof(u32)
-        return spend(work, 4 * self.new_text.size)
+        return spend(work, 4 * self.text.size)
 
     cdef int tokenize_new(self, size_t first, u32 count, Work* work) except -1 nogil:
         """Takes a group of the new pieces through the model, and completes their entries."""
@@ -352,13 +391,13 @@ cdef class Phases:
         cdef u32 index, size, made
         cdef bint keeps_text
         scratch(found, 0)
-        self.model.tokenize_group(self.new_text.data, pieces, count, found, results, work)
+        self.model.tokenize_group(self.text.data, pieces, count, found, results, work)
         for index in range(count):
             tokens, made = token_at(found, results[index].start), results[index].end - results[index].start
             size, entry.first = pieces[index].end - pieces[index].start, records.size // sizeof(u32)
             keeps_text = entry.keeps and size > SHORT
             if keeps_text:
-                append_over(records, self.new_text.data + pieces[index].start, padded(size))
+                append_over(records, self.text.data + pieces[index].start, padded(size))
             if made == 1 and tokens.start == 0 and tokens.end == size and not keeps_text:
                 entry.value = tokens.id
             else:

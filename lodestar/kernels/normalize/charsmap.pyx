@@ -207,7 +207,7 @@ cdef class LongestMap(Normalizer):
         return self.rules.count == 0 and not self.squeeze and not self.dummy_suffix
 
     cdef inline Rule next_rule(self, const u8* text, u32 size, u32* new_size) noexcept nogil:
-        cdef u32 id
+        cdef u32 id = 0
         cdef Rule rule = Rule(self.protected.longest(self.protected.root, text, size, &id), text)
         if not rule.matched:
             rule = self.rules.find(text, size, False)

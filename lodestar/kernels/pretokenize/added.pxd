@@ -3,6 +3,7 @@ cimport cython
 from lodestar.kernels.core.codetable cimport CodeTable
 from lodestar.kernels.core.memory cimport Buffer, Kernel
 from lodestar.kernels.core.primitives cimport u8, u32
+from lodestar.kernels.core.text cimport Text
 from lodestar.kernels.core.trie cimport Trie
 from lodestar.kernels.core.work cimport Work
 
@@ -31,6 +32,7 @@ cdef class AddedTokens(Kernel):
     cdef readonly size_t longest
 
     cdef u32 next_start(self, const u8* text, u32 at, u32 size) noexcept nogil
+    cdef bint occur_in(self, const Text* text) noexcept nogil
     cdef bint touches_word(self, const u8* text, u32 start, u32 end, u32 size) noexcept nogil
     cdef int split(self, const u8* text, u32 size, Buffer* segments, Work* work) except -1 nogil
     cdef int split_in_order(self, const u8* text, u32 size, Buffer* segments, Work* work) except -1 nogil

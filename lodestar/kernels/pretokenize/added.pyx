@@ -72,7 +72,7 @@ cdef class AddedTokens(Kernel):
         """The longest token at each character where one starts, as a range, whatever its flags say."""
         cdef bytes spelt = text.encode()
         cdef const u8* data = spelt
-        cdef u32 size, first, number, end = len(spelt), at = self.next_start(data, 0, end)
+        cdef u32 size, first, number = 0, end = len(spelt), at = self.next_start(data, 0, end)
         found = []
         while at < end:
             size = self.trie.longest(self.trie.root, data + at, end - at, &number)
@@ -81,6 +81,15 @@ cdef class AddedTokens(Kernel):
                 found.append((first, first + count_chars(data + at, size)))
             at = self.next_start(data, at + 1, end)
         return found
+
+    cdef bint occur_in(self, const Text* text) noexcept nogil:
+        """Whether the text spells any token, whatever its flags say."""
+        cdef u32 number = 0, at = self.next_start(text.data, 0, text.size)
+        while at < text.size:
+            if self.trie.longest(self.trie.root, text.data + at, text.size - at, &number):
+                return True
+            at = self.next_start(text.data, at + 1, text.size)
+        return False
 
     cdef bint touches_word(self, const u8* text, u32 start, u32 end, u32 size) noexcept nogil:
         cdef u32 width

@@ -18,7 +18,7 @@ from lodestar.kernels.core.text cimport Text
 from lodestar.kernels.core.utf8 cimport read_char
 from lodestar.kernels.core.work cimport BACKWARD_STATES, BLOCK, CLASSES, MARKS, Work, spend
 from lodestar.kernels.pretokenize.splitters cimport Splitter
-from lodestar.kernels.pretokenize.starts cimport MAX_MASKS, Starts, add_ended
+from lodestar.kernels.pretokenize.starts cimport MAX_MASKS, Starts, add_ended, first_bits
 
 cdef enum:
     # A character of several bytes has this plus its class in place of its first byte.
@@ -92,10 +92,6 @@ cdef inline size_t run_pass(const State* table, const Symbol* symbols, State* st
         state = states[(length - 1) * step]
         symbols, states = symbols + gap, states + gap
     return state
-
-
-cdef inline u64 first_bits(u64 bits, size_t count) noexcept nogil:
-    return bits if count >= 64 else bits & ((1ULL << count) - 1)
 
 
 @cython.final

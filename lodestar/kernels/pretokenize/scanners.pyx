@@ -11,14 +11,12 @@ cimport cython
 from lodestar.kernels.core.codetable cimport CodeTable
 from lodestar.kernels.core.memory cimport Buffer, append_span
 from lodestar.kernels.core.patterns cimport Pattern
-from lodestar.kernels.core.primitives cimport (
-    Masks, classify, has_masks, highest_bit, likely, lowest_bit, u8, u32, u64
-)
+from lodestar.kernels.core.primitives cimport Masks, classify, highest_bit, likely, lowest_bit, u8, u32, u64
 from lodestar.kernels.core.utf8 cimport previous_char, read_char
 from lodestar.kernels.core.work cimport BLOCK, Work, spend
 from lodestar.kernels.pretokenize.starts cimport MAX_MASKS, Starts, add_ended
 
-import os
+from lodestar.kernels.core.work import uses_vectors
 
 # The families of patterns.
 cpdef enum:
@@ -52,11 +50,13 @@ ctypedef struct Classes:
 ctypedef struct Carries:
     u64 letter, other, space, white, newline, prefix, absorbed, indent, lowered, caseless
 
-cdef bint VECTORS = has_masks() and os.environ.get("LODESTAR_PORTABLE") != "1"
+# Cython cannot give a function attributes, but it keeps those of an earlier declaration.
+cdef extern from *:
+    """
+    LODE_VECTORS static size_t judge_windows(void *, const uint8_t *, uint32_t, void *, void *);
+    """
 
-
-def uses_vectors():
-    return VECTORS
+cdef bint VECTORS = uses_vectors()
 
 
 cdef inline bint is_newline(u8 byte) noexcept nogil:
@@ -219,7 +219,7 @@ cdef class Scanner(Pattern):
             return self.wordless_end(text, start, end, kind)
         return contraction_end(text, at, end, True) if self.contractions else at
 
-    cdef inline Classes classes_in(self, const u8* text, const Masks* masks, u64 leads,
+    cdef inline Classes classes_in(self, int family, const u8* text, const Masks* masks, u64 leads,
                                    Window* window) noexcept nogil:
         """Beyond ASCII, a character is looked up. Digits and white space are rare there, and in doubt."""
         cdef u64 bits, wide_other = 0
@@ -229,7 +229,7 @@ cdef class Scanner(Pattern):
             kind = self.classes.get(read_char(text + lowest_bit(leads), &width))
             bits = (leads & -leads) * ((1U << width) - 1)
             leads &= leads - 1
-            if self.family == O200K:
+            if family == O200K:
                 classes.upper |= bits & -<u64>(kind & UPPER != 0)
                 classes.lower |= bits & -<u64>(kind & LOWER != 0)
             if likely(kind & LETTER):
@@ -244,23 +244,24 @@ cdef class Scanner(Pattern):
         classes.other = ~(classes.letter | masks.digit | masks.white)
         return classes
 
-    cdef inline void take_contractions(self, const u8* text, u32 end, u64 apostrophes, u64 unclear,
-                                       Window* window) noexcept nogil:
+    cdef inline void take_contractions(self, int family, const u8* text, u32 end, u64 apostrophes,
+                                       u64 unclear, Window* window) noexcept nogil:
         """No piece starts within a contraction, and one starts after it. Before `unclear`, it is in doubt."""
         cdef u32 at, stop
         while apostrophes:
             at, apostrophes = lowest_bit(apostrophes), apostrophes & (apostrophes - 1)
-            stop = contraction_end(text, window.base + at, end, self.family != GPT2) - window.base
+            stop = contraction_end(text, window.base + at, end, family != GPT2) - window.base
             if stop == at:
                 continue
             if stop >= window.size or unclear >> stop & 1:
                 window.doubts |= 1ULL << at
                 return
             # In o200k it belongs to the word before it.
-            at += self.family != O200K
+            at += family != O200K
             window.starts = window.starts & ~((1ULL << stop) - (1ULL << at)) | 1ULL << stop
 
-    cdef inline void judge(self, const u8* text, u32 end, Carries* carries, Window* window) noexcept nogil:
+    cdef inline void judge(self, int family, const u8* text, u32 end, Carries* carries,
+                           Window* window) noexcept nogil:
         """Fills in the window that starts at its base. What it says of bytes past `end` means nothing."""
         cdef Masks masks
         classify(text + window.base, &masks)
@@ -271,7 +272,8 @@ cdef class Scanner(Pattern):
         if size == 0:
             size, window.doubts = 63, 1ULL << 62
         cdef u64 within = (1ULL << min(size, end - window.base)) - 1
-        cdef Classes classes = self.classes_in(text + window.base, &masks, masks.lead & within, window)
+        cdef u64 leads = masks.lead & within
+        cdef Classes classes = self.classes_in(family, text + window.base, &masks, leads, window)
 
         cdef u64 after_letter = after(classes.letter, &carries.letter, size)
         cdef u64 after_other = after(classes.other, &carries.other, size)
@@ -280,7 +282,7 @@ cdef class Scanner(Pattern):
         cdef u64 symbols = classes.other & ~after_other & ~after_space
         cdef u64 gaps = white & ~after(white, &carries.white, size), last_white = white & ~white >> 1
         cdef u64 blank = white & ~masks.newline, after_newline, prefixes, absorbed, after_absorbed, indent
-        if self.family == GPT2:
+        if family == GPT2:
             window.starts = symbols | (words | numbers) & ~after_space | gaps | last_white
         else:
             # A blank, or a symbol that starts a piece, is the prefix of a word that follows it.
@@ -295,16 +297,17 @@ cdef class Scanner(Pattern):
             indent = runs_from(after_newline & ~after_absorbed | carries.indent, blank)
             window.doubts |= masks.newline & after(indent, &carries.indent, size)
             window.starts = symbols | words | gaps | self.digit_groups(numbers, digit)
-            if self.family == O200K:
+            if family == O200K:
                 window.doubts |= masks.slash & after_absorbed | classes.mark & ~after_letter
                 add_case_changes(&classes, carries, size, window)
 
         window.size = size
-        if self.family != O200K:
-            self.take_contractions(text, end, masks.apostrophe & symbols & within, 0, window)
+        if family != O200K:
+            self.take_contractions(family, text, end, masks.apostrophe & symbols & within, 0, window)
         elif self.contractions:
             self.take_contractions(
-                text, end, masks.apostrophe & after_letter & within, classes.letter | masks.apostrophe, window
+                family, text, end, masks.apostrophe & after_letter & within,
+                classes.letter | masks.apostrophe, window,
             )
         window.starts &= within
         window.doubts &= within
@@ -318,17 +321,25 @@ cdef class Scanner(Pattern):
             groups |= numbers
         return groups
 
-    cdef u32 find_by_masks(self, const u8* text, u32* start, u32 end, Buffer* matches) except 0 nogil:
-        """Moves `start` past the pieces that the masks are sure of. Returns the place just past a doubt."""
-        cdef Starts found[<int>MAX_MASKS]
+    cdef inline size_t judge_all(self, int family, const u8* text, u32 end, Window* last,
+                                 Starts* found) noexcept nogil:
+        """Judges the windows after `last` until one has a doubt. Returns how many it has put in `found`."""
         cdef Carries carries = Carries(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-        cdef Window window = Window(start[0], 0, 0, 0)
+        cdef Window window = last[0]
         cdef size_t count = 0
         while count < MAX_MASKS and window.base + window.size < end and not window.doubts:
             window.base += window.size
-            self.judge(text, end, &carries, &window)
+            self.judge(family, text, end, &carries, &window)
             found[count] = Starts(window.starts, window.base)
             count += 1
+        last[0] = window
+        return count
+
+    cdef u32 find_by_masks(self, const u8* text, u32* start, u32 end, Buffer* matches) except 0 nogil:
+        """Moves `start` past the pieces that the masks are sure of. Returns the place just past a doubt."""
+        cdef Starts found[<int>MAX_MASKS]
+        cdef Window window = Window(start[0], 0, 0, 0)
+        cdef size_t count = judge_windows(<void*>self, text, end, &window, found)
         found[0].bits &= ~1ULL
         cdef u32 doubt = min(window.base + lowest_bit(window.doubts | 1ULL << window.size), end)
 
@@ -359,3 +370,13 @@ cdef class Scanner(Pattern):
                 append_span(matches, start, at)
                 start = at
         return 0
+
+
+cdef size_t judge_windows "judge_windows"(void* scanner, const u8* text, u32 end, void* last,
+                                          void* found) noexcept nogil:
+    """`judge_all`, compiled for each family apart and with vector instructions."""
+    if (<Scanner>scanner).family == GPT2:
+        return (<Scanner>scanner).judge_all(GPT2, text, end, <Window*>last, <Starts*>found)
+    if (<Scanner>scanner).family == LLAMA3:
+        return (<Scanner>scanner).judge_all(LLAMA3, text, end, <Window*>last, <Starts*>found)
+    return (<Scanner>scanner).judge_all(O200K, text, end, <Window*>last, <Starts*>found)

@@ -151,6 +151,7 @@ cdef class Metaspace(Splitter):
 
     def __init__(self, str marker, int prefixing, bint splits):
         self.marker, self.prefixing, self.splits = Literal(marker), prefixing, splits
+        self.asks_origin = prefixing == FIRST
         self.packed = int.from_bytes(self.marker.owner, "little")
 
     cdef inline bint is_marker(self, const u8* text) noexcept nogil:

@@ -11,3 +11,7 @@ ctypedef struct Starts:
     u32 base
 
 cdef int add_ended(const Starts* masks, size_t count, u32* start, Buffer* pieces) except -1 nogil
+
+
+cdef inline u64 first_bits(u64 bits, size_t count) noexcept nogil:
+    return bits if count >= 64 else bits & ((1ULL << count) - 1)

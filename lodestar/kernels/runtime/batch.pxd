@@ -43,6 +43,8 @@ cdef class Batch:
     # The result, in order. `longest` is the longest row, and `length` what they are yet to be padded to.
     cdef list rows
     cdef size_t longest, length, threads
+    # Whether the ids go to many pages that nothing has touched yet.
+    cdef bint needs_pages
     cdef Buffer shares
     # Guards the rest, and the flags of the shares. They are claimed and robbed of their buffers in order.
     cdef PyThread_type_lock lock

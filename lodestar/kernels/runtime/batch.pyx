@@ -13,7 +13,7 @@ from cpython.pythread cimport (
 from libc.string cimport memchr, memset
 
 from lodestar.kernels.core.memory cimport Block, extend, release, reserve, reserve_result
-from lodestar.kernels.core.primitives cimport add_atomically, mix, u8, u32
+from lodestar.kernels.core.primitives cimport add_atomically, mix, populate, u8, u32
 from lodestar.kernels.core.text cimport Source, is_malformed, prefetch_source
 from lodestar.kernels.core.work cimport (
     GATHERING, PAPER_DROPOUT, PLAIN, SENTENCEPIECE_DROPOUT, TOKENIZERS_DROPOUT, UNIGRAM_SAMPLING, lap
@@ -171,7 +171,7 @@ cdef class Batch:
         vocabulary = self.pipeline.model.vocabulary
         single = finisher.post_processor.frame(False, plan.add_special_tokens) if plan.has_single else None
         pair = finisher.post_processor.frame(True, plan.add_special_tokens) if plan.has_pair else None
-        cdef size_t index, first = 0, unshared = 0
+        cdef size_t index, room, first = 0, unshared = 0
         cdef Rows rows = None
         cdef Share* share
         reserve(&self.shares, (plan.characters // SHARE_CHARACTERS + 1) * sizeof(Share))
@@ -187,7 +187,8 @@ cdef class Batch:
             first, unshared = index + 1, 0
         if rows is not None and not plan.detailed:
             # Room for an id to every character. Pages that stay untouched cost nothing.
-            reserve_result(&rows.columns.ids, min(sizeof(u32) * plan.characters, <size_t>FIRST_ROOM))
+            room = min(sizeof(u32) * plan.characters, <size_t>FIRST_ROOM)
+            self.needs_pages = not reserve_result(&rows.columns.ids, room) and self.share_count() > 1
             reserve(&rows.rows, plan.count() * sizeof(Row))
         return 0
 
@@ -281,7 +282,7 @@ cdef class Batch:
         reserve(&out.tokens.ids, sizeof(u32) * min(self.plan.characters, <size_t>SHARE_CHARACTERS))
         for index in range(share.first, share.last):
             part, before = self.plan.part(index), count_of(out.tokens)
-            if index + 1 < share.last:
+            if index + 1 < self.plan.count():
                 prefetch_source(part[1].source)
             space.work.sampling.state = mix(self.sampling.state + self.first_number + part.text)
             if not (part.stops_early and self.encode_enough(part, &out, space)):
@@ -289,7 +290,7 @@ cdef class Batch:
             if out.tokens.detailed:
                 part.tokens, part.words = count_of(out.tokens) - before, out.next_word
             else:
-                space.block.add_id(PART_END)
+                space.block.add_id(PART_END, &out.tokens.ids, &space.work)
         if not out.tokens.detailed:
             self.pipeline.complete_ids(&out, space)
             count_ids(&out.tokens.ids, self.plan.part(share.first))
@@ -342,7 +343,9 @@ cdef class Batch:
         cdef const Part* part
         cdef Row* row = &(<Rows>share.rows).current
         # With room for the frames of most models, so that the columns seldom grow twice.
-        reserve(&(<Rows>share.rows).columns.ids, room * sizeof(u32))
+        cdef u8* ids = reserve(&(<Rows>share.rows).columns.ids, room * sizeof(u32))
+        if self.needs_pages:
+            populate(ids, room * sizeof(u32))
         reserve(&(<Rows>share.rows).columns.details, room * sizeof(Detail) * tokens.detailed)
         for index in range(share.first, share.last):
             part = self.plan.part(index)

@@ -8,6 +8,7 @@ from lodestar.kernels.models.model cimport Model
 from lodestar.kernels.models.phases cimport Phases
 from lodestar.kernels.postprocess.columns cimport Columns
 from lodestar.kernels.pretokenize.added cimport AddedTokens
+from lodestar.kernels.runtime.pool cimport Pool
 
 ctypedef struct Output:
     Columns* tokens
@@ -30,7 +31,7 @@ cdef class Pipeline:
     cdef tuple normalizers, splitters
     cdef Model model
     cdef bint always_tracked, needs_anchor, cuts_pieces
-    cdef list workspaces
+    cdef Pool workspaces
 
     cdef Workspace borrow(self)
     cdef int give_back(self, Workspace space) except -1

@@ -5,6 +5,7 @@ from lodestar.kernels.models.model import Model
 from lodestar.kernels.normalize.normalizers import Normalizer
 from lodestar.kernels.pretokenize.added import AddedTokens
 from lodestar.kernels.pretokenize.splitters import Splitter
+from lodestar.kernels.runtime.pool import Pool
 
 class Workspace(Scratch): ...
 
@@ -20,6 +21,6 @@ class Pipeline:
         always_tracked: bool,
         needs_anchor: bool,
         cuts_pieces: bool,
-        workspaces: list[Workspace],
+        workspaces: Pool[Workspace],
     ) -> None: ...
     def count_pieces(self, texts: Iterable[str]) -> int: ...

@@ -12,11 +12,11 @@ from lodestar.kernels.core.text cimport read_source, require_anchor, source_of
 from lodestar.kernels.core.work cimport (
     CUTS, NORMALIZED_SEGMENTS, NORMALIZING, PIECES, PLAIN, RAW_SEGMENTS, READING, SPLITTING, lap, spend
 )
-from lodestar.kernels.models.cache cimport RECORDED
+from lodestar.kernels.models.cache cimport CHUNK, RECORDED
 from lodestar.kernels.models.model cimport Token
-from lodestar.kernels.models.phases cimport CHUNK, token_in, tokens_in
+from lodestar.kernels.models.phases cimport token_in, tokens_in
 from lodestar.kernels.normalize.normalizers cimport normalize
-from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, release_columns
+from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, count_of, release_columns
 from lodestar.kernels.core.vocabulary cimport Name
 from lodestar.kernels.pretokenize.added cimport Segment
 from lodestar.kernels.pretokenize.splitters cimport split
@@ -69,12 +69,12 @@ cdef u32 label_of(const Text* text, Span piece, Token token, Output* out) except
 cdef class Pipeline:
     """`always_tracked` keeps spans even for ids, for steps that ask where a piece came from. `needs_anchor`
     says that the model stands in for a step that calls `require_anchor`. With `cuts_pieces`, a model that
-    can cut long pieces further does so. `workspaces` is the model's pool.
+    can cut long pieces further does so. `workspaces` belongs to the model.
     """
 
     def __init__(self, AddedTokens raw_tokens not None, tuple normalizers,
                  AddedTokens normalized_tokens not None, tuple splitters, Model model not None, *,
-                 bint always_tracked, bint needs_anchor, bint cuts_pieces, list workspaces not None):
+                 bint always_tracked, bint needs_anchor, bint cuts_pieces, Pool workspaces not None):
         self.raw_tokens, self.normalized_tokens = raw_tokens, normalized_tokens
         self.normalizers, self.splitters, self.model = normalizers, splitters, model
         self.always_tracked, self.needs_anchor, self.workspaces = always_tracked, needs_anchor, workspaces
@@ -89,14 +89,13 @@ cdef class Pipeline:
         for text in texts:
             self.run(source_of(text), &out, space)
             count += out.next_word
-        return count + space.block.values.size // sizeof(u32)
+        # Only added tokens have given ids.
+        self.complete_ids(&out, space)
+        return count + count_of(out.tokens)
 
     cdef Workspace borrow(self):
-        cdef Workspace space
-        # With no lock and no standing threads, a forked child can simply go on.
-        try:
-            space = self.workspaces.pop()
-        except IndexError:
+        cdef Workspace space = self.workspaces.take()
+        if space is None:
             space = Workspace(self.model)
         try:
             space.block.enter()
@@ -113,8 +112,7 @@ cdef class Pipeline:
             release_columns(&space.staged)
             release_columns(&space.spare)
         space.block.leave()
-        self.workspaces.append(space)
-        return 0
+        return self.workspaces.put(space)
 
     cdef int run(self, Source source, Output* out, Workspace space) except -1 nogil:
         cdef Buffer* segments = &space.work.buffers[<int>RAW_SEGMENTS]
@@ -193,7 +191,7 @@ cdef class Pipeline:
         if not out.tokens.detailed:
             return space.block.add_ids(text.data, spans, count, &out.tokens.ids, &space.work)
         while taken := min(count, <size_t>CHUNK):
-            space.block.look_up(text.data, spans, taken, &space.work)
+            space.block.add_pieces(text.data, spans, taken, &space.work)
             space.block.settle(&space.work)
             self.add_details(text, spans, are_words, out, space)
             space.block.close_block()
@@ -234,7 +232,7 @@ cdef class Pipeline:
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out,
                        Workspace space) except -1 nogil:
         if not out.tokens.detailed:
-            return space.block.add_id(id)
+            return space.block.add_id(id, &out.tokens.ids, &space.work)
         cdef Token token = Token(id, 0, place.end - place.start)
         cdef Detail detail = detail_of(text, place, token, out.next_word, out)
         detail.label = label_of(text, place, token, out)
