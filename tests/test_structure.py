@@ -33,7 +33,7 @@ LAYERS = [
     "lodestar.tokenizer",
     "lodestar.sampler lodestar.inspection lodestar.transformers lodestar.corpus",
     "lodestar.chat",
-    "lodestar.datasets lodestar.training",
+    "lodestar.datasets lodestar.adaptation",
     "lodestar",
     "lodestar_harness",
     "lodestar_harness.models",
@@ -188,4 +188,5 @@ def test_the_first_load_imports_nothing_more_and_nothing_heavy(name):
     use = f"t = lodestar.Tokenizer.from_file('fixtures/models/{name}'); t.decode(t.encode('a').ids)"
     loaded = modules_after(f"import lodestar; {use}")
     assert loaded == modules_after("import lodestar")
-    assert not loaded & {"numpy", "msgspec", "asyncio", "huggingface_hub", "lodestar.regex"}
+    heavy = {"numpy", "msgspec", "asyncio", "hashlib", "decimal", "tempfile", "huggingface_hub"}
+    assert not loaded & {*heavy, "lodestar.regex", "lodestar.formats.gguf"}

@@ -7,12 +7,14 @@ import numpy as np
 
 from lodestar import spec
 from lodestar.components.added_token import AddedToken
-from lodestar.errors import InputValueError, SettingError
+from lodestar.errors import CannotRunError, InputValueError, SettingError
 from lodestar.kernels.training.unigram import Candidates
 from lodestar.spec.arguments import whole_number
 from lodestar.trainers.base import Option, Trainer, first_characters, optional_text
 from lodestar.trainers.counts import WordCounts
 
+# The places of candidate pieces within one word. They take 6 GB.
+MAX_PLACES = 250_000_000
 _LEAST_EXPECTED = 0.5
 _SCORE_STEP = 0.0001
 _STAGE = "Drop pieces"
@@ -108,6 +110,7 @@ class UnigramTrainer(Trainer):
         """The score of each piece, the most useful first. They are up to a tenth more than are wanted."""
         text = "\0".join(words) + "\0"
         candidates = _seeds(words, text, min(self.max_piece_length, len(text)), self.seed_size)
+        _check_fits(candidates, max(map(len, words)))
         progress, first, target = self._progress(), len(candidates.pieces), self.vocab_size * 11 // 10
         while True:
             for _ in range(self.n_sub_iterations):
@@ -137,6 +140,18 @@ def _seeds(words: Mapping[str, int], text: str, max_length: int, size: int) -> C
     candidates.keep(order + 1)
     candidates.score(weights[order], sparse=False)
     return candidates
+
+
+def _check_fits(candidates: Candidates, longest_word: int) -> None:
+    """Refuses a word before its lattice has taken the memory."""
+    pieces = candidates.pieces
+    places = min(int(pieces["occurrences"].sum()), longest_word * int(pieces["length"].max()))
+    if places > MAX_PLACES:
+        raise CannotRunError(
+            f"A word of {longest_word:,} characters is too long for Unigram: pieces may fit it in over "
+            f"{MAX_PLACES:,} places. Use a pre-tokenizer that cuts the text into words, or lower "
+            "max_piece_length."
+        )
 
 
 def _estimate(candidates: Candidates) -> None:

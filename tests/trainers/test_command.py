@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from cli.running import run  # noqa: F401
-from lodestar import Tokenizer
+from lodestar import Tokenizer, models
+from lodestar.adaptation import corpus_counts, extend
 from lodestar.corpus import lines
-from lodestar.training import corpus_counts
+from lodestar.trainers import WordCounts
 
 MODELS = Path(__file__).parents[2] / "fixtures/models"
 WORDS = "Der Polarstern leuchtet über Ærø, полярная звезда"
@@ -72,6 +73,43 @@ def test_an_extension_keeps_the_old_ids_and_reaches_the_new(train, model):
 
 
 @pytest.mark.parametrize(
+    ("settings", "first_spelling"),
+    [
+        ({}, ["<0xE1>", "<0x9A>", "<0xA0>"]),
+        ({"byte_fallback": False}, ["<unk>"]),
+        ({"byte_fallback": False, "unk_token": None}, []),
+    ],
+)
+def test_an_extension_learns_a_new_script(train, settings, first_spelling):
+    document = json.loads((MODELS / "prepend.json").read_bytes())
+    document["model"] |= settings
+    Path("old.json").write_text(json.dumps(document))
+    Path("text.txt").write_text("ᚠᚢᚦ ᚠᚢᚦ\x01 ᚠᚠ\n" * 50 + "ᛟ", "utf-8")
+    old = Tokenizer.from_file("old.json")
+    size = old.get_vocab_size()
+    train(Path("old.json").absolute(), size + 7, "--extend")
+    new, spellings = Tokenizer.from_file("new.json"), json.loads(Path("new.new-tokens.json").read_text())
+    assert old.get_vocab().items() <= new.get_vocab().items()
+    assert new.encode("ᚠᚢᚦ", add_special_tokens=False).tokens == ["▁ᚠᚢᚦ"]
+    assert new.decode(new.encode("ᚦᚢ ᚠᚢᚦ").ids) == "ᚦᚢ ᚠᚢᚦ"
+    assert (new.id_to_token(size), list(map(old.id_to_token, spellings[str(size)]))) == ("ᚠ", first_spelling)
+    # A rare character loses to frequent merges, and one byte needs no second token.
+    assert new.token_to_id("ᛟ") is None
+    assert (new.token_to_id("\x01") is None) == (not settings)
+    for id, old_ids in spellings.items():
+        token = new.id_to_token(int(id))
+        assert [each.id for each in new.model.tokenize(token)] == [int(id)]
+        assert old_ids == [each.id for character in token for each in old.model.tokenize(character)]
+
+
+def test_new_characters_take_the_models_prefix_and_suffix():
+    model = models.BPE({"?": 0}, [], unk_token="?", continuing_subword_prefix="##", end_of_word_suffix="$")
+    longer, spellings = extend(Tokenizer(model), WordCounts({"жук": 3, "ж": 1}), 100)
+    assert longer.get_vocab().keys() == {"?", "ж", "##у", "##к$", "ж$", "##ук$", "жук$"}
+    assert spellings[longer.encode("жук").ids[0]] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
     ("model", "size", "options", "out", "message"),
     [
         ("bytelevel.json", 100, [], "new.json", "Raise --vocab-size"),
@@ -85,6 +123,57 @@ def test_an_extension_keeps_the_old_ids_and_reaches_the_new(train, model):
 def test_a_refusal_writes_nothing(train, model, size, options, out, message):
     assert message in train(model, size, *options, out=out, status=2)
     assert [path.name for path in Path().iterdir()] == ["text.txt"]
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [("bytelevel.json", [320]), ("unigram.json", [90]), ("prepend.json", [1220, "--extend"])],
+)
+def test_saved_counts_stand_for_their_text(run, train, model, options):  # noqa: F811
+    train(model, *options, "--save-counts", "all.json", out="direct.json")
+    for name, part in {"a": TEXTS[:100], "b": TEXTS[100:250], "c": TEXTS[250:]}.items():
+        Path(f"{name}.txt").write_text("\n".join(part), "utf-8")
+        run("train", MODELS / model, "--text", f"{name}.txt", "--save-counts", f"{name}.json")
+    two = "--counts", "a.json", "--counts", "b.json"
+    for sources in (["--counts", "all.json"], [*two, "--text", "c.txt", "--counts", "./a.json"]):
+        outputs = "--out", "new.json", "--save-counts", "sum.json"
+        run("train", MODELS / model, *sources, *outputs, "--vocab-size", *options)
+        assert Path("new.json").read_bytes() == Path("direct.json").read_bytes()
+        assert Path("sum.json").read_bytes() == Path("all.json").read_bytes()
+
+
+def test_counts_outlive_a_size_that_is_too_small(train):
+    assert "Raise --vocab-size" in train("wordpiece.json", 20, "--save-counts", "counts.json", status=2)
+    assert WordCounts.load("counts.json")["der0"] == 9
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--counts bert.json --save-counts x.json", "bert.json was counted with a different normalizer"),
+        ("--counts whole.json --save-counts x.json", "whole.json holds whole texts"),
+        ("--counts text.txt --save-counts x.json", "text.txt is no file of word counts"),
+        ("--counts gone.json --save-counts x.json", "gone.json: No such file"),
+        ("--counts empty.json --save-counts x.json", "hold no words"),
+        ("--counts bert.json --save-counts bert.json", "is an input"),
+        ("--counts bert.json --vocab-size 400 --out bert.json", "is an input"),
+        ("--text text.txt --save-counts text.txt", "is an input"),
+        ("--text text.txt --save-counts x.json --vocab-size 400 --out x.json", "Two outputs"),
+        ("--text text.txt --save-counts x.json.gz", "would not be compressed"),
+        ("--text text.txt --save-counts tokenizer.json", "a model's file"),
+        ("--text text.txt --save-counts x.json --vocab-size 400", "Give --vocab-size and --out"),
+        ("--text text.txt --save-counts x.json --extend", "Give --vocab-size and --out"),
+        ("--text text.txt", "Give --vocab-size and --out"),
+        ("--vocab-size 400 --out x.json", "nothing to train on"),
+    ],
+)
+def test_a_bad_use_of_counts_changes_no_file(run, train, arguments, message):  # noqa: F811
+    Tokenizer.from_file(MODELS / "wordpiece.json").count_words(TEXTS).save("bert.json")
+    Tokenizer.from_file(MODELS / "prepend.json").count_words(TEXTS).save("whole.json")
+    WordCounts().save("empty.json")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in run("train", MODELS / "prepend.json", *arguments.split(), status=2)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 @pytest.mark.nightly

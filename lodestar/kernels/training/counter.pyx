@@ -4,20 +4,22 @@ cimport cython
 from libc.string cimport memchr
 
 from lodestar.kernels.core.memory cimport Buffer, append, append_span, release, span_count
-from lodestar.kernels.core.primitives cimport NONE, Span, likely, prefetch, u8, u32
+from lodestar.kernels.core.primitives cimport NONE, Span, bits_among, u8, u32
 from lodestar.kernels.core.text cimport UTF8, Source, Text, read_source, require_anchor, source_of
 from lodestar.kernels.core.work cimport NORMALIZED_SEGMENTS, PIECES, RAW_SEGMENTS, Scratch, spend
 from lodestar.kernels.normalize.normalizers cimport normalize
 from lodestar.kernels.pretokenize.added cimport Segment
-from lodestar.kernels.pretokenize.splitters cimport split
+from lodestar.kernels.pretokenize.splitters cimport Splitter, split
+from lodestar.kernels.pretokenize.starts cimport MAX_MASKS, Starts, add_ended, first_bits
 from lodestar.kernels.runtime.pipeline cimport Pipeline
-from lodestar.kernels.training.word_table cimport LONGEST_INLINE, Key, Slot, WordTable, inline_key
+from lodestar.kernels.training.word_table cimport WordTable
 
 from lodestar.errors import InputTypeError
 
 cdef enum:
-    # So many words wait to be looked up together, so that their slots are fetched side by side.
-    QUEUE_LENGTH = 128
+    LINE_FEED = 10
+    # Lines are split together up to about this size, which one call of `add_ended` can take.
+    LINES_BYTES = 64 * MAX_MASKS
 
 
 def take_texts(items, size_t characters):
@@ -62,11 +64,14 @@ cdef class WordCounter(Scratch):
 
     cdef Pipeline pipeline
     cdef WordTable pieces, added
-    cdef Key queue[QUEUE_LENGTH]
-    cdef size_t waiting
+    # Whether lines in which no added token starts can be split as the pieces of one text.
+    cdef bint joins_lines
 
     def __init__(self, Pipeline pipeline not None):
         self.pipeline, self.pieces, self.added = pipeline, WordTable(), WordTable()
+        self.joins_lines = not pipeline.normalizers and not any([
+            (<Splitter>step).asks_origin for step in pipeline.splitters
+        ])
 
     @property
     def size(self):
@@ -94,16 +99,24 @@ cdef class WordCounter(Scratch):
         cdef const u8* start = data
         cdef const u8* end = start + len(data)
         cdef const u8* stop
+        cdef const u8* last
         with nogil:
             while start < end:
-                stop = <const u8*>memchr(start, 10, end - start)
-                stop = end if stop == NULL else stop + 1
-                self.count(Source(start, stop - start, UTF8, 0))
-                start = stop
+                last = min(start + LINES_BYTES, end)
+                stop = last
+                while start < stop < end and (stop - 1)[0] != LINE_FEED:
+                    stop -= 1
+                if self.joins_lines and stop > start and self.count_together(start, stop - start):
+                    start = stop
+                    continue
+                while start < last:
+                    stop = <const u8*>memchr(start, LINE_FEED, end - start)
+                    stop = end if stop == NULL else stop + 1
+                    self.count(Source(start, stop - start, UTF8, 0))
+                    start = stop
 
     def move_to(self, WordTable table not None, bint with_added):
         """Adds what it has counted to the table, and starts from nothing."""
-        self.settle()
         table.add_table(self.pieces, self.pipeline.needs_anchor)
         if with_added:
             table.add_table(self.added)
@@ -130,8 +143,29 @@ cdef class WordCounter(Scratch):
             self.count_part(part)
         return spend(&self.work, 16)
 
+    cdef int count_together(self, const u8* lines, size_t size) except -1 nogil:
+        """Spares short lines the cost of a text each. Counts nothing and gives False if they need it."""
+        cdef Text text
+        read_source(Source(lines, size, UTF8, 0), False, &self.work, &text)
+        if self.pipeline.raw_tokens.occur_in(&text) or self.pipeline.normalized_tokens.occur_in(&text):
+            return False
+        cdef Buffer* pieces = &self.work.buffers[<int>PIECES]
+        cdef Starts found[<int>MAX_MASKS]
+        cdef u8 line_feed = LINE_FEED
+        cdef u32 start = 0, at, count = 0
+        for at in range(0, size - 1, 64):
+            found[count].base = at + 1
+            found[count].bits = first_bits(bits_among(text.data + at, &line_feed, 1), size - 1 - at)
+            count += 1
+        pieces.size = 0
+        add_ended(found, count, &start, pieces)
+        append_span(pieces, start, size)
+        self.count_pieces(text, pieces)
+        return True
+
     cdef int count_part(self, Text text) except -1 nogil:
         cdef Buffer* segments = &self.work.buffers[<int>NORMALIZED_SEGMENTS]
+        cdef Buffer* pieces = &self.work.buffers[<int>PIECES]
         cdef Segment segment
         cdef size_t index
         normalize(self.pipeline.normalizers, &text, &self.work)
@@ -139,7 +173,9 @@ cdef class WordCounter(Scratch):
         for index in range(segments.size // sizeof(Segment)):
             segment = (<Segment*>segments.data)[index]
             if segment.id == NONE:
-                self.count_pieces(text, segment)
+                pieces.size = 0
+                append_span(pieces, segment.start, segment.end)
+                self.count_pieces(text, pieces)
             else:
                 self.count_added(&text, segment)
         return 0
@@ -149,42 +185,12 @@ cdef class WordCounter(Scratch):
             self.added.add_word(text.data + segment.start, segment.end - segment.start, 1)
         return 0
 
-    cdef int count_pieces(self, Text text, Segment segment) except -1 nogil:
-        cdef Buffer* pieces = &self.work.buffers[<int>PIECES]
+    cdef int count_pieces(self, Text text, Buffer* pieces) except -1 nogil:
         if self.pipeline.needs_anchor:
             require_anchor(&text)
-        pieces.size = 0
-        append_span(pieces, segment.start, segment.end)
         pieces = split(self.pipeline.splitters, &text, pieces, &self.work)
-        cdef const Span* spans = <Span*>pieces.data
-        cdef size_t index, count = span_count(pieces), waiting = self.waiting
-        cdef u32 size
-        for index in range(count):
-            size = spans[index].end - spans[index].start
-            if likely(0 < size <= LONGEST_INLINE):
-                self.queue[waiting] = inline_key(text.data + spans[index].start, size)
-                waiting += 1
-                if waiting == QUEUE_LENGTH:
-                    self.waiting, waiting = waiting, 0
-                    self.settle()
-            elif size:
-                self.pieces.add_word(text.data + spans[index].start, size, 1)
-        self.waiting = waiting
-        return spend(&self.work, count)
-
-    cdef int settle(self) except -1 nogil:
-        cdef size_t homes[QUEUE_LENGTH]
-        cdef size_t index, waiting = self.waiting
-        cdef Slot* slot
-        self.pieces.make_room(waiting)
-        for index in range(waiting):
-            homes[index] = self.pieces.home(self.queue[index])
-            prefetch(self.pieces.slots + homes[index])
-            prefetch(&self.pieces.slots[homes[index]].count)
-        for index in range(waiting):
-            slot = self.pieces.find(self.queue[index], homes[index])
-            if not likely(slot.count != 0):
-                self.pieces.occupy(slot, self.queue[index], self.queue[index].tail >> 56)
-            slot.count += 1
-        self.waiting = 0
-        return 0
+        cdef Span piece
+        for piece in (<Span*>pieces.data)[:span_count(pieces)]:
+            if piece.end > piece.start:
+                self.pieces.add_later(text.data + piece.start, piece.end - piece.start, 1)
+        return spend(&self.work, span_count(pieces))

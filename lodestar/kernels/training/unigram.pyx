@@ -12,7 +12,7 @@ from libc.math cimport INFINITY, exp, log
 
 from lodestar.kernels.core.memory cimport Buffer, extend, scratch
 from lodestar.kernels.core.primitives cimport u32
-from lodestar.kernels.core.work cimport BEST_PATHS, EDGES, HYPOTHESES, QUEUE, Scratch, fail, spend
+from lodestar.kernels.core.work cimport BEST_PATHS, EDGES, HYPOTHESES, QUEUE, Scratch, spend
 
 cdef enum:
     # Candidate 0 stands for a character that is no candidate. It also ends each chain of prefixes.
@@ -23,8 +23,6 @@ cdef enum:
     CHILDREN = 4
     FULL_AGENDA = 100000
     CUT_AGENDA = 20
-    # Of one lattice. They take 6 GB.
-    MOST_EDGES = 250000000
 
 cdef double UNKNOWN_PENALTY = 10
 
@@ -263,8 +261,6 @@ cdef class Candidates(Scratch):
         cdef u32 at, piece, shortest, low, high, count = 1
         add_edge(room, Edge(0, UNKNOWN, 0, 0, 0))
         for at in range(size):
-            if count > MOST_EDGES:
-                fail("A word is too long for Unigram. Use a pre-tokenizer that cuts the text into words.")
             nodes[at] = Node(-INFINITY, -INFINITY, count, 0, 0)
             piece, shortest = self.longest[start + at], 0
             while piece != UNKNOWN:

@@ -1,13 +1,15 @@
 cimport cython
 
 from lodestar.kernels.core.memory cimport Buffer
-from lodestar.kernels.core.primitives cimport load64, u8, u64
+from lodestar.kernels.core.primitives cimport likely, load64, prefetch, u8, u64
 
 cdef enum:
     # A word up to this size lies in its slot, and the slot's last byte holds the size.
     LONGEST_INLINE = 15
     # In the last byte of a longer word's slot. Its `head` is then where it starts in `long_words`.
     LONG = 0xFF
+    # So many words wait while their slots are fetched.
+    QUEUE_LENGTH = 256
 
 ctypedef struct Key:
     u64 head
@@ -17,6 +19,11 @@ ctypedef struct Key:
 ctypedef struct Slot:
     Key key
     u64 count
+
+ctypedef struct Queued:
+    Key key
+    u64 count
+    u64 hashed
 
 ctypedef struct Word:
     const u8* data
@@ -32,16 +39,34 @@ cdef class WordTable:
     cdef u64 seed
     # The bytes of the distinct words, and one more for each.
     cdef readonly size_t size
+    cdef Queued queue[<int>QUEUE_LENGTH]
+    cdef size_t waiting
 
     cdef int resize(self, size_t capacity) except -1 nogil
     cdef int make_room(self, size_t words) except -1 nogil
     cdef int add_word(self, const u8* data, size_t size, u64 count) except -1 nogil
+    cdef int settle(self) except -1 nogil
     cdef Slot* find_word(self, const u8* data, size_t size, Key* key) noexcept nogil
     cdef Word word_in(self, const Slot* slot) noexcept nogil
 
-    cdef inline size_t home(self, Key key) noexcept nogil:
+    cdef inline u64 hash_of(self, Key key) noexcept nogil:
         cdef u64 bits = (key.head ^ self.seed) * 0x9E3779B97F4A7C15ULL
-        return ((bits ^ (bits >> 32) ^ key.tail) * 0xBF58476D1CE4E5B9ULL) >> self.shift
+        return (bits ^ (bits >> 32) ^ key.tail) * 0xBF58476D1CE4E5B9ULL
+
+    cdef inline size_t home(self, Key key) noexcept nogil:
+        return self.hash_of(key) >> self.shift
+
+    cdef inline int add_later(self, const u8* data, size_t size, u64 count) except -1 nogil:
+        """A quicker `add_word`. The word may not count until `settle` is called."""
+        if not likely(size <= LONGEST_INLINE):
+            return self.add_word(data, size, count)
+        cdef Key key = inline_key(data, size)
+        cdef u64 hashed = self.hash_of(key)
+        prefetch(self.slots + (hashed >> self.shift))
+        prefetch(&self.slots[hashed >> self.shift].count)
+        self.queue[self.waiting] = Queued(key, count, hashed)
+        self.waiting += 1
+        return 0 if likely(self.waiting < QUEUE_LENGTH) else self.settle()
 
     cdef inline Slot* find(self, Key key, size_t at) noexcept nogil:
         """The slot of an inline key, or the empty one where it belongs. `at` is its `home`."""

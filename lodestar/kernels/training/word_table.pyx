@@ -14,6 +14,13 @@ cdef enum:
 cdef str OVERFLOW = "A word would be counted 2**64 times or more. Scale the counts down."
 
 
+cdef inline int add_count(Slot* slot, u64 count) except -1 nogil:
+    if slot.count + count < count:
+        fail(OVERFLOW)
+    slot.count += count
+    return 0
+
+
 @cython.final
 cdef class WordTable:
     """For one thread at a time. The order of its slots differs from run to run."""
@@ -88,9 +95,19 @@ cdef class WordTable:
             if size > LONGEST_INLINE:
                 append(&self.long_words, data, size)
             self.occupy(slot, key, size)
-        if slot.count + count < count:
-            fail(OVERFLOW)
-        slot.count += count
+        return add_count(slot, count)
+
+    cdef int settle(self) except -1 nogil:
+        cdef size_t count = self.waiting
+        cdef const Queued* word
+        cdef Slot* slot
+        self.waiting = 0
+        self.make_room(count)
+        for word in self.queue[:count]:
+            slot = self.find(word.key, word.hashed >> self.shift)
+            if not likely(slot.count != 0):
+                self.occupy(slot, word.key, word.key.tail >> 56)
+            add_count(slot, word.count)
         return 0
 
     def add(self, str word not None, u64 count):
@@ -113,6 +130,7 @@ cdef class WordTable:
         cdef u8* out
         try:
             with nogil:
+                other.settle()
                 self.make_room(max(other.used, self.used) - self.used)
                 for index in range(other.capacity):
                     if not other.slots[index].count:
@@ -123,7 +141,8 @@ cdef class WordTable:
                         for at in range(word.size):
                             size += write_char(out + size, alphabet_char(word.data[at]))
                         word = Word(out, size)
-                    self.add_word(word.data, word.size, other.slots[index].count)
+                    self.add_later(word.data, word.size, other.slots[index].count)
+                self.settle()
         finally:
             release(&spelling)
 

@@ -10,10 +10,11 @@ from lodestar import spec
 from lodestar.compile.assembly import assemble
 from lodestar.compile.splitters import leaves_text_whole
 from lodestar.corpus import Advance, Block, Part, Reading, Source, cut, is_url, on_cluster, on_threads
-from lodestar.errors import CannotRunError
+from lodestar.errors import CannotRunError, InputValueError
 from lodestar.formats.writing import METASPACE
 from lodestar.trainers import WordCounts
 from lodestar.trainers.counting import Tally
+from lodestar.trainers.counts import splitting_of
 
 SHARD_BYTES = 64 << 20
 _AT_SPACES = spec.Split(spec.Pattern(f"{METASPACE}*[^{METASPACE}]+", "oniguruma"), "Isolated", False)
@@ -79,6 +80,32 @@ def _shards(sources: Sequence[Source], reading: Reading) -> Iterator[list[Part]]
             size += part.size
     if shard:
         yield shard
+
+
+def load_counts(pipeline: spec.Pipeline, paths: Sequence[Path]) -> WordCounts:
+    """The sum of saved counts, which must be of the words that `count_corpus` would count."""
+    splitting, total = _splitting(pipeline), WordCounts()
+    total._splitting = splitting_of(splitting)
+    for number, path in enumerate(paths):
+        # As with text, a file that is named twice is read once.
+        if any(map(path.samefile, paths[:number])):
+            continue
+        counts = WordCounts.load(path)
+        if splitting.pre_tokenizers != pipeline.pre_tokenizers and counts._splitting == splitting_of(
+            pipeline
+        ):
+            raise CannotRunError(
+                f"{path} holds whole texts, as this model does not split them, but `lodestar train` learns "
+                "from words. Count the text again, with --text and --save-counts."
+            )
+        try:
+            total._include(counts)
+        except InputValueError:
+            raise CannotRunError(
+                f"{path} was counted with a different normalizer or pre-tokenizer than this model's, so it "
+                "holds different words. Give the model that counted it, or count the text again with --text."
+            ) from None
+    return total
 
 
 def count_corpus(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lodestar import spec
+from lodestar.adaptation.corpus_counts import marks_spaces
 from lodestar.errors import CannotRunError
 from lodestar.formats import format_to_write
 from lodestar.formats.tokenizer_json.writer import fresh_spelling, respelt
@@ -12,7 +13,6 @@ from lodestar.formats.writing import METASPACE, Extras
 from lodestar.tokenizer import Tokenizer
 from lodestar.trainers import WordCounts
 from lodestar.trainers.base import default_trainer
-from lodestar.training.corpus_counts import marks_spaces
 from lodestar.unicode.alphabet import spell
 
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
