@@ -1,10 +1,8 @@
 """Writing files without loss: never over an input, and so that a crash leaves the old content whole."""
 
 import os
-import shutil
 import stat
 import sys
-import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -30,6 +28,10 @@ def _lock(path: Path, stack: ExitStack) -> None:
     """Raises `OSError` if a living writer has the draft. On Windows, deleting it does that."""
     if sys.platform != "win32":
         fcntl.flock(stack.enter_context(path.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _new_draft(folder: Path) -> Path:
+    return folder / f".{os.urandom(16).hex()}.draft"
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
@@ -70,7 +72,7 @@ def replacing_all(paths: Sequence[StrPath]) -> Iterator[list[BinaryIO]]:
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
             _remove_abandoned_drafts(target.parent)
-            draft = target.with_name(f".{os.urandom(16).hex()}.draft")
+            draft = _new_draft(target.parent)
             stack.enter_context(_naming(path, draft))
             stack.callback(draft.unlink, missing_ok=True)
             streams.insert(0, stack.enter_context(draft.open("xb")))
@@ -84,7 +86,7 @@ def replacing_all(paths: Sequence[StrPath]) -> Iterator[list[BinaryIO]]:
             os.fsync(stream.fileno())
             stream.close()
             if target.exists():
-                shutil.copymode(target, draft)
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
         if len(drafts) > 1:
             drafts[-1][2].unlink(missing_ok=True)
         for _, draft, target in drafts:
@@ -178,6 +180,8 @@ def _check_writable(output: Path) -> None:
         if target.is_file() or not target.exists():
             # A draft is written beside the file, in folders that are made as needed.
             folder = next(each for each in Path(os.path.realpath(target)).parents if each.exists())
-            tempfile.TemporaryFile(dir=folder).close()
+            draft = _new_draft(folder)
+            draft.touch(exist_ok=False)
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise CannotRunError(f"{output} cannot be written: {error.strerror}. Give another place.") from None

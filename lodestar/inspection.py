@@ -19,7 +19,10 @@ def time_phases(tokenizer: Tokenizer, texts: list[str]) -> tuple[IdBatch, dict[s
     for the rest. No other thread may be using the model.
     """
     tokenizer.encode_ids([""])
-    workspace = tokenizer._assembly.matchers.stages.workspaces[-1]
+    pool = tokenizer._assembly.matchers.stages.workspaces
+    workspace = pool.take()
+    assert workspace is not None
+    pool.put(workspace)
     workspace.start_timing()
     try:
         batch = tokenizer.encode_ids(texts, threads=1)

@@ -1,7 +1,6 @@
 """Spells parts of tokenizer.json out as the `repr` and `str` of tokenizers do."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
 from heapq import nsmallest
 from itertools import islice
 from typing import Any
@@ -21,7 +20,10 @@ class _Speller:
 
     def value(self, value: Any, key: str = "") -> str:
         """`key` is the one that it stands under, which tells what JSON has lost of its type."""
-        import msgspec  # Slow to import, and loading a tokenizer does not need it.
+        # Both are slow to import, and loading a tokenizer needs neither.
+        from decimal import Decimal
+
+        import msgspec
 
         if isinstance(value, str):
             return value if key in _BARE_WORDS else self._text(value)

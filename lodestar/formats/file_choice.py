@@ -15,7 +15,7 @@ MODELS = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentenc
 # Each with the file that is read beside it.
 VOCABULARIES = {"vocab.json": "merges.txt", "vocab.txt": "tokenizer_config.json"}
 # What Lodestar, a reference or `AutoTokenizer` may read beside a model's file.
-_READ_BESIDE = re.compile(
+_READ_BESIDE = (
     r"(tokenizer(_config)?|special_tokens_map|added_tokens|(generation_)?config|normalizer|vocab)\.json"
     r"|(merges|vocab)\.txt|chat_template\.(json|jinja)|.*tekken.*\.json|.*\.(model(\.v\w+)?|tiktoken(\.json)?)"
 )
@@ -23,7 +23,7 @@ _READ_BESIDE = re.compile(
 
 def model_files_in(folder: Path) -> list[Path]:
     """The tokenizer files and the configuration at the top of a folder."""
-    return [each for each in sorted(folder.glob("*")) if _READ_BESIDE.fullmatch(each.name.lower())]
+    return [each for each in sorted(folder.glob("*")) if re.fullmatch(_READ_BESIDE, each.name.lower())]
 
 
 def in_folder(path: str | os.PathLike[str]) -> str:

@@ -111,3 +111,8 @@ def parse_json(data: bytes, name: str, tables: object = None) -> Any:
             f"{name} is not whole JSON in UTF-8 ({error}). If it was cut short or converted, "
             "download it again."
         ) from None
+
+
+def is_gguf(file: ModelFile) -> bool:
+    """By its name, or its first bytes."""
+    return file.lowered_name.endswith(".gguf") or file.head().startswith((b"GGUF\2\0", b"GGUF\3\0"))

@@ -8,7 +8,7 @@ from lodestar.errors import InputValueError
 
 # As on the hub, any other revision with a slash has it written as %2F, since a subfolder may follow.
 _WITH_SLASHES = r"refs/(?:pr|convert)/[\w.-]+"
-_NAME = re.compile(rf"(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@({_WITH_SLASHES}|[^/\s]+)(?:/(.*))?)?")
+_NAME = rf"(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@({_WITH_SLASHES}|[^/\s]+)(?:/(.*))?)?"
 
 
 class HubName(NamedTuple):
@@ -21,7 +21,7 @@ class HubName(NamedTuple):
     @classmethod
     def parse(cls, name: str) -> "HubName | None":
         """None if it is not spelt as a name on the hub."""
-        match = _NAME.fullmatch(name)
+        match = re.fullmatch(_NAME, name)
         return match and cls(match[1]).at(match[2] and unquote(match[2]), match[3])
 
     def at(self, revision: str | None, subfolder: str | None) -> "HubName":

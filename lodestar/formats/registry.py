@@ -1,18 +1,17 @@
 """The formats, in the order in which a file is tried against them. A new one is a module and a row."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from typing import NamedTuple
 
 from lodestar import spec
 from lodestar.errors import InputValueError
-from lodestar.formats import gguf, sentencepiece, tekken, tiktoken, tokenizer_json, vocab_files
+from lodestar.formats import sentencepiece, tekken, tiktoken, tokenizer_json, vocab_files
 from lodestar.formats.file_choice import in_folder
-from lodestar.formats.files import ModelFile
+from lodestar.formats.files import ModelFile, is_gguf
 from lodestar.formats.folder import amended, amendments_of
 from lodestar.formats.writing import Extras, Written
+from lodestar.kernels.core.forks import no_fork
 
 
 class Format(NamedTuple):
@@ -29,8 +28,20 @@ class Format(NamedTuple):
     options: tuple[str, ...] = ()
 
 
+def _read_gguf(file: ModelFile) -> spec.Pipeline:
+    with no_fork:
+        from lodestar.formats import gguf  # Slow to import, with its many patterns.
+    return gguf.read(file)
+
+
+def _write_gguf(pipeline: spec.Pipeline, extras: Extras, name: str) -> Written:
+    with no_fork:
+        from lodestar.formats import gguf
+    return gguf.write(pipeline, extras, name)
+
+
 FORMATS = (
-    Format("gguf", gguf.recognises, gguf.read, gguf.write, lambda name: name.endswith(".gguf")),
+    Format("gguf", is_gguf, _read_gguf, _write_gguf, lambda name: name.endswith(".gguf")),
     Format(
         "vocab.json",
         vocab_files.is_bpe,

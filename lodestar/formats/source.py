@@ -1,7 +1,6 @@
 """A model as it is stored: from the name that a user gives to its file, its settings and its digest."""
 
 import codecs
-import hashlib
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,13 +13,13 @@ from lodestar.formats.file_choice import in_folder, is_versioned_model, model_fi
 from lodestar.formats.files import ModelFile
 from lodestar.formats.folder import Amendments, amended, amendments_of
 from lodestar.formats.folder.configuration import Configuration
-from lodestar.formats.gguf import read_tables
 from lodestar.formats.hub_names import HubName
 from lodestar.formats.registry import format_of, read_spec
 from lodestar.formats.tiktoken_encodings import encoding_of
 from lodestar.kernels.core.forks import no_fork
 
 if TYPE_CHECKING:
+    from lodestar.formats.gguf import GgufTables
     from lodestar.formats.hub import Repository
 
 _FILE_SUFFIXES = (".json", ".model", ".txt", ".tiktoken", ".gguf")
@@ -111,12 +110,12 @@ class ModelSource(NamedTuple):
         path = Path(self.path).with_name(companion) if companion else Path(self.path)
         with path.open("rb") as stream:
             # Gigabytes of weights may follow the metadata of a GGUF file.
-            content = stream.read(read_tables(path).size if self.format == "gguf" else -1)
+            content = stream.read(_gguf_tables(path).size if self.format == "gguf" else -1)
         # Llama 3 calls its ranks tokenizer.model, and fixtures hold the digest of such a file as it is.
         is_ranks_as_model = self.format == "tiktoken" and path.suffix.lower() == ".model"
         if self.format not in ("gguf", "sentencepiece") and not is_ranks_as_model:
             content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-        return hashlib.sha256(content).hexdigest()
+        return _sha256(content)
 
     def digest(self) -> str:
         """The file's digest, joined with whatever else the tokenizer is built from."""
@@ -128,12 +127,12 @@ class ModelSource(NamedTuple):
         joined = json.dumps(
             [self.file_digest(), others], sort_keys=True, separators=(",", ":"), ensure_ascii=False
         )
-        return hashlib.sha256(joined.encode()).hexdigest()
+        return _sha256(joined.encode())
 
     def declared_eos(self) -> str | None:
         """The text of the end token, as the file or the configuration beside it has it."""
         if self.format == "gguf":
-            tables = read_tables(self.path)
+            tables = _gguf_tables(self.path)
             # Without the key, llama.cpp takes a fixed id, which is right only for SentencePiece's kind.
             usual = 2 if tables.kind == "llama" else len(tables.tokens)
             id = tables.settings.get("eos_token_id", usual)
@@ -147,6 +146,18 @@ class ModelSource(NamedTuple):
                 return text
         # Mistral's files and SentencePiece's trainer call it so.
         return "</s>" if self.format in ("sentencepiece", "tekken") else None
+
+
+def _sha256(content: bytes) -> str:
+    with no_fork:
+        import hashlib  # It loads OpenSSL, which takes 4 MB that a tokenizer has no use for.
+    return hashlib.sha256(content).hexdigest()
+
+
+def _gguf_tables(path: StrPath) -> "GgufTables":
+    with no_fork:
+        from lodestar.formats.gguf import read_tables
+    return read_tables(path)
 
 
 def _bert_settings(pipeline: spec.Pipeline) -> dict[str, Any]:

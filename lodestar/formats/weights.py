@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lodestar.errors import InvalidTokenizerError
 from lodestar.formats import gguf
-from lodestar.formats.files import ModelFile, checked_content
+from lodestar.formats.files import ModelFile, checked_content, is_gguf
 from lodestar.formats.gguf import metadata
 
 _LENGTH = struct.Struct("<Q")
@@ -42,7 +42,7 @@ def header_bytes(read: Callable[[int], bytes], name: str) -> bytes:
 def read_weights_header(path: str | os.PathLike[str]) -> WeightsHeader:
     """Raises `InvalidTokenizerError` if the header is damaged, or something else stands in its place."""
     file = ModelFile(path)
-    if gguf.recognises(file):
+    if is_gguf(file):
         header = gguf.read_header(path)
         shapes = {name: tensor.shape for name, tensor in header.tensors.items()}
         least_size = max((header.size + tensor.offset + 1 for tensor in header.tensors.values()), default=0)

@@ -8,7 +8,7 @@ its keys and values.
 
 from lodestar.formats.gguf.families import FAMILIES, Family
 from lodestar.formats.gguf.metadata import Header, Tensor, read_header, without_weights, write_header
-from lodestar.formats.gguf.reader import read, recognises
+from lodestar.formats.gguf.reader import read
 from lodestar.formats.gguf.tables import PREFIX, GgufTables, read_tables
 from lodestar.formats.gguf.writer import copy_vocabulary, extras_in, values_of, write
 
@@ -24,7 +24,6 @@ __all__ = [
     "read",
     "read_header",
     "read_tables",
-    "recognises",
     "values_of",
     "without_weights",
     "write",

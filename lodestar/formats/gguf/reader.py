@@ -26,11 +26,6 @@ _NO_LIMIT = 2**32 - 1
 _LONGEST_USER_DEFINED = 256
 
 
-def recognises(file: ModelFile) -> bool:
-    """By its name, or its first bytes."""
-    return file.lowered_name.endswith(".gguf") or file.head().startswith((b"GGUF\2\0", b"GGUF\3\0"))
-
-
 def read(file: ModelFile) -> spec.Pipeline:
     """The pipeline of a GGUF file. What Lodestar does not reproduce raises `UnsupportedTokenizerError`."""
     tables = read_tables(file.path)

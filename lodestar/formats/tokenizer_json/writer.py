@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +11,7 @@ from lodestar.formats.charsmap import write_charsmap
 from lodestar.formats.tokenizer_json.components import STAGES, JsonStage, read_stage
 from lodestar.formats.tokenizer_json.reader import KEYS, MODELS, camel_case
 from lodestar.formats.writing.merges import pairs_of
+from lodestar.kernels.core.forks import no_fork
 from lodestar.kernels.core.json_reader import read_scores
 
 # The order in which tokenizers writes the keys of an object, where the spec has another.
@@ -226,6 +226,8 @@ def _numeral(score: float) -> str:
     """The shortest digits may be read as a neighbouring float. Then longer ones are tried."""
     if read_scores(spec.Texts([repr(score)])) == [score]:
         return repr(score)
+    with no_fork:
+        from decimal import Decimal  # Slow to import, and seldom needed.
     candidates = [f"{Decimal(score):.{digits}e}" for digits in range(15, 20)]
     for numeral, value in zip(candidates, read_scores(spec.Texts(candidates)), strict=True):
         if value == score:
