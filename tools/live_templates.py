@@ -192,6 +192,13 @@ def injected(conversation, random, payload):
     return conversation
 
 
+def is_structure(payload, message, source):
+    """Whether it has become a real role, or a field that the template reads, and so rightly adds tokens."""
+    if payload in message:
+        return payload.isidentifier() and bool(re.search(rf"""[.'"]{payload}\b""", source))
+    return payload in ROLES and message.get("role") == payload
+
+
 def check_injections(sources, options):
     """A harmless payload in the same place tells how often the template itself writes each token."""
     random, outcomes = Random(options.seed), Counter()
@@ -206,9 +213,7 @@ def check_injections(sources, options):
             )
             harmless = encoded(chat, injected(conversation, Random(place), "harmless"), trusted=True)
             attack = injected(conversation, Random(place), payload)
-            if not harmless or any(
-                each.get("role") == payload for each in attack["messages"] if payload in ROLES
-            ):
+            if not harmless or any(is_structure(payload, each, source) for each in attack["messages"]):
                 continue
             stock, id = encoded(chat, attack, trusted=True), chat.tokenizer.token_to_id(token)
             try:

@@ -7,6 +7,7 @@ try:
     from lodestar.chat.chat import Chat, EncodedChat, chat_source
     from lodestar.chat.examples import Example, example_of
     from lodestar.chat.templates import ChatTemplates
+    from lodestar.chat.trials import TrialMessages
 except ModuleNotFoundError as error:
     raise MissingDependencyError("lodestar.chat needs jinja2: pip install 'jinja2>=3.1.6'.") from error
 
@@ -19,6 +20,7 @@ __all__ = [
     "InjectionError",
     "MaskError",
     "TemplateError",
+    "TrialMessages",
     "chat_source",
     "example_of",
 ]

@@ -46,14 +46,19 @@ def derived_spans(
     for anchor in anchors.places:
         places[anchor.message].append(anchor.at)
     said = {number for number, message in enumerate(messages) if message.get("role") == "assistant"}
-    ahead = anchors.places[::-1]
+    # The places that are not yet passed, the nearest last; and from the first that a later message has.
+    ahead, later = anchors.places[::-1], anchors.places[::-1]
     cursor, previous = 0, None
     for number, message in enumerate(messages):
         own = places[number]
         if number not in said:
             if message.get("role") not in _MOVABLE:
                 cursor, previous = max([cursor, *own]), message.get("role")
-            elif own and not any(each.at < own[0] and each.message > number for each in ahead):
+                continue
+            del later[len(ahead) :]
+            while later and later[-1].message <= number:
+                later.pop()
+            if own and not (later and later[-1].at < own[0]):
                 cursor = max([cursor, *own])  # It was left in its place.
             continue
         while ahead and ahead[-1].at <= max([cursor, *own]):

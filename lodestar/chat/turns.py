@@ -6,33 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 from lodestar.chat.conversation import Conversation, Message
 from lodestar.chat.errors import TemplateError
 from lodestar.chat.sandbox import Template
+from lodestar.chat.trials import TrialMessages as Trial
 
 Items = TypeVar("Items", str, list[str])
 # Each control token in a text, with the place at which it starts.
 Finder = Callable[[str], list[tuple[int, str]]]
-
-_QUESTION, _ANSWER, _NEXT, _VALUE, _RESULT = (
-    f"Probe{name}" for name in ("question", "answer", "next", "value", "result")
-)
-_ID = "call00001"
-_SCHEMA = {
-    "type": "object",
-    "properties": {"city": {"type": "string", "description": "Its name."}},
-    "required": ["city"],
-}
-_TOOL = {
-    "type": "function",
-    "function": {"name": "weather", "description": "Tells it.", "parameters": _SCHEMA},
-}
-_ASKED: Message = {"role": "user", "content": _QUESTION}
-_ANSWERED: Message = {"role": "assistant", "content": _ANSWER}
-_ASKED_AGAIN: Message = {"role": "user", "content": _NEXT}
-_RETURNED: Message = {"role": "tool", "name": "weather", "tool_call_id": _ID, "content": _RESULT}
-
-
-def _called(arguments: object) -> Message:
-    call = {"id": _ID, "type": "function", "function": {"name": "weather", "arguments": arguments}}
-    return {"role": "assistant", "content": "", "tool_calls": [call]}
 
 
 class Opening(NamedTuple):
@@ -65,17 +43,17 @@ class _Prober:
 
     def render(self, *messages: Message, prompt: bool = False) -> str:
         """Empty if the template refuses. Some take content only as parts, and some only with tools."""
-        as_parts = [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
+        as_parts = list(map(Trial.in_parts, messages))
         has_call = any("tool_calls" in each for each in messages)
         for given, tools in ((messages, has_call), (messages, not has_call), (as_parts, has_call)):
             probe = self._like._replace(
                 messages=list(given),
-                tools=[_TOOL] if tools else None,
+                tools=Trial.tools if tools else None,
                 add_generation_prompt=prompt,
                 continued=None,
             )
             try:
-                if _QUESTION in (text := probe.render(self._template)):
+                if Trial.QUESTION in (text := probe.render(self._template)):
                     return text
             except TemplateError:
                 continue
@@ -88,12 +66,12 @@ class _Prober:
             for text in (
                 self.render(*before, prompt=True),
                 self.render(*before),
-                self.render(*before, _ANSWERED),
+                self.render(*before, Trial.answered),
             )
         )
-        if not prompt or not answered or _ANSWER not in answered:
+        if not prompt or not answered or Trial.ANSWER not in answered:
             return None
-        shared = _shared(prompt, answered[: answered.index(_ANSWER)])
+        shared = _shared(prompt, answered[: answered.index(Trial.ANSWER)])
         tokens = [(at, token) for at, token in self._find(prompt) if at < len(shared)]
         if tokens and tokens[-1][0] + len(tokens[-1][1]) > len(shared):
             shared = shared[: tokens.pop()[0]]
@@ -108,15 +86,15 @@ class _Prober:
 
     def ends(self, last_word: str, said: Message, following: Message, next_word: str) -> frozenset[str]:
         """The tokens that end such a turn, as the last one and before another."""
-        last = _after(last_word, self.render(_ASKED, said)) or ""
-        middle = (_after(last_word, self.render(_ASKED, said, following)) or "").partition(next_word)[0]
+        last = _after(last_word, self.render(Trial.asked, said)) or ""
+        middle = (_after(last_word, self.render(Trial.asked, said, following)) or "").partition(next_word)[0]
         ends = [[token for _, token in self._find(text)] for text in (last, middle)]
         declared = [next((token for token in tokens if token in self._stops), None) for tokens in ends]
         shared = _shared(*ends) if middle else ends[0]
         if declared[0] and declared[0] in shared:
             return frozenset({declared[0]})
         # One that always adds its generation prompt has the next turn's header among the shared tokens.
-        prompt = self.opening(_QUESTION, _ASKED)
+        prompt = self.opening(Trial.QUESTION, Trial.asked)
         if prompt and prompt.header in last:
             shared = shared[:1]
         if shared:
@@ -142,16 +120,16 @@ def is_about_reasoning(token: str) -> bool:
 def learn_turns(template: Template, like: Conversation, find: Finder, stops: Collection[str]) -> Turns:
     """`like` gives the variables. `stops` are the tokens at which the model is declared to stop."""
     prober = _Prober(template, like, find, stops)
-    calls = map(_called, ({"city": _VALUE}, f'{{"city": "{_VALUE}"}}'))
-    call = next((each for each in calls if _VALUE in prober.render(_ASKED, each)), None)
-    system = prober.render({"role": "system", "content": "Be brief."}, _ASKED)
-    ordinary = system + prober.render(_ASKED, _ANSWERED, _ASKED_AGAIN, prompt=True)
-    between = (_after(_ANSWER, ordinary) or "").partition(_NEXT)[0]
+    calls = Trial.called(), Trial.called(as_string=True)
+    call = next((each for each in calls if Trial.ARGUMENT in prober.render(Trial.asked, each)), None)
+    system = prober.render(Trial.system, Trial.asked)
+    ordinary = system + prober.render(Trial.asked, Trial.answered, Trial.asked_again, prompt=True)
+    between = (_after(Trial.ANSWER, ordinary) or "").partition(Trial.NEXT_QUESTION)[0]
     return Turns(
-        prober.opening(_QUESTION, _ASKED),
-        prober.opening(_RESULT, _ASKED, call or _ANSWERED, _RETURNED),
-        prober.ends(_ANSWER, _ANSWERED, _ASKED_AGAIN, _NEXT),
-        prober.ends(_VALUE, call, _RETURNED, _RESULT) if call else frozenset(),
+        prober.opening(Trial.QUESTION, Trial.asked),
+        prober.opening(Trial.RESULT, Trial.asked, call or Trial.answered, Trial.returned),
+        prober.ends(Trial.ANSWER, Trial.answered, Trial.asked_again, Trial.NEXT_QUESTION),
+        prober.ends(Trial.ARGUMENT, call, Trial.returned, Trial.RESULT) if call else frozenset(),
         next((token for at, token in find(between) if not between[:at].strip()), ""),
         frozenset(stops),
         frozenset(token for _, token in find(ordinary)),

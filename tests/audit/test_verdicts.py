@@ -12,8 +12,9 @@ from faults import sound_releases as sound
 from faults.release_faults import FAULTS
 from faults.sound_releases import WIDTH, added_token, safetensors, small, write_release
 from lodestar import Tokenizer
+from lodestar.adaptation import extend
 from lodestar.formats import hub
-from lodestar.training import extend
+from lodestar.trainers import WordCounts
 from lodestar_harness.audit.patches import apply_patches
 from lodestar_harness.diff.search.natural_text import natural_texts
 from lodestar_harness.report import Patch
@@ -103,6 +104,14 @@ def test_an_extension_is_accepted_with_the_share_of_text_that_it_changes(audit):
         r"Accepted: 50 appended tokens. They change the ids of ([\d.]+)%", " ".join(result.printed.split())
     )
     assert result.status == 0 and 1 < float(said[1]) < 100
+
+
+def test_an_extension_by_new_characters_is_accepted(audit):
+    base = Tokenizer.from_str(json.dumps(small("prepend.json")))
+    longer = extend(base, WordCounts({"▁ᚠᚢᚦ": 5}), base.get_vocab_size() + 6).tokenizer
+    files = {"../base/tokenizer.json": small("prepend.json"), "tokenizer.json": json.loads(longer.to_str())}
+    result = audit(write_release(files, "model"), *QUICK, "--base", "base")
+    assert (result.status, "Accepted: 6 appended tokens" in result.printed) == (0, True)
 
 
 def test_a_piece_appended_to_a_model_file_is_accepted(audit):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -43,13 +43,19 @@ def _is_searched(name: str) -> bool:
     return len(parts) <= _DEEPEST and not any(part[0] == "." or part in _NOT_THE_MODELS for part in parts)
 
 
-def _local_names(root: Path) -> Iterator[str]:
+def _is_searched_folder(folder: PurePosixPath) -> bool:
+    return _is_searched(str(folder / "file"))
+
+
+def local_names(root: Path, enters: Callable[[PurePosixPath], bool]) -> Iterator[str]:
+    """The files below `root`, in the folders that `enters` accepts. One that cannot be listed is an error."""
+
     def refuse(error: OSError) -> None:
         raise error
 
     for parent, folders, files in os.walk(root, onerror=refuse, followlinks=True):
         place = PurePosixPath(Path(parent).relative_to(root).as_posix())
-        folders[:] = [name for name in folders if _is_searched(str(place / name / "file"))]
+        folders[:] = [name for name in folders if enters(place / name)]
         yield from (str(place / name) for name in files)
 
 
@@ -64,7 +70,7 @@ class Folder:
                 f"{name} is a file, and audit takes a folder. Give its folder, with --original to choose "
                 "this file; or compare two files with `lodestar diff`."
             )
-        names = repository(name).names() if self.on_hub else _local_names(Path(name))
+        names = repository(name).names() if self.on_hub else local_names(Path(name), _is_searched_folder)
         self.names = sorted(filter(_is_searched, names), key=lambda each: (each.count("/"), each))
         self.tokenizer_files = [
             name for name in self.names if _is_tokenizer_file(name) or self._is_lone_merges(name)

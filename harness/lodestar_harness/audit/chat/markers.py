@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from lodestar_harness.audit.chat.trials import ANSWER, FINISHED, NEXT_QUESTION, SECOND_PROMPT, Renderer
+from lodestar.chat import TrialMessages
+from lodestar_harness.audit.chat.trials import FINISHED, SECOND_PROMPT, Renderer
 from lodestar_harness.terminal import quote
 
 _MARKER = re.compile(r"<[^\s<>]{1,40}>|\[/?[A-Z_]{3,40}\]")
@@ -47,6 +48,12 @@ def _first_run(text: str, controls: Collection[str]) -> list[str]:
 
 def turn_endings(renderer: Renderer, controls: Collection[str]) -> list[str] | None:
     """The control tokens after the assistant's text, as the last turn and before another. None if unknown."""
-    texts = [text for text in map(renderer.text, (FINISHED, SECOND_PROMPT)) if text and ANSWER in text]
-    tails = [text.rpartition(ANSWER)[2].partition(NEXT_QUESTION)[0] for text in texts]
+    texts = [
+        text
+        for text in map(renderer.text, (FINISHED, SECOND_PROMPT))
+        if text and TrialMessages.ANSWER in text
+    ]
+    tails = [
+        text.rpartition(TrialMessages.ANSWER)[2].partition(TrialMessages.NEXT_QUESTION)[0] for text in texts
+    ]
     return [token for tail in tails for token in _first_run(tail, controls)] if tails else None

@@ -5,30 +5,18 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from lodestar.chat import ChatError, ChatTemplates
+from lodestar.chat import ChatError, ChatTemplates, TrialMessages
 from lodestar_harness.inputs.conversations import FIXED_TIME, Message
 
-QUESTION, ANSWER, NEXT_QUESTION = "Zquestion", "Zanswer", "Zfollowing"
-_SYSTEM: Message = {"role": "system", "content": "Zsystem"}
-_ASKED: Message = {"role": "user", "content": QUESTION}
-_ANSWERED: Message = {"role": "assistant", "content": ANSWER}
-_ASKED_AGAIN: Message = {"role": "user", "content": NEXT_QUESTION}
-_CALL_ID = "call00001"
-_RESULT: Message = {"role": "tool", "name": "weather", "tool_call_id": _CALL_ID, "content": "Zresult"}
-_CITY = {"city": {"type": "string", "description": "Its name."}}
-_FUNCTION = {
-    "name": "weather",
-    "description": "Tells it.",
-    "parameters": {"type": "object", "properties": _CITY, "required": ["city"]},
-}
-_TOOLS = [{"type": "function", "function": _FUNCTION}]
+_SYSTEM, _ASKED, _ANSWERED = TrialMessages.system, TrialMessages.asked, TrialMessages.answered
+_ASKED_AGAIN, _RESULT, _TOOLS = TrialMessages.asked_again, TrialMessages.returned, TrialMessages.tools
 _WORDS = {
-    "Zsystem": "the system prompt",
-    QUESTION: "the user's message",
-    ANSWER: "the assistant's message",
-    NEXT_QUESTION: "the user's last message",
-    "Zargument": "the call",
-    "Zresult": "the tool's result",
+    TrialMessages.INSTRUCTION: "the system prompt",
+    TrialMessages.QUESTION: "the user's message",
+    TrialMessages.ANSWER: "the assistant's message",
+    TrialMessages.NEXT_QUESTION: "the user's last message",
+    TrialMessages.ARGUMENT: "the call",
+    TrialMessages.RESULT: "the tool's result",
 }
 
 
@@ -38,15 +26,6 @@ class Trial(NamedTuple):
     name: str
     messages: list[Message]
     tools: list[dict[str, Any]] | None = None
-
-
-def _calling(arguments: object) -> Message:
-    call = {"id": _CALL_ID, "type": "function", "function": {"name": "weather", "arguments": arguments}}
-    return {"role": "assistant", "content": "", "tool_calls": [call]}
-
-
-def _in_parts(message: Message) -> Message:
-    return message | {"content": [{"type": "text", "text": message["content"]}]}
 
 
 PROMPT = Trial("a question", [_ASKED])
@@ -62,13 +41,15 @@ ORDINARY = (
 )
 # Many sound templates are not meant for these.
 UNUSUAL = (
-    Trial("a call and its result", [_ASKED, _calling({"city": "Zargument"}), _RESULT], _TOOLS),
+    Trial("a call and its result", [_ASKED, TrialMessages.called(), _RESULT], _TOOLS),
     Trial(
-        "a call with its arguments as a string", [_ASKED, _calling('{"city": "Zargument"}'), _RESULT], _TOOLS
+        "a call with its arguments as a string",
+        [_ASKED, TrialMessages.called(as_string=True), _RESULT],
+        _TOOLS,
     ),
     Trial("a developer message", [_SYSTEM | {"role": "developer"}, _ASKED]),
     Trial("a later system message", [_ASKED, _ANSWERED, _SYSTEM, _ASKED_AGAIN]),
-    Trial("a content in parts", [_in_parts(_ASKED)]),
+    Trial("a content in parts", [TrialMessages.in_parts(_ASKED)]),
 )
 
 
@@ -82,7 +63,7 @@ class Renderer:
         # Some templates for images take a content only in parts, and some for tools need at least one.
         for in_parts, tools in ((False, None), (True, None), (False, _TOOLS)):
             self._in_parts, self._tools = in_parts, tools
-            if QUESTION in (self.text(PROMPT) or ""):
+            if TrialMessages.QUESTION in (self.text(PROMPT) or ""):
                 break
         else:
             self._in_parts, self._tools = False, None
@@ -91,7 +72,10 @@ class Renderer:
         """None if the template refuses it. One that the assistant does not end gets a generation prompt."""
         messages = trial.messages
         if self._in_parts:
-            messages = [_in_parts(each) if isinstance(each["content"], str) else each for each in messages]
+            messages = [
+                TrialMessages.in_parts(each) if isinstance(each["content"], str) else each
+                for each in messages
+            ]
         is_prompt = messages[-1]["role"] != "assistant"
         try:
             return self.templates.render(

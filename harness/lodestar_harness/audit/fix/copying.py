@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from lodestar import CannotRunError
 from lodestar.files import guard_outputs
 from lodestar.formats import download
-from lodestar_harness.audit.folder import Folder
+from lodestar_harness.audit.folder import Folder, local_names
 from lodestar_harness.audit.patches import copy_from
 
 # A larger file is linked, where the file system can do that.
@@ -38,17 +38,11 @@ def check_destination(folder: Folder, out: Path, outputs: Sequence[Path | None])
 def _files_of(folder: Folder) -> Iterator[tuple[str, Path]]:
     """Hidden folders, such as .git, are no part of a release."""
     if folder.on_hub:
-        names = (name for name in folder.names if _TAKEN_FROM_THE_HUB.fullmatch(name.lower()))
-        yield from ((name, download(folder.name, name)) for name in names)
-        return
-
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for parent, folders, files in os.walk(folder.name, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for path in (Path(parent, name) for name in files):
-            yield path.relative_to(folder.name).as_posix(), path
+        taken = (name for name in folder.names if _TAKEN_FROM_THE_HUB.fullmatch(name.lower()))
+        yield from ((name, download(folder.name, name)) for name in taken)
+    else:
+        names = local_names(Path(folder.name), lambda place: not place.name.startswith("."))
+        yield from ((name, Path(folder.name, name)) for name in names)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:
