@@ -19,6 +19,7 @@ PEERS = (
     "tiktoken",
     "sentencepiece",
     "datatrove",
+    "gigabpe",
 )
 # A screening is one rough sample.
 SCREENING_REACH = 1.6

@@ -21,6 +21,8 @@ from lodestar_harness.adapters.scripts import run_once
 
 WORKER = Path(__file__).with_name("worker")
 TIMEOUT_SECONDS = 600
+# On a busy machine, sentencepiece can take hours over 100 MB.
+TRAINING_TIMEOUT_SECONDS = 12 * 3600
 # These give the plain ids of each document, so that any of them can be checked against any other.
 IDS_TASKS = ("ids", "steady", "long", "files")
 _ONE_THREAD = {"RAYON_NUM_THREADS": "1", "FASTOKENS_BPE_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -44,7 +46,7 @@ def _warm_up(task: str) -> str:
         return "transformers load"
     if task == "chat":
         return task
-    return "import" if task in ("import", "files") else "load"
+    return "import" if task in ("import", "files", "training") else "load"
 
 
 @cache
@@ -53,6 +55,8 @@ def _source_of(task: str) -> bytes:
     paths = sorted(WORKER.glob("*.py"))
     if task in encoding.TASKS:
         paths = [path for path in paths if path.stem in ("encoding", "libraries", "session")]
+    if task == "training":
+        paths = [path for path in paths if path.stem == task]
     return b"".join(path.read_bytes() for path in paths)
 
 
@@ -99,7 +103,9 @@ class Launcher:
 
     def _place(self, job: BenchJob) -> Path:
         text = self.share(job.text, job.limit)
-        key = repr((self._machine, job.library, job.model.digest, text.digest, job.task, job.options))
+        # A file in the scratch folder has a new name in each run. The text's digest stands for it.
+        options = tuple(option for option in job.options if option[0] != "file")
+        key = repr((self._machine, job.library, job.model.digest, text.digest, job.task, options))
         return self._kept / hashlib.sha256(key.encode() + _source_of(job.task)).hexdigest()
 
     def _text(self, job: BenchJob, check: bool) -> tuple[str, int]:
@@ -130,5 +136,6 @@ class Launcher:
         library = "lodestar" if job.library == "baseline" else job.library.partition("==")[0]
         program = [str(WORKER / "import_time.py")] if job.task == "import" else ["-m", WORKER.name]
         command = [str(self._python(job)), "-P", *program, library]
-        reply = run_once(command, msgspec.json.encode(order), TIMEOUT_SECONDS, self._environment)
+        seconds = TRAINING_TIMEOUT_SECONDS if job.task == "training" else TIMEOUT_SECONDS
+        reply = run_once(command, msgspec.json.encode(order), seconds, self._environment)
         return msgspec.json.decode(reply, type=list[Reply])

@@ -17,6 +17,7 @@ from lodestar_bench.sections import (
     long_texts,
     resources,
     startup,
+    training,
     training_files,
     under_transformers,
 )
@@ -39,12 +40,14 @@ SECTIONS: dict[str, tuple[str, Callable[[Setup], Iterator[Contest]]]] = {
     "chat": ("A conversation with its mask, against apply_chat_template", chat.contests),
     "threads": ("Two threads, against one", long_texts.threads),
     "files": ("From a corpus on disk to training files", training_files.files),
+    "training": (f"Training {training.VOCAB_SIZE:,} tokens", training.contests),
     "truncation": (f"Truncating to {long_texts.WINDOW} ids, against encoding whole", long_texts.truncation),
     "memory": ("Peak memory", resources.memory),
     "stream": ("Memory over 1 GB of streamed text", resources.stream),
     "baseline": ("Against the baseline build", baseline.alternated),
 }
 TITLES = {kind: title for kind, (title, _) in SECTIONS.items()}
+_NEEDED_OPTIONS = {"steady": "steady", "training": "steady", "baseline": "baseline", "files": "corpus"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def plan(options: BenchOptions, scratch: Path, outputs: Sequence[Path] = ()) -> 
     for what, given, known in (("row", options.kinds, list(SECTIONS)), ("peer", options.peers, PEERS)):
         if unknown := [name for name in given if name not in known]:
             raise CannotRunError(f"There is no {what} {unknown[0]!r}. Give some of: {', '.join(known)}.")
-    for kind, option in {"steady": "steady", "baseline": "baseline", "files": "corpus"}.items():
+    for kind, option in _NEEDED_OPTIONS.items():
         if kind in options.kinds and not getattr(options, option):
             raise CannotRunError(f"The row {kind} has nothing to run on. Give --{option}.")
     models = bench_models(options.models, options.model_folder)

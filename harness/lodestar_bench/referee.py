@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import zip_longest
 
 from lodestar import CannotRunError
 from lodestar_bench.contests import BenchJob
@@ -15,6 +16,8 @@ DROPOUT_LENGTH_TOLERANCE = 0.015
 
 def _question(job: BenchJob) -> BenchJob:
     """The reference's job that gives the same outputs."""
+    if job.task == "training":
+        return replace(job, library=job.model.oracle, needs=())
     if job.task == "files":
         job = BenchJob(job.library, job.model, job.text)
     options = tuple(option for option in job.options if option[0] != "threads")
@@ -23,6 +26,10 @@ def _question(job: BenchJob) -> BenchJob:
 
 
 def _disagreement(job: BenchJob, expected: list[int], actual: list[int]) -> str:
+    if job.task == "training":
+        pairs = enumerate(zip_longest(expected, actual), 1)
+        first = next((number for number, (theirs, ours) in pairs if theirs != ours), None)
+        return f"differs first at merge {first:,} of {len(expected):,}" if first else ""
     if job.task == "dropout":
         ratio = sum(actual) / sum(expected)
         tolerance = DROPOUT_LENGTH_TOLERANCE * max(1.0, (100_000 / sum(expected)) ** 0.5)

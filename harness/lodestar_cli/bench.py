@@ -21,7 +21,7 @@ def bench(
     field: TextField = None,
     documents: Documents = None,
     steady: Annotated[
-        str | None, Option(metavar="FILE", help="A large text, taken whole, for the steady rows.")
+        str | None, Option(metavar="FILE", help="A large text, for the rows steady and training.")
     ] = None,
     corpus: Annotated[
         str | None, Option(metavar="FILE", help="A text of 1 GB or more, for the rows from file to file.")

@@ -135,6 +135,7 @@ def test_our_own_fault_always_fails(scripted, fault):
         (["--row", "id"], "no row 'id'"),
         (["--peer", "none"], "no peer 'none'"),
         (["--row", "steady"], "Give --steady"),
+        (["--row", "training"], "Give --steady"),
         (["--baseline", "mine.txt"], "is no program"),
         (["--row", "sentencepiece"], "applies to these models"),
         (["--check", "--runs", "1"], "three runs"),

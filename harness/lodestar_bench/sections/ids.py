@@ -9,8 +9,6 @@ from lodestar_bench.inputs import random_letters
 from lodestar_bench.worker.floors import ALL
 
 TARGETS = {"byte-level BPE": 1.5, "BPE": 1.5, "WordPiece": 2.0, "Unigram": 2.0}
-# A steady run takes seconds, and varies the less for it.
-STEADY_RUNS = 2
 # A screening starts cold, which can halve the speed of a peer that lives on its cache.
 STEADY_REACH = 2.5
 
@@ -33,7 +31,7 @@ def steady(setup: Setup) -> Iterator[Contest]:
         if setup.steady and (setup.named or model.family == "byte-level BPE"):
             ours = BenchJob("lodestar", model, setup.steady, "steady")
             contest = _against_peers("steady", ours, TARGETS.get(model.family, 1))
-            yield replace(contest, screening_reach=STEADY_REACH, most_runs=STEADY_RUNS)
+            yield replace(contest, screening_reach=STEADY_REACH)
 
 
 def phases(setup: Setup) -> Iterator[Contest]:

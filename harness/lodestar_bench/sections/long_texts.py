@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from lodestar_bench.contests import ONE_OF_EACH_FAMILY, BenchJob, Contest, Setup, speed
 from lodestar_bench.inputs import joined
-from lodestar_bench.sections.ids import STEADY_RUNS
 
 WINDOW = 512
 # Enough for the loop that shows what the machine's second core can give to take some tenths of a second.
@@ -25,11 +24,9 @@ def threads(setup: Setup) -> Iterator[Contest]:
             yield _two_threads(one, 1.5)
         if setup.steady and (setup.named or model.family == "byte-level BPE"):
             for text, task in ((setup.steady, "steady"), (joined(setup.steady), "long")):
-                yield replace(
-                    _two_threads(BenchJob("lodestar", model, text, task), 1.8), most_runs=STEADY_RUNS
-                )
+                yield _two_threads(BenchJob("lodestar", model, text, task), 1.8)
             loop = BenchJob("lodestar", model, setup.steady, "compute", limit=LOOP_BYTES, checked=False)
-            yield replace(_two_threads(loop, None), caption="a plain compute loop", most_runs=STEADY_RUNS)
+            yield replace(_two_threads(loop, None), caption="a plain compute loop")
 
 
 def truncation(setup: Setup) -> Iterator[Contest]:

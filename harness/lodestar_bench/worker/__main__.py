@@ -6,10 +6,11 @@ import pickle
 import sys
 from pathlib import Path
 
-from . import chat, encoding, floors, training_files, under_transformers
+from . import chat, encoding, floors, training, training_files, under_transformers
 from .session import Session
 
 TASKS = encoding.TASKS | floors.TASKS | training_files.TASKS | under_transformers.TASKS | chat.TASKS
+TASKS |= training.TASKS
 
 
 def main() -> None:
