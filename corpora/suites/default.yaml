@@ -3,30 +3,30 @@ corpora: [awkward, generated]
 models:
   - name: bytelevel
     file: bytelevel.json
-    corpora: [natural, sweeps, long, history, serving, lookalikes, sizes, at-length, patterns]
+    corpora: [natural, sweeps, long, history, serving, lookalikes, sizes, at-length, patterns, training]
     sampling: [sampling-words, sampling-texts, sampling-limits]
   - name: wordpiece
     file: wordpiece.json
-    corpora: [natural, sweeps, long, history, serving, lookalikes, at-length, windows]
+    corpora: [natural, sweeps, long, history, serving, lookalikes, at-length, windows, training]
   - name: unigram
     file: unigram.json
-    corpora: [natural, sweeps, long, serving, lookalikes]
+    corpora: [natural, sweeps, long, serving, lookalikes, training]
     sampling: [sampling-texts, sampling-limits]
   - name: prepend
     file: prepend.json
-    corpora: [natural, long, history, serving, lookalikes, at-length]
+    corpora: [natural, long, history, serving, lookalikes, at-length, training]
     sampling: [sampling-texts, sampling-limits]
-  - {name: metaspace, file: metaspace.json, corpora: [natural]}
+  - {name: metaspace, file: metaspace.json, corpora: [natural, training]}
   - name: suffix
     file: suffix.json
-    corpora: [natural, sweeps]
+    corpora: [natural, sweeps, training]
     sampling: [sampling-texts]
   - {name: mapped, file: mapped.json}
   - name: characters
     file: characters.json
     corpora:
       [normalizers, pre-tokenizers, models, post-processors, decoders, added-tokens, old-files, refusals, panics, pipelines,
-       oniguruma-quirks]
+       oniguruma-quirks, training-rules]
 
   - name: sp-unigram
     file: unigram.model

@@ -6,7 +6,7 @@ models:
     revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
     sha256: 8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6
     sampling: [sampling-words, sampling-texts, sampling-limits]
-    corpora: [history, serving, lookalikes, sizes]
+    corpora: [history, serving, lookalikes, sizes, training]
   - name: gpt2-vocab
     hub: openai-community/gpt2
     revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
@@ -16,7 +16,7 @@ models:
     hub: google-bert/bert-base-uncased
     revision: 86b5e0934494bd15c9632b12f734a8a67f723594
     sha256: ce64fce797c24f68df90b40a3f74f579b336a493db14bd583fd520ea0d8c9a98
-    corpora: [history, serving, lookalikes, windows]
+    corpora: [history, serving, lookalikes, windows, training]
   - name: bert-vocab
     hub: google-bert/bert-base-uncased
     revision: 86b5e0934494bd15c9632b12f734a8a67f723594
@@ -28,7 +28,7 @@ models:
     revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
     sha256: d2acde0d8d71dd30a711834b07781b9c89feaac33fd332f60507699282740066
     sampling: [sampling-words, sampling-texts, sampling-limits]
-    corpora: [history, serving, lookalikes]
+    corpora: [history, serving, lookalikes, training]
   - name: t5-sp
     hub: google-t5/t5-small
     revision: df1b051c49625cf57a3d0d8d3863ed4d13564fe4
@@ -66,7 +66,7 @@ models:
     file: llama-2/tokenizer.json
     sha256: bcd04f0eadf90287bd26e1a183ac487d8a141b09b06aecb7725bbdd343640f2e
     sampling: [sampling-texts]
-    corpora: [history, serving, lookalikes]
+    corpora: [history, serving, lookalikes, training]
   - name: llama-2-sp
     file: llama-2/tokenizer.model
     sha256: 9e556afd44213b6bd1be2b850ebbbd98f5481437a8021afaf58ee7fb1818d347
@@ -108,6 +108,7 @@ models:
   - name: qwen3
     file: qwen3/tokenizer.json
     sha256: aeb13307a71acd8fe81861d94ad54ab689df773318809eed3cbe794b4492dae4
+    corpora: [training]
   - name: gpt-oss
     file: gpt-oss/tokenizer.json
     sha256: 0614fe83cadab421296e664e1f48f4261fa8fef6e03e63bb75c20f38e37d07d3

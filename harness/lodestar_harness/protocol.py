@@ -23,6 +23,7 @@ Operation = Literal[
     "decode_stream",
     "threads",
     "chat",
+    "train",
 ]
 # A tokenizer can give the first five itself. The others are what the harness saw it do.
 FailureKind = Literal["error", "panic", "crash", "inconsistent", "setup", "hang", "noise", "flood", "untried"]
@@ -30,6 +31,7 @@ FailureKind = Literal["error", "panic", "crash", "inconsistent", "setup", "hang"
 # Each operation that a tokenizer may offer, with the key that its outcome must have.
 ANSWERS = {"encode": "ids", "decode": "text", "scores": "scores", "nbest": "paths", "sample": "counts"}
 ANSWERS |= {"encode_batch": "rows", "decode_stream": "chunks", "threads": "rows", "chat": "ids"}
+ANSWERS |= {"train": "trained"}
 OPERATIONS = tuple(ANSWERS)
 ENCODING = ("encode", "encode_batch")
 DECODING = ("decode", "decode_stream")
@@ -45,6 +47,8 @@ FIELDS = (
     "sequence_ids",
     "overflowing",
 )
+# What is compared of a trained tokenizer, besides the scores of a Unigram model.
+TRAINED = ("merges", "vocab", "settings", "added_tokens")
 OPTIONS = (
     "add_special_tokens",
     "encode_special_tokens",
@@ -104,7 +108,7 @@ class Request(ModelSettings, total=False):
     truncation: dict[str, Any] | None
     padding: dict[str, Any] | None
     fields: list[str]
-    # encode_batch, with the settings of encode
+    # encode_batch, with the settings of encode; also for train
     texts: list[str]
     # decode and decode_stream; `ids` also for scores
     ids: list[int]
@@ -120,6 +124,9 @@ class Request(ModelSettings, total=False):
     add_generation_prompt: bool
     variables: dict[str, Any]
     now: str  # the time that the template sees, in ISO 8601; by default the present
+    # train
+    trainer: dict[str, Any]  # the arguments of the model's trainer in tokenizers
+    from_file: bool  # the texts are the lines of a file, which a trainer that reads files should be given
     # sample; `n` also for nbest and threads
     n: int
     seed: int
@@ -156,6 +163,8 @@ class Outcome(TypedDict, total=False):
     chunks: list[str]
     # chat, beside `ids`: what the template wrote. It only helps to explain different ids.
     rendered: str
+    # train: the tokenizer.json, or at least its `model` and `added_tokens`
+    trained: dict[str, Any]
     # load
     offer: dict[str, Any]
     # any operation
@@ -165,6 +174,11 @@ class Outcome(TypedDict, total=False):
     at: Literal["load"]  # where the failure was, if not in the call
     unasked: str  # what the call needs, and the tokenizer does not offer
     undecodable: "Outcome"  # the failure to decode `ids`
+    merges: list[list[str]]  # this and the next four take the place of `trained`, with `scores`
+    vocab: list[Any]  # in the order of ids; a token is paired with its id where that is not the next
+    settings: list[list[Any]]  # the model's other keys, each with its value
+    added_tokens: list[list[Any]]
+    reserved: int  # in a Unigram model, how many special tokens come first
     sums: str  # in a fixture, a checksum for each field in place of the fields
     window_sums: str
     checksum: str  # in a report, the sum of the field that differs

@@ -169,6 +169,12 @@ def test_a_package_that_is_missing_is_no_difference(run, monkeypatch, tmp_path):
     assert "not_installed" in run("gate", "suite.yaml", "--candidate", "lacking.py", status=2)
 
 
+def test_a_pattern_with_no_place_in_its_file_is_named_when_oniguruma_is_missing(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onigurumacffi", None)
+    error = run("encode", BPE.with_name("t5.gguf"), "star", status=2)
+    assert error.startswith("error: The model's pipeline: the pattern")
+
+
 def test_uv_takes_paths_from_the_working_folder_but_no_settings(run, monkeypatch, tmp_path):
     Path("uv.toml").write_text("a stranger's settings")
     monkeypatch.setenv("UV_CACHE_DIR", "cache")

@@ -27,14 +27,14 @@ WRITES = {
     "study": ("study model --text in.jsonl", ("out",)),
     "bench": ("bench --model model --row import --text in.jsonl", ("out", "record")),
     "encode": ("encode model --text in.jsonl", ("out",)),
-    "train": ("train model --text in.jsonl --vocab-size 300", ("out",)),
+    "train": ("train model --text in.jsonl --vocab-size 300 --out new.json", ("out", "save_counts")),
     "decode": ("decode model --ids in.jsonl", ("out",)),
     "inspect": ("inspect model --text in.jsonl", ("json", "html")),
 }
 ONLY_READ = {"text", "waivers", "models", "subfolder", "audit.original", "gate.fixtures", "decode.ids"}
 # It must be a new folder, which the tests of `audit --fix` try.
 ONLY_READ |= {"audit.out"}
-ONLY_READ |= {"bench.baseline", "bench.steady", "bench.corpus"}
+ONLY_READ |= {"bench.baseline", "bench.steady", "bench.corpus", "train.counts"}
 # Where an option names a folder, one file that is written there.
 INSIDE = {"freeze.fixtures": "mine/in.jsonl", "study.out": "curves.csv", "bench.out": "benchmark.png"}
 
@@ -85,11 +85,11 @@ def test_every_path_option_is_known_to_be_read_or_written(command):
     ],
 )
 def test_no_output_replaces_an_input(run, command, option, victim):
-    name = Path("alias.yaml" if option == "save" else "alias.jsonl")
+    name = Path("alias.yaml" if option == "save" else "alias.json" if command == "train" else "alias.jsonl")
     alias = name / INSIDE.get(f"{command}.{option}", "")
     alias.parent.mkdir(parents=True, exist_ok=True)
     os.link(victim, alias)
-    message = refused(run, f"{WRITES[command][0]} --{option} {name}")
+    message = refused(run, f"{WRITES[command][0]} --{option.replace('_', '-')} {name}")
     # The benchmark sees that a file is not its own before it has found its models.
     assert "is an input" in message or (command == "bench" and str(alias) in message)
 

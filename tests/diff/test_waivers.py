@@ -51,6 +51,7 @@ def test_code_points_confine_a_waiver(waived):
     ("waivers", "message"),
     [
         (RUNES.replace("reason", "raeson"), "Did you mean `reason`"),
+        ("version: 1\ncases: [{id: a, text: b}]", "rename `cases` to `waivers`, and give each a `reason`"),
         ("waivers: [{id: a, text: b}]", "needs a `reason`"),
         ("waivers: [{id: a, reason: b}]", "exactly one of"),
         ("waivers: [{id: a, reason: b, text: 1.10}]", "quotes"),

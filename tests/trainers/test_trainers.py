@@ -1,20 +1,19 @@
-"""The trainers against frozen results of tokenizers, and where they differ from it on purpose."""
+"""Where the trainers differ from those of tokenizers on purpose. The gate compares the rest."""
 
-import copy
 import json
 import pickle
 import random
+import re
 from collections import Counter
 from itertools import pairwise
 
 import pytest
 
-import lodestar
-from lodestar import CannotRunError, LodestarError, Tokenizer, models, pre_tokenizers
+import lodestar  # noqa: F401
+from lodestar import AddedToken, CannotRunError, LodestarError, Regex, Tokenizer, models, pre_tokenizers
 from lodestar.trainers import BpeTrainer, WordCounts, WordLevelTrainer, WordPieceTrainer, counting, counts
-from trainers.cases import FROZEN, difference
+from lodestar.trainers.progress import Progress
 
-ROWS = [json.loads(line) for line in FROZEN.read_bytes().splitlines()]
 TEXTS = ["the north star", "the pole star is the lodestar", "ein Stern über dem Nordpolarmeergebiet"]
 
 
@@ -24,17 +23,21 @@ def untrained(model=None):
     return tokenizer
 
 
-def test_frozen_trainings_give_the_results_of_tokenizers():
-    found = {number: difference(lodestar, row["case"], row["result"]) for number, row in enumerate(ROWS)}
-    assert len(found) >= 200
-    assert {number: field for number, field in found.items() if field} == {}
-
-
-def test_the_replay_notices_two_merges_that_are_swapped():
-    row = copy.deepcopy(next(row for row in ROWS if len(row["result"]["model"].get("merges", ())) > 2))
-    merges = row["result"]["model"]["merges"]
-    merges[0], merges[1] = merges[1], merges[0]
-    assert difference(lodestar, row["case"], row["result"]) == "merges"
+@pytest.mark.parametrize(
+    "run",
+    [
+        "a n o r s t ##t ##r ##n ##o ##a st no ##rt",
+        "a e n r s t ##r ##t ##a ##e ##n st nr ##rn",
+        "a n o r s t ##t ##a ##r ##o ##n st no ##ar",
+        "a h n r s t ##t ##r ##n ##h ##a st nr ##th",
+    ],
+)
+def test_each_run_of_tokenizers_is_repeated_from_its_order(run):
+    """These are vocabularies that tokenizers 0.23.3 gave for one and the same training."""
+    tokenizer, trainer = untrained(models.WordPiece()), WordPieceTrainer(vocab_size=14, limit_alphabet=6)
+    trainer.alphabet_order = run.split()[:11]
+    tokenizer.train_from_iterator(["north star stern"], trainer)
+    assert tokenizer.get_vocab() == {token: id for id, token in enumerate(run.split())}
 
 
 def recounted(words, size):
@@ -132,6 +135,31 @@ def test_threads_blocks_and_order_change_nothing(monkeypatch):
     monkeypatch.setattr(counting, "_MOST_PER_THREAD", 100)
     monkeypatch.setattr(counting, "available_cores", lambda: 4)
     assert trained(texts[::-1]) == expected
+
+
+@pytest.mark.parametrize(
+    "splitter",
+    [
+        None,
+        pre_tokenizers.ByteLevel(),
+        pre_tokenizers.Whitespace(),
+        pre_tokenizers.Metaspace(prepend_scheme="always"),
+        pre_tokenizers.Metaspace(prepend_scheme="first"),
+        pre_tokenizers.Split(Regex(r"^a+|\s+$|(?<=\n)b"), "isolated"),
+    ],
+    ids=repr,
+)
+def test_each_line_of_a_file_counts_as_a_text_of_its_own(splitter, tmp_path):
+    """Short lines are split together, unless an added token is among them."""
+    tokenizer, choose, path = untrained(), random.Random(0), tmp_path / "lines.txt"
+    tokenizer.pre_tokenizer = splitter
+    tokenizer.add_tokens([AddedToken("x\n", single_word=True), "<s>"])
+    parts = ["a", "b", "é", " ", "\t", "\r", "\n", "x\n", "<s>", "ab " * 2000]
+    text = "".join(choose.choices(parts, [500] * 7 + [1] * 3, k=30_000)) + "b"
+    path.write_bytes(text.encode())
+    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    from_file = counting.count_files(tokenizer._assembly, [path], Progress("silent"))
+    assert dict(from_file) == dict(tokenizer.count_words(lines))
 
 
 def test_counts_are_added_saved_and_trained_from(tmp_path):

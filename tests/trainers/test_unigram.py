@@ -1,17 +1,12 @@
-"""The Unigram trainer against frozen results of tokenizers, and where it differs from that on purpose."""
+"""Where the Unigram trainer differs from that of tokenizers on purpose. The gate compares the rest."""
 
-import copy
-import json
 import pickle
 
 import pytest
 
-import lodestar
 from lodestar import LodestarError, Tokenizer, models
-from lodestar.trainers import UnigramTrainer
-from trainers.cases import FROZEN_UNIGRAM, difference
+from lodestar.trainers import UnigramTrainer, unigram
 
-ROWS = [json.loads(line) for line in FROZEN_UNIGRAM.read_bytes().splitlines()]
 COUNTS = {"north": 9, "northern": 4, "star": 7, "stars": 3, "lodestar": 5, "start": 2, "lode": 2}
 LETTERS = set("".join(COUNTS))
 
@@ -20,25 +15,6 @@ def trained(counts, **options):
     tokenizer = Tokenizer(models.Unigram())
     tokenizer.train_from_counts(counts, UnigramTrainer(**options))
     return tokenizer
-
-
-def test_frozen_trainings_give_the_results_of_tokenizers():
-    found = {number: difference(lodestar, row["case"], row["result"]) for number, row in enumerate(ROWS)}
-    assert len(found) >= 60
-    assert {number: field for number, field in found.items() if field} == {}
-
-
-@pytest.mark.parametrize("fault", ["score", "token", "swap"])
-def test_the_replay_notices_a_small_fault(fault):
-    row = copy.deepcopy(max(ROWS, key=lambda row: len(row["result"]["model"]["vocab"])))
-    first, *_, second = (entry for entry in row["result"]["model"]["vocab"] if entry[1])
-    if fault == "score":
-        first[1] += 2e-9
-    elif fault == "token":
-        first[0] += "x"
-    else:
-        first[0], second[0] = second[0], first[0]
-    assert difference(lodestar, row["case"], row["result"]) == "vocab"
 
 
 def test_the_order_of_the_words_changes_nothing():
@@ -62,6 +38,16 @@ def test_the_vocabulary_never_exceeds_its_size():
     assert trained(COUNTS, vocab_size=size, unk_token="?").get_vocab().keys() == {"?", *LETTERS}
     with pytest.raises(LodestarError, match=f"at least {size}"):
         trained(COUNTS, vocab_size=size - 1, unk_token="?")
+
+
+def test_a_word_with_too_many_places_for_pieces_is_refused_and_changes_nothing(monkeypatch):
+    monkeypatch.setattr(unigram, "MAX_PLACES", 1000)
+    tokenizer = trained({f"star{number}": 1 for number in range(500)})
+    before = tokenizer.to_str()
+    with pytest.raises(LodestarError, match=r"word of 100 characters is too long.*pre-tokenizer"):
+        tokenizer.train_from_counts({"a" * 100: 1})
+    assert tokenizer.to_str() == before
+    assert "a" in trained({"a" * 100: 1}, max_piece_length=10).get_vocab()
 
 
 def test_training_ends_where_nothing_more_can_be_dropped():

@@ -28,6 +28,22 @@ _KNOWN = {
 }
 
 
+class _TrainedModel(msgspec.Struct):
+    type: str
+    vocab: dict[str, int] | list[tuple[str, float]]
+    merges: list[str | tuple[str, str]] = []
+
+
+class _AddedToken(msgspec.Struct):
+    id: int
+    content: str
+
+
+class _Trained(msgspec.Struct):
+    model: _TrainedModel
+    added_tokens: list[_AddedToken] = []
+
+
 class _Reply(msgspec.Struct):
     ids: list[int] = []
     tokens: list[str] = []
@@ -45,6 +61,7 @@ class _Reply(msgspec.Struct):
     scores: list[float] = []
     paths: list[list[int]] = []
     counts: list[tuple[list[int], int]] = []
+    trained: _Trained | msgspec.UnsetType = msgspec.UNSET
     failure: Literal["error", "panic", "crash", "inconsistent", "setup"] = "error"
     message: str = ""
 

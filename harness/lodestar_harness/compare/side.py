@@ -10,7 +10,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple, Protocol
 
 from lodestar_harness.adapters.candidate import Candidate
+from lodestar_harness.compare.training import Training
 from lodestar_harness.inputs.probes import Probe
+from lodestar_harness.models.formats.base import read_json
 from lodestar_harness.protocol import (
     ENCODING,
     Model,
@@ -153,8 +155,7 @@ class Side:
         if not probes:
             return []
         if failed(loaded := self.load(variant := probes[0].variant)):
-            refusal: Outcome = {**loaded, "at": "load"}
-            return [refusal] * len(probes)
+            return [self._refusal(probe.request, loaded) for probe in probes]
         lacks = [self.lacks(probe.request) for probe in probes]
         offered = [self._fix(probe.request) for probe, lack in zip(probes, lacks, strict=True) if not lack]
         answers = iter(self._right(offered) if self.reference else self._given(offered, variant, patient))
@@ -162,7 +163,26 @@ class Side:
         if self.decodes and "decode" in self.offer.operations:
             pairs = zip(probes, outcomes, strict=True)
             self._decode([outcome for p, outcome in pairs if "ids" in outcome and "fields" not in p.request])
-        return outcomes
+        return [self._settled(probe, outcome) for probe, outcome in zip(probes, outcomes, strict=True)]
+
+    def _refusal(self, request: Request, loaded: Outcome) -> Outcome:
+        if request["op"] == "train":
+            # Only a trainer need load an untrained variant. The model itself shows whether this is one.
+            self.load()
+            if lack := self.lacks(request):
+                return {"unasked": lack}
+        return {**loaded, "at": "load"}
+
+    def _settled(self, probe: Probe, outcome: Outcome) -> Outcome:
+        if probe.request["op"] != "train" or "trained" not in outcome:
+            return outcome
+        added = read_json(self.model["path"], probe.variant).get("added_tokens") or ()
+        training = Training(
+            alone(probe.request),
+            lambda request: self.tokenizer.run([request])[0],
+            [token["content"] for token in added],
+        )
+        return training.outcome(outcome, is_reference=self.reference)
 
     def _fix(self, request: Request) -> Request:
         for option, value in self.fixed.items():

@@ -18,6 +18,7 @@ from lodestar.files import write_atomically
 from lodestar_harness.inputs.conversations import conversation_in
 from lodestar_harness.inputs.generators import FINITE, GENERATORS
 from lodestar_harness.inputs.strict_yaml import read_yaml
+from lodestar_harness.inputs.trainings import from_file
 from lodestar_harness.protocol import FIELDS, Request, without
 
 MAX_COUNT = 1_000_000
@@ -26,8 +27,8 @@ MAX_LENGTH = 1 << 20
 MAX_CHARACTERS = 256 << 20
 CHARACTERS_PER_INPUT = 200
 YAML_SUFFIXES = (".yaml", ".yml")
-# The one generator that makes models as well as inputs.
-PIPELINES = "pipelines"
+# The generators that make models as well as inputs.
+PIPELINES, TRAININGS = "pipelines", "trainings"
 
 Length = Annotated[int, Meta(ge=0, le=MAX_LENGTH)]
 Id = Annotated[int, Meta(ge=0, lt=2**32)]
@@ -72,6 +73,24 @@ class Padding(Strict, frozen=True):
     pad_id: Id = 0
     pad_type_id: Id = 0
     pad_token: str = "[PAD]"
+
+
+class Trainer(Strict, frozen=True):
+    """The arguments of a trainer of `tokenizers`. One that is left out has its default there."""
+
+    vocab_size: Id | UnsetType = UNSET
+    special_tokens: list[str] | UnsetType = UNSET
+    min_frequency: Id | UnsetType = UNSET
+    limit_alphabet: Id | UnsetType = UNSET
+    initial_alphabet: list[str] | UnsetType = UNSET
+    continuing_subword_prefix: str | UnsetType = UNSET
+    end_of_word_suffix: str | UnsetType = UNSET
+    max_token_length: Id | UnsetType = UNSET
+    unk_token: str | UnsetType = UNSET
+    shrinking_factor: Annotated[float, Meta(ge=0, lt=1)] | UnsetType = UNSET
+    max_piece_length: Id | UnsetType = UNSET
+    n_sub_iterations: Id | UnsetType = UNSET
+    seed_size: Id | UnsetType = UNSET
 
 
 class Call(Strict, frozen=True):
@@ -130,6 +149,7 @@ class Case(Strict, frozen=True):
     stream: list[Id] | None = None
     threads: Annotated[list[Call], Meta(min_length=1, max_length=64)] | None = None
     messages: Annotated[list[dict[str, Any]], Meta(min_length=1)] | None = None
+    train: list[str] | None = None
     generate: str | None = None
     count: Annotated[int, Meta(ge=1, le=MAX_COUNT)] | None = None
     seed: int = 0
@@ -149,6 +169,8 @@ class Case(Strict, frozen=True):
     add_generation_prompt: bool | UnsetType = UNSET
     variables: dict[str, Any] | UnsetType = UNSET
     now: datetime | UnsetType = UNSET
+    trainer: Trainer | UnsetType = UNSET
+    from_file: bool | UnsetType = UNSET
 
     fresh: bool | UnsetType = UNSET
     after: list[dict[str, Any]] | UnsetType = UNSET
@@ -160,10 +182,10 @@ class Case(Strict, frozen=True):
     def __post_init__(self) -> None:
         check_name(self.id)
         sources = (self.text, self.texts, self.ids, self.batch, self.stream, self.threads, self.generate)
-        if sum(source is not None for source in (*sources, self.messages)) != 1:
+        if sum(source is not None for source in (*sources, self.messages, self.train)) != 1:
             raise ValueError(
                 "a case needs exactly one of `text`, `texts`, `ids` and `generate`, "
-                "or of `batch`, `stream`, `threads` and `messages`"
+                "or of `batch`, `stream`, `threads`, `messages` and `train`"
             )
         self._check_server_keys()
         if self.texts == []:
@@ -171,7 +193,7 @@ class Case(Strict, frozen=True):
         if self.generate is None:
             if self.count or self.seed:
                 raise ValueError("`count` and `seed` go with `generate`")
-        elif self.generate not in (names := [*GENERATORS, PIPELINES]):
+        elif self.generate not in (names := [*GENERATORS, PIPELINES, TRAININGS]):
             raise ValueError(f"no generator is named {self.generate!r}: choose from {', '.join(names)}")
         elif self.count is None and self.generate not in FINITE:
             raise ValueError(f"the generator {self.generate!r} needs a `count`")
@@ -190,6 +212,7 @@ class Case(Strict, frozen=True):
             "stream": "decode_stream",
             "threads": "threads",
             "messages": "chat",
+            "train": "train",
         }
         source = next((source for source in sources if getattr(self, source) is not None), "")
         given = {key for keys in _OPTIONS.values() for key in keys if getattr(self, key) is not UNSET}
@@ -212,6 +235,9 @@ class Case(Strict, frozen=True):
             return [{"op": "threads", "calls": msgspec.to_builtins(self.threads), "n": self.repeats or 1}]
         if self.messages:
             return [{"op": "chat", "messages": self.messages}]
+        if self.train is not None:
+            training: Request = {"op": "train", "texts": self.train, "trainer": {}}
+            return [from_file(training) if self.from_file is True else training]
         texts = [self.text] if self.text is not None else self.texts or []
         return [{"op": "nbest" if self.nbest else "encode", "text": text} for text in texts]
 
@@ -243,9 +269,10 @@ _OPTIONS = {
     "decode_stream": ("skip_special_tokens", "prompt", "beside"),
     "threads": ("truncation", "padding", "fields"),
     "chat": ("tools", "add_generation_prompt", "variables", "now"),
+    "train": ("trainer", "from_file"),
 }
 _ONLY_WITH = {"prompt": "stream", "beside": "stream", "repeats": "threads"}
-_ONLY_WITH |= dict.fromkeys(_OPTIONS["chat"], "messages")
+_ONLY_WITH |= dict.fromkeys(_OPTIONS["chat"], "messages") | dict.fromkeys(_OPTIONS["train"], "train")
 # Where a case has another name for a key of its request.
 _CASE_KEYS = {
     "nbest": {"n": "nbest"},

@@ -12,11 +12,19 @@ from msgspec import Struct
 
 from lodestar import CannotRunError
 from lodestar.corpus import Reading
-from lodestar_harness.inputs.cases import CHARACTERS_PER_INPUT, MAX_CHARACTERS, PIPELINES, Case, read_corpus
+from lodestar_harness.inputs.cases import (
+    CHARACTERS_PER_INPUT,
+    MAX_CHARACTERS,
+    PIPELINES,
+    TRAININGS,
+    Case,
+    read_corpus,
+)
 from lodestar_harness.inputs.conversations import FIXED_TIME
 from lodestar_harness.inputs.generators import generate
 from lodestar_harness.inputs.pipelines import inserts_at_start, random_trial
 from lodestar_harness.inputs.randomness import Random
+from lodestar_harness.inputs.trainings import SETTINGS, random_training
 from lodestar_harness.models.formats import format_for
 from lodestar_harness.models.formats.base import Lexicon, read_json, read_text
 from lodestar_harness.models.lexicons import read_lexicon
@@ -95,22 +103,41 @@ class _Prober:
         return probes
 
     def _expand(self, case: Case, place: str) -> Iterator[Probe]:
+        trains = case.generate == TRAININGS or case.train is not None
         varies = case.generate == PIPELINES or case.pipeline is not None or case.patch or case.remove
-        if varies and not format_for(self._model).has_variants:
+        if (trains or varies) and not format_for(self._model).has_variants:
+            verb = "trains" if trains else "varies"
             raise CannotRunError(
-                f"{place} varies a tokenizer.json, but {self._model['path']} is none. "
+                f"{place} {verb} a tokenizer.json, but {self._model['path']} is none. "
                 "In the suite, list this corpus under the models that it is for."
             )
         if case.generate == PIPELINES:
             yield from _random_pipelines(case)
             return
+        if case.generate == TRAININGS:
+            yield from random_trainings(case)
+            return
         variant = self._patched(case, place) if case.patch or case.remove else case.pipeline
+        if trains:
+            self._check_trainer(case, variant, place)
         single = case.texts is None and case.generate is None
         for number, request in enumerate(self._requests(case, variant), 1):
             name = case.id if single else f"{case.id}/{number}"
             clock: Request = {"op": "chat", "now": FIXED_TIME}
             dated = clock | request if request["op"] == "chat" else request
             yield Probe(name, case.catches, case.applied_to(dated), variant, case.generate is not None)
+
+    def _check_trainer(self, case: Case, variant: str | None, place: str) -> None:
+        """A trainer of `tokenizers` only prints a remark about a setting that it does not take."""
+        model = read_json(self._model["path"], variant or self._text).get("model")
+        kind = model.get("type") if isinstance(model, dict) else None
+        given = case.options("train").get("trainer", {})
+        # An old file does not name its kind of model.
+        if isinstance(kind, str) and (foreign := given.keys() - set(SETTINGS.get(kind, given))):
+            raise CannotRunError(
+                f"{place}: the trainer of a {kind} model has no setting `{min(foreign)}`. "
+                f"Choose from {', '.join(SETTINGS[kind])}."
+            )
 
     def _requests(self, case: Case, variant: str | None) -> Iterator[Request]:
         if case.generate:
@@ -144,6 +171,14 @@ def read_probes(corpus: Path, model: Model, reading: Reading | None = None) -> l
 def are_conversations(probes: list[Probe]) -> bool:
     """Either all of a corpus are, or none is."""
     return bool(probes) and probes[0].request["op"] == "chat"
+
+
+def random_trainings(case: Case) -> Iterator[Probe]:
+    """The probes of a case that names the generator `trainings`."""
+    for number in range(1, (case.count or 0) + 1):
+        document, request = random_training(Random(case.seed, TRAININGS, number))
+        variant = json.dumps(document, ensure_ascii=False)
+        yield Probe(f"{case.id}/{number}", case.catches, request, variant, generated=True)
 
 
 def _random_pipelines(case: Case) -> Iterator[Probe]:

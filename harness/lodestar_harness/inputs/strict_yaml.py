@@ -7,7 +7,7 @@ otherwise: `no` is the word. Where text is wanted, `1.10` is an error that asks 
 import difflib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -134,7 +134,9 @@ def _keys(schema: Any) -> set[str]:
     return {key for component in components.values() for key in component.get("properties", ())}
 
 
-def _explain(error: msgspec.ValidationError, schema: Any, document: _Document) -> CannotRunError:
+def _explain(
+    error: msgspec.ValidationError, schema: Any, document: _Document, hints: Mapping[str, str]
+) -> CannotRunError:
     problem, _, place = str(error).partition(" - at `")
     place = place.removesuffix("`") or "$"
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
@@ -142,7 +144,8 @@ def _explain(error: msgspec.ValidationError, schema: Any, document: _Document) -
         keys = _keys(schema) - {unknown[1]}
         close = difflib.get_close_matches(unknown[1].lower(), keys, 1)
         known = f"The keys of such a file are {', '.join(sorted(keys))}."
-        problem = f"unknown key `{unknown[1]}`. " + (f"Did you mean `{close[0]}`?" if close else known)
+        hint = hints.get(place) or (f"Did you mean `{close[0]}`?" if close else known)
+        problem = f"unknown key `{unknown[1]}`. {hint}"
     elif problem.endswith("got `null`"):
         problem = f"{place} has no value. Give it one, or if `null` is the text, put it in quotes."
     elif problem.startswith("Expected `str") and ", got" in problem:
@@ -173,8 +176,11 @@ def _read_text(path: Path) -> str:
     return text
 
 
-def read_yaml(path: Path, schema: type[T]) -> T:
-    """The file's one document as `schema`, whose structs should forbid unknown fields."""
+def read_yaml(path: Path, schema: type[T], hints: Mapping[str, str] | None = None) -> T:
+    """The file's one document as `schema`, whose structs should forbid unknown fields.
+
+    `hints` says what to do about an unknown key at a place, such as `$.cases`.
+    """
     document = _Document(path, _read_text(path))
     try:
         return msgspec.convert(document.read(), schema)
@@ -190,4 +196,4 @@ def read_yaml(path: Path, schema: type[T]) -> T:
             f"{path}, position {error.position}: {error.reason}. Write it as an escape inside double quotes."
         ) from None
     except msgspec.ValidationError as error:
-        raise _explain(error, schema, document) from None
+        raise _explain(error, schema, document, hints or {}) from None

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import count, groupby
 from typing import Any, NamedTuple, cast
 
-from lodestar_harness.compare.outcomes import differing_field, same_float
+from lodestar_harness.compare.outcomes import aligned, differing_field, same_float
 from lodestar_harness.protocol import FIELDS, Outcome, Request, failed, keyed
 from lodestar_harness.report.model import Finding
 from lodestar_harness.terminal import escape, quote
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
 
 
 def evidence(finding: Finding) -> Evidence:
-    field, expected, actual = finding.field, finding.expected, finding.actual
+    field, expected, actual = finding.field, finding.expected, aligned(finding.expected, finding.actual)
     place = ""
     while field in _NESTED and len(keyed(expected).get(field, ())) == len(keyed(actual).get(field, ())) > 0:
         for index, windows in enumerate(zip(keyed(expected)[field], keyed(actual)[field], strict=True)):
@@ -57,7 +57,7 @@ def evidence(finding: Finding) -> Evidence:
         shown = next(
             (
                 key
-                for key in (*fields, "ids", "text", "paths", "scores", "rows", "chunks")
+                for key in (*fields, "ids", "text", "paths", "vocab", "scores", "rows", "chunks")
                 if key in expected | actual
             ),
             field,
@@ -107,6 +107,8 @@ def _side(label: str, outcome: Outcome, field: str, differing: range, pieces: di
     tokens: Sequence[str | None] = outcome.get("tokens") or [
         pieces.get(token) for token in outcome.get("ids", ())
     ]
+    if field == "scores" and "vocab" in outcome:
+        tokens = [str(token) for token in outcome["vocab"]]
     start, end = max(0, differing.start - _BEFORE), min(len(values), differing.start + _AFTER)
     cells = []
     for index in range(start, end):

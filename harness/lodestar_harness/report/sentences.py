@@ -1,9 +1,10 @@
 """The sentences that all reports share, escaped for display."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from lodestar_harness.protocol import Request, without
+from lodestar_harness.compare.training import TIED_ALPHABET
+from lodestar_harness.protocol import Outcome, Request, without
 from lodestar_harness.report.evidence import Row, code_point_ranges, command, describe, evidence
 from lodestar_harness.report.model import Check, Finding, Report, Section
 from lodestar_harness.report.summary import SummaryItem
@@ -14,6 +15,18 @@ _MOST_SCRIPTS = 12
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def left_out(records: Iterable[Outcome]) -> list[str]:
+    """The cases of a fixture that have no frozen output, counted for each reason."""
+    reasons = Counter(
+        f"whose result varies because of {TIED_ALPHABET}"
+        if record["unasked"] == TIED_ALPHABET
+        else "that the oracle cannot run"
+        for record in records
+        if "unasked" in record
+    )
+    return [f"{counted(number, 'case')} {reason}" for reason, number in reasons.items()]
 
 
 def title(finding: Finding) -> str:

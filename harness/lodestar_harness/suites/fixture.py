@@ -45,6 +45,11 @@ class _Line(_Encoding, total=False):
     text: str
     paths: list[list[int]]
     scores: list[float]
+    merges: list[list[str]]
+    vocab: list[Any]
+    settings: list[list[Any]]
+    added_tokens: list[list[Any]]
+    reserved: int
     sums: str
     window_sums: str
     failure: Literal["error", "panic"]

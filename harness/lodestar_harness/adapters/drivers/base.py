@@ -1,10 +1,13 @@
 """Turns requests into calls, and whatever the calls do into outcomes."""
 
+import json
 import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from ...protocol import FIELDS, FailureKind, Model, Offer, Outcome, Request, calls_of, failure
@@ -130,6 +133,27 @@ def id_rows(rows: Iterable[Any]) -> Outcome:
 def counted(samples: Iterable[Iterable[int]]) -> Outcome:
     counts = Counter(map(tuple, samples))
     return {"counts": [[list(ids), count] for ids, count in sorted(counts.items())]}
+
+
+def trainer_for(tokenizer: Any, trainers: Any, request: Request) -> Any:
+    """From `trainers`, a module with the classes of `tokenizers.trainers`."""
+    kind = type(tokenizer.model).__name__
+    return getattr(trainers, "BpeTrainer" if kind == "BPE" else f"{kind}Trainer")(
+        show_progress=False, **request["trainer"]
+    )
+
+
+def trained(tokenizer: Any, trainer: Any, request: Request) -> Outcome:
+    """The reply to `train`. It changes `tokenizer`, which has the methods of one of `tokenizers` 0.x."""
+    if request.get("from_file"):
+        with TemporaryDirectory(prefix="lodestar-") as folder:
+            path = Path(folder, "lines.txt")
+            path.write_bytes("".join(request["texts"]).encode())
+            tokenizer.train([str(path)], trainer)
+    else:
+        tokenizer.train_from_iterator(request["texts"], trainer)
+    saved = json.loads(tokenizer.to_str())
+    return {"trained": {key: saved[key] for key in ("model", "added_tokens")}}
 
 
 # The settings under which samples are drawn.

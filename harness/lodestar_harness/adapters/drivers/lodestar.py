@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import lodestar
+from lodestar import trainers
 from lodestar.chat import Chat
 from lodestar.decoders import DecodeStream
 from lodestar_harness.models.formats import FORMATS, format_for
@@ -27,7 +28,7 @@ from ...protocol import (
     keyed,
     text_of,
 )
-from .base import WHOLE, EncodingDriver, Step, chat_arguments
+from .base import WHOLE, EncodingDriver, Step, chat_arguments, trained, trainer_for
 
 # A text of more characters may be cut and shared among threads.
 _SHARED_LENGTH = 100_000
@@ -48,7 +49,7 @@ class Lodestar(EncodingDriver):
     amends = True
 
     def open(self, model: Model) -> Any:
-        self._format, self._path = format_for(model), model["path"]
+        self._format, self._model = format_for(model), model
         self._chats: dict[str | None, Chat] = {}
         self.offer = replace(_EVERYTHING, fields=self._format.fields)
         return load_tokenizer(model)
@@ -92,11 +93,24 @@ class Lodestar(EncodingDriver):
         # As in transformers, it may be the text of a template.
         source = arguments.pop("chat_template", None)
         if source not in self._chats:
-            self._chats[source] = Chat.from_pretrained(self._path, chat_template=source)
+            self._chats[source] = Chat.from_pretrained(self._model["path"], chat_template=source)
         chat = self._chats[source]
         chat.now = datetime.fromisoformat(request["now"]) if "now" in request else None
         encoded = chat.encode(request["messages"], trusted=True, **arguments)
         return {"ids": encoded.ids, "rendered": encoded.text}
+
+    def train(self, request: Request) -> Outcome:
+        copy = load_tokenizer(self._model)
+        wanted = {token.content for token in copy.get_added_tokens_decoder().values()}
+        wanted.update(request["trainer"].get("special_tokens", ()))
+        outcome = trained(copy, trainer_for(copy, trainers, request), request)
+        # The reference can lose an added token or give it an id that is taken, so no fixture checks this.
+        added = {token["content"]: token["id"] for token in outcome["trained"]["added_tokens"]}
+        entries = {*copy.get_vocab(with_added_tokens=False).items(), *added.items()}
+        is_one_to_one = len(entries) == len(dict(entries)) == len({id for _, id in entries})
+        if not is_one_to_one or added.keys() != wanted - {""}:
+            return failure("inconsistent", f"an added token is lost, or its id collides: {added}")
+        return outcome
 
     def scores(self, request: Request) -> Outcome:
         return {"scores": [self.tokenizer.score(token) for token in request["ids"]]}

@@ -1,6 +1,7 @@
 """A user's Python file. What it offers is read from the object that its `load` returns."""
 
 import inspect
+import json
 import runpy
 import sys
 from contextlib import suppress
@@ -15,6 +16,7 @@ from .base import EncodingDriver, Step, UnfitCandidateError, chat_arguments, cou
 _METHODS = {name: name for name in OPERATIONS if name != "threads"} | {
     "scores": "score",
     "chat": "encode_chat",
+    "train": "train_copy",
 }
 
 
@@ -92,6 +94,14 @@ class PythonFile(EncodingDriver):
         if "now" in request and _takes(self.tokenizer, "encode_chat", "now"):
             arguments["now"] = datetime.fromisoformat(request["now"])
         return {"ids": _ids(self.tokenizer.encode_chat(request["messages"], **arguments))}
+
+    def train(self, request: Request) -> Outcome:
+        saved = self.tokenizer.train_copy(list(request["texts"]), **request["trainer"])
+        if not isinstance(saved, str):
+            raise UnfitCandidateError(
+                f"train_copy must return the text of a tokenizer.json, not a {type(saved).__name__}."
+            )
+        return {"trained": json.loads(saved)}
 
     def scores(self, request: Request) -> Outcome:
         return {"scores": [_number(self.tokenizer.score(token)) for token in request["ids"]]}

@@ -10,7 +10,7 @@ from typing import Any
 import tokenizers
 
 from ...protocol import FIELDS, OPTIONS, Model, Offer, Outcome, Request, keyed
-from .base import WHOLE, Driver, EncodingDriver, Step, counted
+from .base import WHOLE, Driver, EncodingDriver, Step, counted, trained, trainer_for
 
 _OPENERS: dict[str, Callable[[Model], Any]] = {
     "tokenizer.json": lambda model: tokenizers.Tokenizer.from_file(model["path"]),
@@ -60,7 +60,7 @@ class Classic(EncodingDriver):
         version("tokenizers"),
         formats=tuple(_OPENERS),
         operations=_present(
-            "encode", "decode", "scores", "sample", "encode_batch", "decode_stream", "threads"
+            "encode", "decode", "scores", "sample", "encode_batch", "decode_stream", "threads", "train"
         ),
         fields=FIELDS,
         options=_present(*OPTIONS),
@@ -70,6 +70,7 @@ class Classic(EncodingDriver):
     )
 
     def open(self, model: Model) -> Any:
+        self._model = model
         self._entries: list[tuple[str, float]] = []
         tokenizer, amendments = _OPENERS[model["format"]](model), model.get("amendments", {})
         for name, value in amendments.get("normalizer", {}).items():
@@ -90,6 +91,10 @@ class Classic(EncodingDriver):
         # Saving is the only way to see the scores as the library parsed them.
         self._entries = self._entries or json.loads(self.tokenizer.to_str())["model"]["vocab"]
         return {"scores": [self._entries[token][1] for token in request["ids"]]}
+
+    def train(self, request: Request) -> Outcome:
+        copy = self.open(self._model)
+        return trained(copy, trainer_for(copy, tokenizers.trainers, request), request)
 
     def sample(self, request: Request) -> Outcome:
         self.configure(WHOLE)

@@ -19,6 +19,10 @@ from lodestar_harness.protocol import Request
 _RANGE = re.compile(r"U\+([0-9A-F]{4,6})(?:\.\.U\+([0-9A-F]{4,6}))?", re.IGNORECASE)
 # No input asks for these, so any input at all shrinks to one of them once it is there.
 _UNASKED = (Topic.ADD_SPECIAL_TOKENS, Topic.STORED_PADDING, Topic.EMPTY_INPUT)
+_HINTS = {
+    "$.cases": "This is a corpus, as --save writes it. To accept its differences, rename `cases` to "
+    "`waivers`, and give each a `reason`."
+}
 
 
 class _Entry(Case, frozen=True):
@@ -31,7 +35,8 @@ class _Entry(Case, frozen=True):
         super().__post_init__()
         if not self.reason.strip():
             raise ValueError("a waiver needs a `reason`")
-        if self.pipeline or self.patch or self.remove or self.texts or self.generate not in (None, "scores"):
+        changes_model = self.pipeline or self.patch or self.remove or self.train is not None
+        if changes_model or self.texts or self.generate not in (None, "scores"):
             raise ValueError(
                 "a waiver holds one input for the model as it is: give `text`, `ids` or `messages`"
             )
@@ -109,13 +114,15 @@ class Waiver:
 
 def read_waivers(path: Path, lexicon: Lexicon, *, chat: bool = False) -> list[Waiver]:
     """The file's entries for conversations, or else its others. They are not yet replayed."""
-    entries = [entry for entry in read_yaml(path, _File).waivers if chat == (entry.messages is not None)]
+    entries = [
+        entry for entry in read_yaml(path, _File, _HINTS).waivers if chat == (entry.messages is not None)
+    ]
     return [Waiver(entry.id, entry.reason, entry.requests(lexicon), entry.ranges()) for entry in entries]
 
 
 def waived_contradictions(path: Path) -> dict[str, str]:
     """The reason for each check of `audit` that may fail."""
-    return {entry.check: entry.reason for entry in read_yaml(path, _File).contradictions}
+    return {entry.check: entry.reason for entry in read_yaml(path, _File, _HINTS).contradictions}
 
 
 def with_cause(cause: Cause, waivers: Sequence[Waiver]) -> list[Waiver]:

@@ -11,6 +11,7 @@ _OPERATIONS = {
     "decode_stream": "streams",
     "decode": "decoding",
     "chat": "conversations",
+    "train": "training",
 }
 _NO_CAUSE = "in cases like this one"
 

@@ -13,7 +13,7 @@ from lodestar_harness.inputs.probes import Probe, are_conversations
 from lodestar_harness.models.source import model_digest
 from lodestar_harness.protocol import broke_down, failed
 from lodestar_harness.report.evidence import describe
-from lodestar_harness.report.sentences import counted
+from lodestar_harness.report.sentences import counted, left_out
 from lodestar_harness.suites.fixture import Fixture, Header, corpus_digest, read_fixture, render
 from lodestar_harness.suites.records import SUMMED, Record, checksums, differing_sum, fields_in, record_of
 from lodestar_harness.suites.seals import UnusableFixtureError
@@ -80,6 +80,10 @@ def _records(job: Job, oracle: Side, probes: list[Probe]) -> dict[str, Record]:
     return records
 
 
+def _agree(was: Record, now: Record) -> bool:
+    return was.keys() == now.keys() and was["reserved"] == now["reserved"] and not differing_field(was, now)
+
+
 def _moved_field(was: Record, now: Record) -> str | None:
     """A field that only one of them has is a change of coverage, and none of output."""
     if was == now:
@@ -132,16 +136,17 @@ def freeze_job(job: Job, probes: list[Probe], loader: Loader) -> Drift:
         old, damage = None, str(error) if job.fixture.exists() else ""
     oracle = Side(loader, job.model, decodes=True, reference=True)
     records = _records(job, oracle, probes)
+    if old:
+        # Unigram training rounds its scores and orders equal ones anew in each run.
+        unigrams = {case: was for case, was in old.records.items() if "reserved" in was and case in records}
+        records |= {case: was for case, was in unigrams.items() if _agree(was, records[case])}
     offer = oracle.offer
     name = f"{offer.name}=={offer.version}" if offer.version else offer.name
     header = Header(name, model_digest(job.model), corpus_digest(probes))
     drift = Drift(job, render(header, records), name)
     if old is None:
         drift.changes.append(damage or f"new, {counted(len(records), 'case')}")
-        if unasked := sum("unasked" in record for record in records.values()):
-            drift.changes.append(
-                f"{counted(unasked, 'case')} that the oracle cannot run, which the gate will leave out"
-            )
+        drift.changes += [f"{cases}, which the gate will leave out" for cases in left_out(records.values())]
         return drift
     drift.old_oracle = public_candidate(old.header.oracle)
     if old.header.oracle != name:

@@ -12,7 +12,7 @@ from lodestar_harness.suites.records import as_outcome
 from lodestar_harness.terminal import escape
 
 # A text that is refused, or a model that no longer loads, has lost its ids too.
-_OF_IDS = ("ids", "paths", "failure", "load")
+_OF_IDS = ("ids", "paths", "merges", "vocab", "failure", "load")
 _MOST_FIXTURES_NAMED = 3
 _MOST_FINDINGS_SHOWN = 20
 

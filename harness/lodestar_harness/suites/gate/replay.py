@@ -8,11 +8,12 @@ from lodestar_harness.adapters.registry import open_library
 from lodestar_harness.compare.coverage import unmet
 from lodestar_harness.compare.loop import Trial, compare
 from lodestar_harness.compare.side import Loader, Recorded, Side
+from lodestar_harness.compare.training import TIED_ALPHABET
 from lodestar_harness.inputs.probes import Probe
 from lodestar_harness.models.formats import format_for
-from lodestar_harness.protocol import Offer, Outcome, failed, load_request
+from lodestar_harness.protocol import TRAINED, Offer, Outcome, failed, load_request
 from lodestar_harness.report import Check, Finding
-from lodestar_harness.report.sentences import counted
+from lodestar_harness.report.sentences import left_out
 from lodestar_harness.suites.fixture import Fixture, read_current
 from lodestar_harness.suites.records import CHECKED, Record, as_outcome, departure, fields_in
 from lodestar_harness.suites.suite import Job
@@ -33,7 +34,7 @@ def _gaps(job: Job, fixture: Fixture, probes: list[Probe]) -> Counter[str]:
     for probe in probes:
         record = fixture.records[probe.id]
         if "unasked" in record:
-            gaps[record["unasked"]] += 1
+            gaps.update({record["unasked"]} - {TIED_ALPHABET})
         elif probe.request["op"] == "encode" and not failed(record):
             wanted = probe.request.get("fields", format_for(job.model).fields)
             gaps.update(set(wanted) - set(fields_in(record)))
@@ -54,7 +55,7 @@ class _FixtureJudge:
             return None
         if self._offer is not self._side.offer:
             self._offer = offer = self._side.offer
-            self._fields = {*offer.fields, "chunks"}
+            self._fields = {*offer.fields, "chunks", *TRAINED}
             if "decode" in offer.operations:
                 self._fields.add("text")
             self._missing = [field for field in CHECKED if field not in self._fields]
@@ -100,8 +101,7 @@ class Replayer:
             self._compare(job, fixture, side, frozen, check)
         if check.compared:
             self.oracles.add(fixture.header.oracle)
-        if len(frozen) < len(chosen):
-            check.note = f"{counted(len(chosen) - len(frozen), 'case')} that the oracle cannot run"
+        check.note = "; ".join(left_out(fixture.records[probe.id] for probe in chosen))
         check.failure = unmet(check.not_compared, self._require, side.tokenizer)
         if check.compared and (gaps := _gaps(job, fixture, chosen)):
             self.gaps.update(gaps)
