@@ -1,7 +1,7 @@
 cimport cython
 
 from lodestar.kernels.core.memory cimport Block
-from lodestar.kernels.core.primitives cimport NONE, pick, u8, u32
+from lodestar.kernels.core.primitives cimport NONE, Span, pick, u8, u32
 
 ctypedef struct Node:
     # The child for byte b is at base + b. No two nodes share a base, except that leaves have 0.
@@ -9,12 +9,19 @@ ctypedef struct Node:
     # The id of the token that ends here, or NONE, above the byte that leads here.
     u32 label
 
+ctypedef struct Match:
+    u32 id
+    u32 end
+
 
 @cython.final
 cdef class Trie:
     cdef Block storage
     cdef const Node* nodes
     cdef u32 root
+
+    cdef size_t longest_all(self, u32 base, const u8* text, const Span* places, size_t count,
+                            Match* found) noexcept nogil
 
     cdef inline bint starts_with(self, u8 byte) noexcept nogil:
         return <u8>self.nodes[self.root + byte].label == byte

@@ -6,6 +6,7 @@ from libc.string cimport memcpy, memset
 from lodestar.kernels.core.memory cimport Buffer, extend, scratch
 from lodestar.kernels.core.primitives cimport load64, lowest_bit, u64
 from lodestar.kernels.core.vocabulary cimport Name, Vocabulary
+from lodestar.kernels.core.work cimport GROUP
 
 cdef enum:
     # No byte of UTF-8, so a vacant node matches nothing.
@@ -76,7 +77,7 @@ cdef class Placer:
         self.nodes, self.taken_nodes, self.taken_bases = nodes, Block(), Block()
         self.make_room()
 
-    cdef int make_room(self) except -1:
+    cdef inline int make_room(self) except -1:
         cdef size_t added = self.top + 1024
         if added * sizeof(Node) <= self.nodes.buffer.size:
             return 0
@@ -87,7 +88,7 @@ cdef class Placer:
         memset(extend(&self.taken_bases.buffer, 512), 0, 512)
         return 0
 
-    cdef u32 place(self, const u8* labels, u32 count) except 0:
+    cdef inline u32 place(self, const u8* labels, u32 count) except 0:
         cdef u32 index, base = self.top - SEARCH_WINDOW if self.top > SEARCH_WINDOW else 1
         cdef u64 blocked
         while True:
@@ -104,6 +105,18 @@ cdef class Placer:
         self.top = max(self.top, base + labels[count - 1])
         self.make_room()
         return base
+
+    cdef int add_tail(self, u32 node, Key key) except -1:
+        """Adds the rest of a key that shares it with no other, as most keys do."""
+        cdef u32 at, base
+        cdef Node* nodes = <Node*>self.nodes.buffer.data
+        for at in range(key.size):
+            base = self.place(key.rest + at, 1)
+            nodes = <Node*>self.nodes.buffer.data
+            nodes[node].base, node = base, base + key.rest[at]
+            nodes[node].label = <u32>NONE << 8 | key.rest[at]
+        nodes[node].label = key.id << 8 | <u8>nodes[node].label
+        return 0
 
 
 @cython.final
@@ -135,6 +148,9 @@ cdef class Trie:
         while stack.size:
             stack.size -= sizeof(Branch)
             branch = (<Branch*>(stack.data + stack.size))[0]
+            if branch.last - branch.first == 1:
+                placer.add_tail(branch.node, keys[branch.first])
+                continue
             sort_by_next_byte(keys + branch.first, branch.last - branch.first, keys + count)
             id = NONE
             children = 0
@@ -153,8 +169,39 @@ cdef class Trie:
             nodes = <Node*>self.storage.buffer.data
             nodes[branch.node] = Node(base, id << 8 | <u8>nodes[branch.node].label)
             for index in range(children):
-                nodes[base + labels[index]].label = labels[index]
+                nodes[base + labels[index]].label = <u32>NONE << 8 | labels[index]
                 branch = Branch(base + labels[index], starts[index], starts[index + 1])
                 (<Branch*>extend(stack, sizeof(Branch)))[0] = branch
         self.nodes = <Node*>self.storage.buffer.data
         self.root = self.nodes[0].base
+
+    cdef size_t longest_all(self, u32 base, const u8* text, const Span* places, size_t count,
+                            Match* found) noexcept nogil:
+        """`longest` for up to GROUP places that are not empty. Returns how many bytes it has read.
+
+        They advance in step, so that no load waits for the one before, and no branch depends on the text.
+        Where no token starts, the id is NONE. `found` has one more entry, which takes what is no match.
+        """
+        cdef const Node* nodes = self.nodes
+        # The searches that are still under way.
+        cdef u32 bases[<int>GROUP]
+        cdef u32 numbers[<int>GROUP]
+        cdef u32 ats[<int>GROUP]
+        cdef size_t index, kept, at, number, steps = 0, active = count
+        cdef u32 id
+        cdef Node node
+        for index in range(count):
+            bases[index], numbers[index], ats[index], found[index].id = base, index, places[index].start, NONE
+        while active:
+            kept = 0
+            for index in range(active):
+                at, number = ats[index], numbers[index]
+                node = nodes[bases[index] + text[at]]
+                # Above NONE if the node is another's child.
+                id = node.label ^ text[at]
+                id = id >> 8 | id << 24
+                found[pick(-<u64>(id < NONE), number, count)] = Match(id, at + 1)
+                bases[kept], numbers[kept], ats[kept] = node.base, number, at + 1
+                kept += (id <= NONE) & (at + 1 < places[number].end) & (node.base != 0)
+            steps, active = steps + active, kept
+        return steps

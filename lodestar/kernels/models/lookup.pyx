@@ -2,13 +2,13 @@
 
 cimport cython
 
-from lodestar.kernels.core.memory cimport Buffer
-from lodestar.kernels.core.primitives cimport NONE, load32, u8, u32
-from lodestar.kernels.core.trie cimport Trie
+from lodestar.kernels.core.memory cimport Buffer, extend
+from lodestar.kernels.core.primitives cimport NONE, Span, load32, u8, u32
+from lodestar.kernels.core.trie cimport Match, Trie
 from lodestar.kernels.core.utf8 cimport METASPACE_BYTES, count_chars, width_of
 from lodestar.kernels.core.vocabulary cimport Vocabulary
-from lodestar.kernels.core.work cimport Work, fail, spend
-from lodestar.kernels.models.model cimport Model, Unknowns, add_token, settle_unknowns
+from lodestar.kernels.core.work cimport GROUP, Work, fail, spend
+from lodestar.kernels.models.model cimport Model, Token, Unknowns, add_token, settle_unknowns
 
 
 cdef class WordLevel(Model):
@@ -22,15 +22,12 @@ cdef class WordLevel(Model):
         self.unknown_id = vocabulary.id_of(unknown)
         self.no_unknown = no_unknown
 
-    cdef int unknown_piece(self, u32 size, Buffer* tokens) except -1 nogil:
-        tokens.size = 0
-        if self.unknown_id == NONE:
-            return fail(self.no_unknown)
-        return add_token(tokens, self.unknown_id, 0, size)
+    cdef u32 unknown(self) except? 0 nogil:
+        return fail(self.no_unknown) if self.unknown_id == NONE else self.unknown_id
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         cdef u32 id = self.vocabulary.find(text, size)
-        return self.unknown_piece(size, tokens) if id == NONE else add_token(tokens, id, 0, size)
+        return add_token(tokens, self.unknown() if id == NONE else id, 0, size)
 
 
 @cython.final
@@ -51,17 +48,51 @@ cdef class WordPiece(WordLevel):
             node = self.trie.nodes[self.continuing + byte]
             self.continuing = node.base if <u8>node.label == byte else 0
 
-    cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
-        if size > self.max_chars and count_chars(text, size) > self.max_chars:
-            return self.unknown_piece(size, tokens)
-        cdef u32 at = 0, id = 0, length
-        while at < size:
-            length = self.trie.longest(self.continuing if at else self.trie.root, text + at, size - at, &id)
-            if length == 0:
-                return self.unknown_piece(size, tokens)
-            add_token(tokens, id, at, at + length)
-            spend(work, length)
-            at += length
+    cdef inline bint is_too_long(self, const u8* text, u32 size) noexcept nogil:
+        return size > self.max_chars and count_chars(text, size) > self.max_chars
+
+    cdef inline int give_up(self, Span piece, Token* tokens, Span* result) except -1 nogil:
+        tokens[result.start] = Token(self.unknown(), 0, piece.end - piece.start)
+        result.end = result.start + 1
+        return 0
+
+    cdef int tokenize_group(self, const u8* text, const Span* pieces, u32 count, Buffer* tokens,
+                            Span* results, Work* work) except -1 nogil:
+        """Each round takes one more token from all the pieces that have some text left."""
+        cdef Span rests[<int>GROUP]
+        cdef u32 numbers[<int>GROUP]
+        cdef Match found[<int>GROUP + 1]
+        cdef size_t index, kept, unfinished = 0, room = 0
+        cdef u32 number, start, size, base = self.trie.root
+        for number in range(count):
+            start, size = pieces[number].start, pieces[number].end - pieces[number].start
+            results[number] = Span(room, room)
+            if self.is_too_long(text + start, size):
+                room += 1
+                extend(tokens, sizeof(Token))
+                self.give_up(pieces[number], <Token*>tokens.data, results + number)
+            else:
+                room += size
+                extend(tokens, size * sizeof(Token))
+                rests[unfinished], numbers[unfinished] = pieces[number], number
+                unfinished += size > 0
+        cdef Token* out = <Token*>tokens.data
+        while unfinished:
+            spend(work, self.trie.longest_all(base, text, rests, unfinished, found))
+            kept = 0
+            for index in range(unfinished):
+                number = numbers[index]
+                if found[index].id == NONE:
+                    self.give_up(pieces[number], out, results + number)
+                    continue
+                start = pieces[number].start
+                out[results[number].end] = Token(
+                    found[index].id, rests[index].start - start, found[index].end - start
+                )
+                results[number].end += 1
+                rests[kept], numbers[kept] = Span(found[index].end, rests[index].end), number
+                kept += found[index].end < rests[index].end
+            base, unfinished = self.continuing, kept
         return 0
 
 
