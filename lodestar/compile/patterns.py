@@ -7,13 +7,10 @@ from lodestar import spec
 from lodestar.compile import tables
 from lodestar.compile.oniguruma import Expression
 from lodestar.kernels.core.forks import no_fork
-from lodestar.kernels.core.patterns import UNMATCHED, CharClasses, Literal, Oniguruma, Pattern, SpaceRuns
+from lodestar.kernels.core.patterns import RUN, UNMATCHED, CharClasses, Literal, Oniguruma, Pattern, SpaceRuns
 from lodestar.kernels.pretokenize import scanners
 from lodestar.kernels.pretokenize.scanners import Scanner
 from lodestar.spec.patterns import CL100K, GPT2, LLAMA3, O200K, QWEN2, R50K, TEKKEN
-
-# The class of characters that CharClasses matches in runs.
-RUN = 2
 
 # The engines, as `lodestar inspect` names them.
 SCANNER = "a vector scanner"

@@ -11,14 +11,13 @@ from lodestar.compile.patterns import (
     CHAINABLE,
     ONIGURUMA,
     PROVED_SCANNER,
-    RUN,
     SCANNER,
     build_pattern,
     engine_of,
 )
 from lodestar.kernels.core.codetable import CodeTable
 from lodestar.kernels.core.forks import no_fork
-from lodestar.kernels.core.patterns import ALONE, UNMATCHED, CharClasses, Literal
+from lodestar.kernels.core.patterns import ALONE, OTHER_RUN, RUN, UNMATCHED, CharClasses, Literal
 from lodestar.kernels.pretokenize import splitters as steps
 from lodestar.spec.patterns import GPT2
 
@@ -97,7 +96,7 @@ def _fixed_step(splitter: spec.PreTokenizer) -> steps.Splitter:
         case spec.Metaspace():
             return steps.Metaspace(splitter.replacement, _PREFIXINGS[splitter.prepend_scheme], splitter.split)
         case spec.Whitespace():
-            return _keep(tables.classes(RUN, word=RUN + 1, white_space=UNMATCHED))
+            return _keep(tables.classes(RUN, word=OTHER_RUN, white_space=UNMATCHED))
         case spec.WhitespaceSplit():
             return _keep(tables.classes(RUN, white_space=UNMATCHED))
         case spec.BertPreTokenizer():
@@ -106,7 +105,7 @@ def _fixed_step(splitter: spec.PreTokenizer) -> steps.Splitter:
             punctuation = CharClasses(tables.classes(UNMATCHED, punctuation=ALONE))
             return steps.Split(punctuation, _BEHAVIORS[splitter.behavior])
         case spec.Digits():
-            return _keep(tables.classes(RUN, numeric=ALONE if splitter.individual_digits else RUN + 1))
+            return _keep(tables.classes(RUN, numeric=ALONE if splitter.individual_digits else OTHER_RUN))
         case spec.CharDelimiterSplit():
             return steps.Split(Literal(splitter.delimiter), steps.REMOVED)
         case spec.UnicodeScripts():

@@ -9,10 +9,10 @@ import sys
 import pytest
 
 from lodestar import spec
-from lodestar.compile import automata, patterns
+from lodestar.compile import automata, patterns, tables
 from lodestar.compile.oniguruma import Expression
 from lodestar.compile.splitters import build_passes
-from lodestar.kernels.core.patterns import Oniguruma
+from lodestar.kernels.core.patterns import ALONE, OTHER_RUN, RUN, UNMATCHED, CharClasses, Oniguruma
 from lodestar.kernels.pretokenize.splitters import REMOVED, Split, split_text
 from lodestar.regex import covering_texts, difference
 from lodestar.regex.translation import translate
@@ -57,6 +57,14 @@ def test_a_scanner_finds_what_oniguruma_finds(pattern):
     scanner = Split(patterns.SCANNERS[pattern](), REMOVED, invert=True)
     for text in [*texts(), *covering_texts(automaton(pattern))]:
         assert split_text(scanner, text) == split_text(oniguruma, text), text
+
+
+def test_classes_of_characters_find_what_oniguruma_finds():
+    expression = Expression(r"\p{L}+|\p{N}|[^\s\p{L}\p{N}]+", "pattern")
+    classes = tables.classes(OTHER_RUN, onig_letter=RUN, onig_number=ALONE, onig_space=UNMATCHED)
+    ours, oniguruma = (Split(each, REMOVED, True) for each in (CharClasses(classes), Oniguruma(expression)))
+    for text in texts():
+        assert split_text(ours, text) == split_text(oniguruma, text), text
 
 
 @pytest.mark.parametrize("spelling", patterns.SPELLINGS, ids=range(len(patterns.SPELLINGS)))

@@ -4,6 +4,8 @@ from lodestar.kernels.core.codetable import CodeTable
 
 UNMATCHED: int
 ALONE: int
+RUN: int
+OTHER_RUN: int
 
 class _Engine(Protocol):
     addresses: tuple[int, ...]

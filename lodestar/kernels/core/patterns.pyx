@@ -5,14 +5,22 @@ from libc.string cimport memchr, memcmp
 
 from lodestar.kernels.core.codetable cimport CodeTable
 from lodestar.kernels.core.memory cimport append_span, reserve
-from lodestar.kernels.core.primitives cimport Span, likely
+from lodestar.kernels.core.primitives cimport (
+    Span, bits_at_least, highest_bit, lowest_bit, translate_eight, u64
+)
 from lodestar.kernels.core.utf8 cimport is_continuation, read_char, width_of
-from lodestar.kernels.core.work cimport BLOCK, spend
+from lodestar.kernels.core.work cimport spend
 
-# The classes of CharClasses that are not runs.
+# The classes of CharClasses.
 cpdef enum:
-    UNMATCHED = 0
-    ALONE = 1
+    UNMATCHED
+    ALONE
+    RUN
+    OTHER_RUN
+
+# For up to 64 bytes, which are of each class or a higher one.
+ctypedef struct Levels:
+    u64 alone, run, other_run
 
 
 cdef class Pattern(Kernel):
@@ -56,43 +64,80 @@ cdef class Literal(Pattern):
         return 0
 
 
+cdef inline int add_matches(u64 starts, u64 ends, size_t is_open, Span rest, Buffer* matches) except -1 nogil:
+    """The masks count from the start of `rest`. A match is open, and takes all of that, until it is ended."""
+    cdef Span* opened = <Span*>reserve(matches, 64 * sizeof(Span))
+    cdef Span* ended = opened - is_open
+    while starts:
+        opened[0] = Span(rest.start + lowest_bit(starts), rest.end)
+        opened, starts = opened + 1, starts & (starts - 1)
+    while ends:
+        ended.end = rest.start + lowest_bit(ends)
+        ended, ends = ended + 1, ends & (ends - 1)
+    matches.size = <u8*>opened - matches.data
+    return 0
+
+
 @cython.final
 cdef class CharClasses(Pattern):
     """Matches each ALONE character, and each run of characters in one higher class."""
 
     cdef CodeTable classes
+    # UNMATCHED beyond ASCII.
+    cdef u8 byte_classes[256]
 
     def __init__(self, CodeTable classes not None):
         self.classes = classes
         self.never_empty = True
+        for byte in range(0x80):
+            self.byte_classes[byte] = classes.get(byte)
 
     def can_cut(self, Py_UCS4 before, Py_UCS4 after):
         cdef u32 kind = self.classes.get(before)
         return kind in (UNMATCHED, ALONE) or kind != self.classes.get(after)
 
+    cdef inline Levels levels_of(self, const u8* text, const u8* byte_classes, u64 leads) noexcept nogil:
+        cdef Levels levels = Levels(
+            bits_at_least(byte_classes, ALONE), bits_at_least(byte_classes, RUN),
+            bits_at_least(byte_classes, OTHER_RUN),
+        )
+        cdef u32 kind, width
+        cdef u64 bits
+        while leads:
+            kind = self.classes.get(read_char(text + lowest_bit(leads), &width))
+            bits, leads = (leads & -leads) * ((1U << width) - 1), leads & (leads - 1)
+            levels.alone |= bits & -<u64>(kind >= ALONE)
+            levels.run |= bits & -<u64>(kind >= RUN)
+            levels.other_run |= bits & -<u64>(kind >= OTHER_RUN)
+        return levels
+
     cdef int find(self, const u8* text, u32 start, u32 end, Buffer* matches, Work* work) except -1 nogil:
-        cdef const u32* ascii_classes = self.classes.first_page
-        cdef u32 at = start, previous = UNMATCHED, current, width, stop, boundary
-        cdef Span* out
-        while at < end:
-            stop = min(end, at + BLOCK)
-            out = <Span*>reserve(matches, (stop - at) * sizeof(Span))
-            spend(work, stop - at)
-            while at < stop:
-                if likely(text[at] < 0x80):
-                    current, width = ascii_classes[text[at]], 1
-                else:
-                    current = self.classes.get(read_char(text + at, &width))
-                # Always write, and keep it only at a boundary: the ends of runs are too irregular to predict.
-                boundary = (current != previous) | (current == ALONE)
-                out[0] = Span(start, at)
-                out += boundary & (previous != UNMATCHED)
-                start += (at - start) & -boundary
-                previous = current
-                at += width
-            matches.size = <u8*>out - matches.data
-        if previous != UNMATCHED:
-            append_span(matches, start, end)
+        """Takes windows of up to 63 bytes, which end before a character."""
+        cdef u8 byte_classes[64]
+        # `before` has the same for the byte before each, and `last` for the last of the window before.
+        cdef Levels levels, before, last = Levels(0, 0, 0)
+        cdef u64 leads, inner, within, edges
+        cdef size_t size, at
+        while start < end:
+            leads = bits_at_least(text + start, 0xC0)
+            inner = bits_at_least(text + start, 0x80) & ~leads
+            size = end - start if end - start < 64 else highest_bit(~inner)
+            within = (1ULL << size) - 1
+            for at in range(0, size, 8):
+                translate_eight(self.byte_classes, text + start + at, byte_classes + at)
+            levels = self.levels_of(text + start, byte_classes, leads & within)
+            before = Levels(
+                levels.alone << 1 | last.alone, levels.run << 1 | last.run,
+                levels.other_run << 1 | last.other_run,
+            )
+            edges = within & (
+                levels.alone ^ before.alone | levels.run ^ before.run | levels.other_run ^ before.other_run
+                | levels.alone & ~levels.run & ~inner
+            )
+            add_matches(edges & levels.alone, edges & before.alone, last.alone, Span(start, end), matches)
+            last = Levels(before.alone >> size & 1, before.run >> size & 1, before.other_run >> size & 1)
+            start += size
+            spend(work, size)
         return 0
 
 

@@ -1,4 +1,5 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 ctypedef uint8_t u8
 ctypedef uint32_t u32
@@ -45,6 +46,17 @@ cdef inline void prefetch_all(const void* start, size_t size) noexcept nogil:
     cdef size_t at
     for at in range(0, size, 64):
         prefetch(<const u8*>start + at)
+
+
+cdef inline u32 translate_four(const u8* table, const u8* text) noexcept nogil:
+    return table[text[0]] | table[text[1]] << 8 | table[text[2]] << 16 | <u32>table[text[3]] << 24
+
+
+cdef inline u64 translate_eight(const u8* table, const u8* text, u8* out) noexcept nogil:
+    """Writes what the table has for each of eight bytes, and returns that too."""
+    cdef u64 translated = translate_four(table, text) | <u64>translate_four(table, text + 4) << 32
+    memcpy(out, &translated, 8)
+    return translated
 
 
 cdef inline u64 pick(u64 mask, u64 if_set, u64 if_clear) noexcept nogil:

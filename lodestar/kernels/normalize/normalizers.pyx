@@ -1,12 +1,13 @@
 """The simple normalizers. Each reproduces the spans that the reference gives to what it writes."""
 
 cimport cython
-from libc.string cimport memcpy
 
 from lodestar.kernels.core.codetable cimport CodeTable
 from lodestar.kernels.core.memory cimport Buffer, append, reserve, span_count
 from lodestar.kernels.core.patterns cimport Literal, Pattern
-from lodestar.kernels.core.primitives cimport Span, item_of, load32, load64, size_of, store32, u8, u32, u64
+from lodestar.kernels.core.primitives cimport (
+    Span, item_of, load32, load64, size_of, store32, translate_eight, u8, u32
+)
 from lodestar.kernels.core.text cimport (
     adopt, attribute, check_size, copy, open_draft, read_source, replace_byte, require_anchor, source_of,
     substitute, write_alphabet
@@ -61,17 +62,6 @@ def normalize_all(tuple steps, list texts, bint continued=False):
     return results
 
 
-cdef inline bint map_eight(const u8* table, const u8* text, u8* out) noexcept nogil:
-    """False unless each of the bytes becomes one of ASCII."""
-    cdef u64 mapped = map_four(table, text) | <u64>map_four(table, text + 4) << 32
-    memcpy(out, &mapped, 8)
-    return is_ascii(mapped)
-
-
-cdef inline u32 map_four(const u8* table, const u8* text) noexcept nogil:
-    return table[text[0]] | table[text[1]] << 8 | table[text[2]] << 16 | <u32>table[text[3]] << 24
-
-
 @cython.final
 cdef class CharMap(Normalizer):
     """Rewrites each character by itself, into bytes that all take its span."""
@@ -113,7 +103,7 @@ cdef class CharMap(Normalizer):
             action = KEPT
             while at < stop:
                 if at + 8 <= stop and is_ascii(load64(data + at)):
-                    if map_eight(single_bytes, data + at, out + (at - start)):
+                    if is_ascii(translate_eight(single_bytes, data + at, out + (at - start))):
                         at += 8
                         continue
                 out[at - start] = single_bytes[data[at]]
