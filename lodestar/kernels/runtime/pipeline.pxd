@@ -16,13 +16,15 @@ ctypedef struct Output:
     Text input
 
 
-@cython.final
 cdef class Workspace(Scratch):
     cdef Phases block
     # Where the thread's tokens wait to be finished.
     cdef Columns staged, spare
-    # Whether the pipeline stops before the model.
-    cdef bint only_counts
+    # Whether the pipeline stops before the model, and hands what it has found to these two.
+    cdef bint takes_words
+
+    cdef int take_pieces(self, const Text* text, const Buffer* pieces) except -1 nogil
+    cdef int take_added(self, const Text* text, Span place) except -1 nogil
 
 
 @cython.final
@@ -38,7 +40,7 @@ cdef class Pipeline:
     cdef int run(self, Source source, Output* out, Workspace space) except -1 nogil
     cdef int complete_ids(self, Output* out, Workspace space) except -1 nogil
     cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil
-    cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil
+    cdef int run_pieces(self, Text text, Buffer* pieces, Output* out, Workspace space) except -1 nogil
     cdef int run_model(self, const Text* text, const Buffer* pieces, bint are_words, Output* out,
                        Workspace space) except -1 nogil
     cdef int add_details(self, const Text* text, const Span* pieces, bint are_words, Output* out,

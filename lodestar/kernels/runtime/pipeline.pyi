@@ -1,5 +1,3 @@
-from collections.abc import Iterable
-
 from lodestar.kernels.core.work import Scratch
 from lodestar.kernels.models.model import Model
 from lodestar.kernels.normalize.normalizers import Normalizer
@@ -23,4 +21,3 @@ class Pipeline:
         cuts_pieces: bool,
         workspaces: Pool[Workspace],
     ) -> None: ...
-    def count_pieces(self, texts: Iterable[str]) -> int: ...

@@ -8,7 +8,7 @@ cimport cython
 
 from lodestar.kernels.core.memory cimport append, append_span, append_u32, extend, span_count
 from lodestar.kernels.core.primitives cimport NONE, likely
-from lodestar.kernels.core.text cimport read_source, require_anchor, source_of
+from lodestar.kernels.core.text cimport read_source, require_anchor
 from lodestar.kernels.core.work cimport (
     CUTS, NORMALIZED_SEGMENTS, NORMALIZING, PIECES, PLAIN, RAW_SEGMENTS, READING, SPLITTING, lap, spend
 )
@@ -16,7 +16,7 @@ from lodestar.kernels.models.cache cimport CHUNK, RECORDED
 from lodestar.kernels.models.model cimport Token
 from lodestar.kernels.models.phases cimport token_in, tokens_in
 from lodestar.kernels.normalize.normalizers cimport normalize
-from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, count_of, release_columns
+from lodestar.kernels.postprocess.columns cimport Detail, add_spelling, release_columns
 from lodestar.kernels.core.vocabulary cimport Name
 from lodestar.kernels.pretokenize.added cimport Segment
 from lodestar.kernels.pretokenize.splitters cimport split
@@ -26,7 +26,6 @@ cdef enum:
     LARGEST_KEPT_IDS = 1 << 22
 
 
-@cython.final
 cdef class Workspace(Scratch):
     """Belongs to one thread at a time, so nothing in it needs a lock."""
 
@@ -36,6 +35,12 @@ cdef class Workspace(Scratch):
     def __dealloc__(self):
         release_columns(&self.staged)
         release_columns(&self.spare)
+
+    cdef int take_pieces(self, const Text* text, const Buffer* pieces) except -1 nogil:
+        return 0
+
+    cdef int take_added(self, const Text* text, Span place) except -1 nogil:
+        return 0
 
 
 cdef inline Span stray_span(const Text* input, Token token) noexcept nogil:
@@ -79,19 +84,6 @@ cdef class Pipeline:
         self.normalizers, self.splitters, self.model = normalizers, splitters, model
         self.always_tracked, self.needs_anchor, self.workspaces = always_tracked, needs_anchor, workspaces
         self.cuts_pieces = cuts_pieces and model.cuts
-
-    def count_pieces(self, texts):
-        """Runs the stages before the model, and counts what they make."""
-        cdef Workspace space = Workspace(self.model)
-        cdef size_t count = 0
-        cdef Output out
-        out.tokens, space.only_counts = &space.staged, True
-        for text in texts:
-            self.run(source_of(text), &out, space)
-            count += out.next_word
-        # Only added tokens have given ids.
-        self.complete_ids(&out, space)
-        return count + count_of(out.tokens)
 
     cdef Workspace borrow(self):
         cdef Workspace space = self.workspaces.take()
@@ -145,6 +137,7 @@ cdef class Pipeline:
 
     cdef int run_part(self, Text text, Output* out, Workspace space) except -1 nogil:
         cdef Buffer* segments = &space.work.buffers[<int>NORMALIZED_SEGMENTS]
+        cdef Buffer* pieces = &space.work.buffers[<int>PIECES]
         cdef Segment segment
         cdef size_t index
         normalize(self.normalizers, &text, &space.work)
@@ -153,31 +146,30 @@ cdef class Pipeline:
         for index in range(segments.size // sizeof(Segment)):
             segment = (<Segment*>segments.data)[index]
             if segment.id == NONE:
-                self.run_pieces(text, Span(segment.start, segment.end), out, space)
+                pieces.size = 0
+                append_span(pieces, segment.start, segment.end)
+                self.run_pieces(text, pieces, out, space)
             else:
                 self.add_added(&text, segment.id, Span(segment.start, segment.end), out, space)
         return 0
 
-    cdef int run_pieces(self, Text text, Span place, Output* out, Workspace space) except -1 nogil:
+    cdef int run_pieces(self, Text text, Buffer* pieces, Output* out, Workspace space) except -1 nogil:
+        """`pieces` is the PIECES buffer, with the ranges that are to be split."""
         cdef Work* work = &space.work
-        cdef Buffer* pieces = &work.buffers[<int>PIECES]
         cdef Buffer* parts = &work.buffers[<int>CUTS]
         if self.needs_anchor:
             require_anchor(&text)
-        pieces.size = 0
-        append_span(pieces, place.start, place.end)
         pieces = split(self.splitters, &text, pieces, work)
         lap(work, SPLITTING, span_count(pieces))
 
-        if space.only_counts:
-            out.next_word += span_count(pieces)
-            return 0
+        if space.takes_words:
+            return space.take_pieces(&text, pieces)
         # Dropout couples all the merges of a piece, so it must see pieces whole.
         if not self.cuts_pieces or work.sampling.process != PLAIN:
             return self.run_model(&text, pieces, True, out, space)
-        cdef size_t index
-        for index in range(span_count(pieces)):
-            place, parts.size = (<Span*>pieces.data)[index], 0
+        cdef Span place
+        for place in (<Span*>pieces.data)[:span_count(pieces)]:
+            parts.size = 0
             self.model.cut(text.data, place.start, place.end, parts, work)
             lap(work, SPLITTING, span_count(parts) - 1)
             self.run_model(&text, parts, False, out, space)
@@ -231,6 +223,8 @@ cdef class Pipeline:
 
     cdef int add_added(self, const Text* text, u32 id, Span place, Output* out,
                        Workspace space) except -1 nogil:
+        if space.takes_words:
+            return space.take_added(text, place)
         if not out.tokens.detailed:
             return space.block.add_id(id, &out.tokens.ids, &space.work)
         cdef Token token = Token(id, 0, place.end - place.start)

@@ -4,14 +4,12 @@ cimport cython
 from libc.string cimport memchr
 
 from lodestar.kernels.core.memory cimport Buffer, append, append_span, release, span_count
-from lodestar.kernels.core.primitives cimport NONE, Span, bits_among, u8, u32
-from lodestar.kernels.core.text cimport UTF8, Source, Text, read_source, require_anchor, source_of
-from lodestar.kernels.core.work cimport NORMALIZED_SEGMENTS, PIECES, RAW_SEGMENTS, Scratch, spend
-from lodestar.kernels.normalize.normalizers cimport normalize
-from lodestar.kernels.pretokenize.added cimport Segment
-from lodestar.kernels.pretokenize.splitters cimport Splitter, split
+from lodestar.kernels.core.primitives cimport Span, bits_among, u8, u32
+from lodestar.kernels.core.text cimport UTF8, Source, Text, read_source, source_of
+from lodestar.kernels.core.work cimport PIECES, spend
+from lodestar.kernels.pretokenize.splitters cimport Splitter
 from lodestar.kernels.pretokenize.starts cimport MAX_MASKS, Starts, add_ended, first_bits
-from lodestar.kernels.runtime.pipeline cimport Pipeline
+from lodestar.kernels.runtime.pipeline cimport Output, Pipeline, Workspace
 from lodestar.kernels.training.word_table cimport WordTable
 
 from lodestar.errors import InputTypeError
@@ -59,16 +57,19 @@ cdef object _not_text(item):
 
 
 @cython.final
-cdef class WordCounter(Scratch):
+cdef class WordCounter(Workspace):
     """For one thread at a time. Where the pipeline's model takes bytes, they are spelt only by `move_to`."""
 
     cdef Pipeline pipeline
+    cdef Output out
     cdef WordTable pieces, added
     # Whether lines in which no added token starts can be split as the pieces of one text.
     cdef bint joins_lines
 
     def __init__(self, Pipeline pipeline not None):
+        super().__init__(pipeline.model)
         self.pipeline, self.pieces, self.added = pipeline, WordTable(), WordTable()
+        self.out.tokens, self.takes_words = &self.staged, True
         self.joins_lines = not pipeline.normalizers and not any([
             (<Splitter>step).asks_origin for step in pipeline.splitters
         ])
@@ -90,7 +91,7 @@ cdef class WordCounter(Scratch):
                 append(&sources, &source, sizeof(Source))
             with nogil:
                 for index in range(sources.size // sizeof(Source)):
-                    self.count((<Source*>sources.data)[index])
+                    self.pipeline.run((<Source*>sources.data)[index], &self.out, self)
         finally:
             release(&sources)
 
@@ -112,7 +113,7 @@ cdef class WordCounter(Scratch):
                 while start < last:
                     stop = <const u8*>memchr(start, LINE_FEED, end - start)
                     stop = end if stop == NULL else stop + 1
-                    self.count(Source(start, stop - start, UTF8, 0))
+                    self.pipeline.run(Source(start, stop - start, UTF8, 0), &self.out, self)
                     start = stop
 
     def move_to(self, WordTable table not None, bint with_added):
@@ -121,27 +122,6 @@ cdef class WordCounter(Scratch):
         if with_added:
             table.add_table(self.added)
         self.pieces, self.added = WordTable(), WordTable()
-
-    cdef int count(self, Source source) except -1 nogil:
-        cdef Buffer* segments = &self.work.buffers[<int>RAW_SEGMENTS]
-        cdef Text text, part
-        cdef Segment segment
-        cdef size_t index
-        read_source(source, self.pipeline.always_tracked, &self.work, &text)
-        self.pipeline.raw_tokens.split(text.data, text.size, segments, &self.work)
-        for index in range(segments.size // sizeof(Segment)):
-            segment = (<Segment*>segments.data)[index]
-            if segment.id != NONE:
-                self.count_added(&text, segment)
-                continue
-            part = Text(
-                text.data + segment.start, segment.end - segment.start, NULL, segment.start, False, False
-            )
-            if text.spans != NULL:
-                part.spans = text.spans + segment.start
-                part.origin = part.spans[0].start
-            self.count_part(part)
-        return spend(&self.work, 16)
 
     cdef int count_together(self, const u8* lines, size_t size) except -1 nogil:
         """Spares short lines the cost of a text each. Counts nothing and gives False if they need it."""
@@ -160,35 +140,13 @@ cdef class WordCounter(Scratch):
         pieces.size = 0
         add_ended(found, count, &start, pieces)
         append_span(pieces, start, size)
-        self.count_pieces(text, pieces)
+        self.pipeline.run_pieces(text, pieces, &self.out, self)
         return True
 
-    cdef int count_part(self, Text text) except -1 nogil:
-        cdef Buffer* segments = &self.work.buffers[<int>NORMALIZED_SEGMENTS]
-        cdef Buffer* pieces = &self.work.buffers[<int>PIECES]
-        cdef Segment segment
-        cdef size_t index
-        normalize(self.pipeline.normalizers, &text, &self.work)
-        self.pipeline.normalized_tokens.split(text.data, text.size, segments, &self.work)
-        for index in range(segments.size // sizeof(Segment)):
-            segment = (<Segment*>segments.data)[index]
-            if segment.id == NONE:
-                pieces.size = 0
-                append_span(pieces, segment.start, segment.end)
-                self.count_pieces(text, pieces)
-            else:
-                self.count_added(&text, segment)
-        return 0
+    cdef int take_added(self, const Text* text, Span place) except -1 nogil:
+        return self.added.add_word(text.data + place.start, place.end - place.start, 1)
 
-    cdef int count_added(self, const Text* text, Segment segment) except -1 nogil:
-        if segment.end > segment.start:
-            self.added.add_word(text.data + segment.start, segment.end - segment.start, 1)
-        return 0
-
-    cdef int count_pieces(self, Text text, Buffer* pieces) except -1 nogil:
-        if self.pipeline.needs_anchor:
-            require_anchor(&text)
-        pieces = split(self.pipeline.splitters, &text, pieces, &self.work)
+    cdef int take_pieces(self, const Text* text, const Buffer* pieces) except -1 nogil:
         cdef Span piece
         for piece in (<Span*>pieces.data)[:span_count(pieces)]:
             if piece.end > piece.start:
