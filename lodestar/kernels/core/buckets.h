@@ -8,6 +8,7 @@
 
 #include "primitives.h"
 
+#define LODE_SHORT 12
 #define LODE_CHUNK 512
 typedef struct { uint32_t first[LODE_CHUNK], second[LODE_CHUNK], third[LODE_CHUNK], home[LODE_CHUNK]; } lode_keys;
 
@@ -48,7 +49,7 @@ static inline uint32_t lode_first_match(const uint32_t *bucket, uint32_t first, 
 /* The two functions below need `lode_has_vectors`. Each does the first of `count` items in bulk, and returns how
  * many that was. The caller does the rest in the portable form, which is their definition:
  * - lode_make_keys: `short_key` in models/cache.pxd, into the rows from `at` on. A span is a start and an end.
- *   It fetches each home, and notes in `room` what each piece leaves of 12 bytes.
+ *   It fetches each home, and notes in `room` what each piece leaves of LODE_SHORT bytes.
  * - lode_match_keys: `value_at_home` there. No two slots may have the same key. */
 #define LODE_HOME(number) ((const uint32_t *)((const char *)buckets + keys->home[number]))
 
@@ -75,7 +76,7 @@ LODE_VECTORS static inline size_t lode_make_keys(const uint32_t *buckets, uint32
         __m256i ab = _mm256_unpacklo_epi32(a, b), cd = _mm256_unpacklo_epi32(c, d);
         __m256i tails = _mm256_unpacklo_epi64(_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
         __m256i minus_sizes = _mm256_hsub_epi32(LODE_HALVES(pieces, pieces + 8), LODE_HALVES(pieces + 4, pieces + 12));
-        __m256i spare = _mm256_add_epi32(minus_sizes, _mm256_set1_epi32(12));
+        __m256i spare = _mm256_add_epi32(minus_sizes, _mm256_set1_epi32(LODE_SHORT));
         __m256i kept = _mm256_slli_epi32(_mm256_abs_epi32(minus_sizes), 3);
         __m256i first = lode_filled(_mm256_unpacklo_epi64(ab, cd), kept);
         __m256i second = lode_filled(_mm256_unpackhi_epi64(ab, cd), kept = _mm256_sub_epi32(kept, word));

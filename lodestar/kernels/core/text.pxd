@@ -1,7 +1,7 @@
 from libc.string cimport memcpy
 
 from lodestar.kernels.core.memory cimport Buffer, append, append_over, extend, reserve
-from lodestar.kernels.core.primitives cimport Span, prefetch_all, u8, u32
+from lodestar.kernels.core.primitives cimport Span, pick, prefetch_all, u8, u32
 from lodestar.kernels.core.work cimport Work
 
 cdef enum:
@@ -99,7 +99,7 @@ cdef inline int replace_byte(
     cdef u32 at, written, found
     for at in range(start, end):
         found = -<u32>(data[at] == old)
-        written = data[at] ^ ((data[at] ^ new) & found)
+        written = pick(found, new, data[at])
         memcpy(out, &written, 4)
         out += <u32>(1 + ((new_size - 1) & found))
     draft.bytes.size += out - first

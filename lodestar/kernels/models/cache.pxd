@@ -14,8 +14,7 @@ cdef extern from *:
     const u32 LONG "0xFD000000U"
 
 cdef enum:
-    # The most bytes of a piece that is its own key, and of one that is kept at all.
-    SHORT = 12
+    # The most bytes of a piece that is kept.
     LONGEST = 255
     # A bucket is a cache line: its slots' values, then their keys' first words, their second and their third.
     SLOTS = 4
@@ -31,6 +30,8 @@ ctypedef struct Key:
 
 cdef extern from "buckets.h" nogil:
     enum:
+        # The most bytes of a piece that is its own key.
+        SHORT "LODE_SHORT"
         CHUNK "LODE_CHUNK"
 
     # Up to CHUNK keys, in a row for each of their words.

@@ -103,22 +103,35 @@ cdef int settle_unknowns(
             break
     else:
         return 0
+    if not unknowns.as_bytes:
+        fuse_runs(tokens, index, unknowns.id)
+        return spend(work, count)
     cdef Buffer* found = &work.buffers[<int>UNSETTLED]
     found[0], tokens[0] = tokens[0], found[0]
     tokens.size = 0
     cdef Token token
     cdef u32 at
-    for index in range(count):
-        token = token_at(found, index)[0]
+    for token in token_at(found, 0)[:count]:
         spend(work, 1)
-        if token.id == unknowns.id and unknowns.as_bytes:
-            for at in range(token.start, token.end):
-                add_token(
-                    tokens, unknowns.byte_ids[text[at]], token.start,
-                    token.end if at + 1 == token.end else token.start,
-                )
-        elif token.id == unknowns.id and index and token_at(found, index - 1).id == unknowns.id:
-            token_at(tokens, token_count(tokens) - 1).end = token.end
-        else:
+        if token.id != unknowns.id:
             add_token(tokens, token.id, token.start, token.end)
+            continue
+        for at in range(token.start, token.end):
+            add_token(
+                tokens, unknowns.byte_ids[text[at]], token.start,
+                token.end if at + 1 == token.end else token.start,
+            )
     return 0
+
+
+cdef void fuse_runs(Buffer* tokens, size_t first, u32 id) noexcept nogil:
+    """Makes one token of each run of that id, from `first` on."""
+    cdef Token* last = token_at(tokens, first)
+    cdef Token token
+    for token in (last + 1)[:token_count(tokens) - first - 1]:
+        if token.id == id and last.id == id:
+            last.end = token.end
+        else:
+            last += 1
+            last[0] = token
+    tokens.size = <u8*>(last + 1) - tokens.data

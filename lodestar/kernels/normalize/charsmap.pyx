@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset, strlen
 
 from lodestar.kernels.core.codetable cimport CodeTable
 from lodestar.kernels.core.memory cimport Buffer, Kernel, append, extend, reserve
-from lodestar.kernels.core.primitives cimport Span, load32, store32, u8, u32
+from lodestar.kernels.core.primitives cimport Span, load32, pick, store32, u8, u32
 from lodestar.kernels.core.text cimport Draft, Text, align_by_position, attribute, check_size, require_anchor
 from lodestar.kernels.core.trie cimport Trie
 from lodestar.kernels.core.utf8 cimport (
@@ -221,7 +221,7 @@ cdef class LongestMap(Normalizer):
     cdef inline u8* put(self, u8* out, u32 byte, u32* after_space) noexcept nogil:
         """Writes a byte, or the visible space, or nothing for a squeezed space, without a branch."""
         cdef u32 is_space = -<u32>(byte == 0x20)
-        store32(out, byte ^ ((byte ^ self.space) & is_space))
+        store32(out, pick(is_space, self.space, byte))
         out += (1 + ((self.space_size - 1) & is_space)) & ~(is_space & after_space[0])
         after_space[0] = is_space & -<u32>self.squeeze
         return out
