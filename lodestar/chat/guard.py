@@ -113,7 +113,7 @@ class Guard:
             is_sought or isinstance(pipeline.model, spec.Unigram | spec.Pieces)
         ):
             return set()
-        characters = [chr(row[0]) for row in unicode.mapping("compatibility_decomposition")]
+        characters = list(map(chr, unicode.mapping("compatibility_decomposition")))
         forms = zip(characters, normalize(pipeline.normalizers, characters), strict=True)
         return {character for character, form in forms if signs.intersection(form)}
 

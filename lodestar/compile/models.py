@@ -6,7 +6,7 @@ from lodestar import spec
 from lodestar.compile.pieces import build_pieces
 from lodestar.errors import InvalidTokenizerError
 from lodestar.kernels.core.trie import Trie
-from lodestar.kernels.core.vocabulary import Vocabulary
+from lodestar.kernels.core.vocabulary import Vocabulary, index_of
 from lodestar.kernels.models.bpe import BPE, ByteBPE
 from lodestar.kernels.models.lookup import WordLevel, WordPiece
 from lodestar.kernels.models.merges import BadMerge, Merges
@@ -44,7 +44,7 @@ def vocabulary_of(model: spec.Model) -> Vocabulary:
     """Its tokens and ids, once its tables are found to be sound."""
     if isinstance(model, spec.Unigram | spec.Pieces):
         return compile_model(model, False).kernel.vocabulary
-    vocabulary = _vocabulary(model.vocab)
+    vocabulary = index_of(_packed(model.vocab))
     if isinstance(model, spec.BPE):
         _merges(model, vocabulary)
     return vocabulary
@@ -72,7 +72,7 @@ def _build_model(
             byte_fallback=model.byte_fallback,
             no_unknown=f"{model.place}.unk_id is null, and a character has no token. Set unk_id.",
         )
-    vocabulary = _vocabulary(model.vocab)
+    vocabulary = index_of(_packed(model.vocab))
     if isinstance(model, spec.Ranks):
         _check_ranks(vocabulary, model.place)
         ids = vocabulary.id_limit
@@ -102,14 +102,6 @@ def _build_model(
 
 def _packed(vocab: Mapping[str, int]) -> spec.Vocab:
     return vocab if isinstance(vocab, spec.Vocab) else spec.Vocab(vocab)
-
-
-def _vocabulary(vocab: Mapping[str, int]) -> Vocabulary:
-    packed = _packed(vocab)
-    if packed._vocabulary is None:
-        vocabulary = Vocabulary(packed._tokens, packed._ids)
-        packed._vocabulary = vocabulary if vocabulary.repeated is None else _vocabulary(packed.copy())
-    return packed._vocabulary  # type: ignore[no-any-return]
 
 
 def _check_ranks(vocabulary: Vocabulary, place: str) -> None:

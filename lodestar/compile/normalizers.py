@@ -1,6 +1,7 @@
 """Normalizers as kernel steps."""
 
 from functools import cache
+from itertools import count
 
 from lodestar import spec, unicode
 from lodestar.compile import tables
@@ -22,10 +23,10 @@ _NMT_SPACES = "\t\n\f\r\u1680\u200b\u200c\u200d\u200e\u200f\u2028\u2029\u2581\uf
 @cache
 def _char_map(lowercase: bool = False, **actions: int) -> steps.CharMap:
     """Does an action to each named set of characters. A later set wins, and any wins over lowercasing."""
-    lowered = unicode.mapping("lowercase") if lowercase else []
-    rows = [(row[0], row[0], _SPACE + 1 + index) for index, row in enumerate(lowered)]
+    lowered = unicode.mapping("lowercase") if lowercase else {}
+    rows = list(zip(lowered, lowered, count(_SPACE + 1)))
     rows += [row for name, action in actions.items() for row in tables.rows(name, action)]
-    return steps.CharMap(CodeTable(rows), ["", " ", *("".join(map(chr, row[1:])) for row in lowered)])
+    return steps.CharMap(CodeTable(rows), ["", " ", *lowered.values()])
 
 
 def _nmt() -> steps.CharMap:

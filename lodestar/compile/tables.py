@@ -66,10 +66,9 @@ def normal_form(form: str) -> normal_forms.NormalForm:
     composes = form.endswith("C")
     canonical = unicode.mapping("canonical_decomposition")
     mapping = unicode.mapping("compatibility_decomposition") if "K" in form else canonical
-    compositions = unicode.mapping("composition") if composes else []
+    compositions = unicode.compositions() if composes else []
     # A composite comes back from its own decomposition, unless compatibility takes it further apart.
-    composites = {composed for _, _, composed in compositions}
-    stable = {tuple(row) for row in canonical if row[0] in composites}
+    stable = {composed for _, _, composed in compositions if mapping[composed] == canonical[composed]}
 
     unstable = normal_forms.UNSTABLE
     entries = [
@@ -79,11 +78,4 @@ def normal_form(form: str) -> normal_forms.NormalForm:
     entries += [
         (*hangul, unstable) for hangul in (_HANGUL_VOWELS_AND_TAILS if composes else [_HANGUL_SYLLABLES])
     ]
-    decompositions = [0]
-    for row in mapping:
-        place = len(decompositions) << normal_forms.DECOMPOSITION_SHIFT
-        entries.append((row[0], row[0], place if tuple(row) in stable else place | unstable))
-        decompositions += [*row[1:], 0]
-    return normal_forms.NormalForm(
-        CodeTable(entries, as_bits=True), decompositions, PairTable(compositions) if composes else None
-    )
+    return normal_forms.NormalForm(entries, mapping, stable, PairTable(compositions) if composes else None)

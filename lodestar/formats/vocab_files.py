@@ -15,6 +15,7 @@ from lodestar.formats.tokenizer_json.writer import encode, fresh_spelling, model
 from lodestar.formats.writing import ByteLevelForm, Extras, TokenTable, WordPieceForm, Written, cannot_hold
 from lodestar.formats.writing.merges import Merge
 from lodestar.formats.writing.tokens import listed
+from lodestar.kernels.core.vocabulary import index_of
 from lodestar.spec.field_types import TokenIds
 from lodestar.spec.records import Record, checked
 
@@ -78,7 +79,8 @@ def read_wordpiece(file: ModelFile, lowercase: bool | None = None) -> spec.Pipel
             "tokenizer_config.json with do_lower_case beside it."
         )
     vocab = listed_vocab(file)
-    specials = {token: id for token in _BERT_SPECIALS if (id := vocab._find(token)) is not None}
+    index = index_of(vocab)
+    specials = {token: id for token in _BERT_SPECIALS if (id := index.token_to_id(token)) is not None}
     for token in ("[SEP]", "[CLS]"):
         if token not in specials:
             raise InvalidTokenizerError(

@@ -131,12 +131,6 @@ class Vocab(Mapping[str, int]):
         """The entries in a new `dict`."""
         return dict(zip(self._tokens, memoryview(self._ids).cast("I"), strict=True))
 
-    def _find(self, token: str) -> int | None:
-        """An id, by a search that is quicker than unpacking for a few tokens."""
-        packed = END + self._tokens._packed
-        at = packed.rfind(END + token.encode() + END)
-        return None if at < 0 else memoryview(self._ids).cast("I")[packed.count(END, 0, at)]
-
     def _entries(self) -> dict[str, int]:
         if self._unpacked is None:
             self._unpacked = self.copy()

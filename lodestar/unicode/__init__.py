@@ -1,15 +1,15 @@
 """Unicode properties exactly as the reference has them, which is several versions of Unicode at once.
 
-tools/generate_unicode_tables.py writes the files. The lists are cached and shared: do not change them.
+tools/generate_unicode_tables.py writes the files. The results are cached and shared: do not change them.
 """
 
 import os
 from collections.abc import KeysView
 from functools import cache
 
-from lodestar.kernels.core.json_reader import parse
+from lodestar.kernels.core.json_reader import parse, read_mapping
 
-__all__ = ["mapping", "ranges", "valued_ranges"]
+__all__ = ["compositions", "mapping", "ranges", "valued_ranges"]
 
 
 def _read(name: str) -> bytes:
@@ -36,12 +36,15 @@ def valued_ranges(name: str) -> list[tuple[int, int, int]]:
 
 
 @cache
-def mapping(name: str) -> list[list[int]]:
-    """Sorted rows of [code point, *result]; in `composition`, of [first, second, composed].
+def mapping(name: str) -> dict[int, str]:
+    """What each code point becomes, in their order. Hangul syllables are left out: arithmetic gives them."""
+    return read_mapping(_read(name))
 
-    Hangul syllables are left out, since arithmetic gives them.
-    """
-    return list(parse(_read(name)))
+
+@cache
+def compositions() -> list[list[int]]:
+    """Sorted rows of [first, second, composed], again without Hangul."""
+    return list(parse(_read("composition")))
 
 
 @cache

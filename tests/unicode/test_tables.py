@@ -20,7 +20,7 @@ def value(name, character):
 
 
 def mapped(name, character):
-    return next(("".join(map(chr, to)) for c, *to in unicode.mapping(name) if c == ord(character)), None)
+    return unicode.mapping(name).get(ord(character))
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ def test_mappings():
     assert mapped("canonical_decomposition", "\u1ec7") == "e\u0323\u0302"
     assert mapped("compatibility_decomposition", "ﬁ") == "fi"
     assert mapped("compatibility_decomposition", "\u32ff") is None
-    assert [0x1EB9, 0x302, 0x1EC7] in unicode.mapping("composition")
-    assert mapped("composition", "\U00011935") is None
+    assert [0x1EB9, 0x302, 0x1EC7] in unicode.compositions()
+    assert 0x11935 not in {first for first, _, _ in unicode.compositions()}
 
 
 @pytest.mark.parametrize("name", SETS + sorted(VALUED))

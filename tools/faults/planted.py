@@ -165,7 +165,7 @@ def newer_punctuation(random, document, lexicon):
 @fault("suffix")
 def newer_mark_order(random, document, lexicon):
     known = {point for a, b, _ in unicode.valued_ranges("combining_class") for point in range(a, b + 1)}
-    known |= {row[0] for row in unicode.mapping("canonical_decomposition")}
+    known.update(unicode.mapping("canonical_decomposition"))
     mark = random.choice([mark for mark in sweeps.marks() if ord(mark) not in known])
     for other in "\u0334\u0323":
         rewrite(document, mark + other, other + mark)
@@ -173,7 +173,7 @@ def newer_mark_order(random, document, lexicon):
 
 @fault("suffix")
 def newer_composition(random, document, lexicon):
-    known = {row[0] for row in unicode.mapping("canonical_decomposition")}
+    known = unicode.mapping("canonical_decomposition")
     whole, parts = random.choice([pair for pair in sweeps.decompositions() if ord(pair[0]) not in known])
     rewrite(document, parts, whole)
 
@@ -185,7 +185,7 @@ def newer_numbers(random, document, lexicon):
 
 @fault("suffix")
 def newer_lowercase(random, document, lexicon):
-    lowered = {row[0] for row in unicode.mapping("lowercase")}
+    lowered = unicode.mapping("lowercase")
     rewrite(document, f"[{drawn_class(random, 'Lu', lowered)}]", "ɤ")
 
 

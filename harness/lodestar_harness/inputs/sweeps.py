@@ -54,8 +54,7 @@ def decompositions() -> list[tuple[str, str]]:
 @cache
 def rewritten() -> list[str]:
     """The characters that lowercasing or a compatibility form changes."""
-    rows = unicode.mapping("lowercase") + unicode.mapping("compatibility_decomposition")
-    return sorted({chr(row[0]) for row in rows})
+    return sorted(map(chr, unicode.mapping("lowercase") | unicode.mapping("compatibility_decomposition")))
 
 
 def in_context(code_points: Iterable[int]) -> str:

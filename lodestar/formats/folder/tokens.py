@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from lodestar import spec
 from lodestar.formats.folder.configuration import ADDED, CONFIG, SPECIALS, Configuration
-from lodestar.kernels.core.vocabulary import Vocabulary
+from lodestar.kernels.core.vocabulary import Vocabulary, index_of
 from lodestar.spec.field_types import Id
 from lodestar.spec.records import checked, invalid
 
@@ -24,8 +24,7 @@ class _Declared(NamedTuple):
 
 def _model_vocabulary(model: spec.Model) -> Vocabulary:
     if isinstance(model, spec.BPE | spec.WordPiece | spec.WordLevel):
-        vocab = cast(spec.Vocab, model.vocab)  # A record packs whatever mapping it is given.
-        return Vocabulary(vocab._tokens, vocab._ids)
+        return index_of(cast(spec.Vocab, model.vocab))  # A record packs whatever mapping it is given.
     # The entries of a rank file are bytes, and never stand for a special token.
     return Vocabulary(spec.Texts() if isinstance(model, spec.Ranks) else model.tokens)
 

@@ -17,7 +17,7 @@ def known(classes: str, without: str = "") -> str:
 
 def lowercasing() -> list[Rule]:
     """Each character becomes one character."""
-    return [(upper, upper, chr(lower)) for upper, lower in unicode.mapping("llama_cpp_lowercase")]
+    return [(upper, upper, lower) for upper, lower in unicode.mapping("llama_cpp_lowercase").items()]
 
 
 def removing(name: str) -> list[Rule]:

@@ -53,6 +53,23 @@ def parse(bytes data not None, tables=None):
     return value
 
 
+def read_mapping(bytes data not None):
+    """Rows of [code point, *result], as a dictionary of texts."""
+    cdef Reader reader = Reader(data)
+    cdef Buffer* spelling = &reader.spelling.buffer
+    cdef u32 code, width
+    mapping = {}
+    reader.expect(c"[")
+    while reader.has_more(c"]", len(mapping)):
+        reader.expect(c"[")
+        code, spelling.size = reader.code_point(), 0
+        while reader.has_more(c"]", 1):
+            width = write_char(reserve(spelling, 4), reader.code_point())
+            spelling.size += width
+        mapping[code] = spelling.data[:spelling.size].decode()
+    return mapping
+
+
 cdef inline bint is_digit(u8 byte) noexcept:
     return c"0" <= byte <= c"9"
 
@@ -124,6 +141,9 @@ cdef class Reader:
         if first == c'"':
             return self.text()
         if first == c"-" or is_digit(first):
+            if (small := self.number_to(MAX_ID)) >= 0:
+                return small
+            self.at = start
             is_whole = self.skip_number() and self.at - start <= MAX_DIGITS
             return (int if is_whole else float)(start[:self.at - start])
         if self.take(c"["):
@@ -222,26 +242,36 @@ cdef class Reader:
             self.skip_digits()
         return self.at == whole_end
 
+    cdef inline int number_to(self, u32 highest) except -2:
+        """The next value if it is a whole number from 0 to `highest`, or else -1."""
+        if not is_digit(self.skip_space()):
+            return -1
+        cdef const u8* digit = self.at
+        cdef u32 number = 0
+        if not self.skip_number():
+            return -1
+        while digit < self.at:
+            number = 10 * number + digit[0] - c"0"
+            digit += 1
+            if number > highest:
+                return -1
+        return number
+
+    cdef int code_point(self) except -1:
+        cdef int code = self.number_to(0x10FFFF)
+        return code if code >= 0 else self.fail("expected a code point")
+
     cdef object vocab(self):
         """The rest of an object, or None if one of its values is not an id."""
         cdef Block tokens = Block(), ids = Block()
-        cdef const u8* digit
         cdef size_t count = 0
-        cdef u32 id
+        cdef int id
         reserve(&ids.buffer, 0)
         while self.has_more(c"}", count):
             self.add_string(&tokens.buffer)
             self.expect(c":")
-            if not is_digit(self.skip_space()):
+            if (id := self.number_to(MAX_ID)) < 0:
                 return None
-            digit, id = self.at, 0
-            if not self.skip_number():
-                return None
-            while digit < self.at:
-                id = 10 * id + digit[0] - c"0"
-                digit += 1
-                if id > MAX_ID:
-                    return None
             append_u32(&ids.buffer, id)
             count += 1
         return Vocab._of_columns(texts_in(tokens, count), ids.buffer.data[:ids.buffer.size])

@@ -1,5 +1,7 @@
 from collections.abc import Sequence
 
+from lodestar.spec.tables import Vocab
+
 class Vocabulary:
     count: int
     id_limit: int
@@ -11,3 +13,5 @@ class Vocabulary:
     def token_to_id(self, token: str) -> int | None: ...
     def inner_chars(self) -> list[str]: ...
     def to_dict(self) -> dict[str, int]: ...
+
+def index_of(vocab: Vocab) -> Vocabulary: ...

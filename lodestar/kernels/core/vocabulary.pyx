@@ -11,6 +11,7 @@ from lodestar.kernels.core.work cimport GROUP
 import os
 
 from lodestar.errors import InputTypeError
+from lodestar.spec.tables import Vocab
 
 cdef enum:
     # How many tokens ahead a slot is fetched.
@@ -18,6 +19,14 @@ cdef enum:
 
 # Drawn anew in each process, so that no file can be made to collide. No result depends on it.
 cdef u64 SEED = int.from_bytes(os.urandom(8))
+
+
+def index_of(vocab):
+    """The `Vocabulary` of a `Vocab`, which keeps it."""
+    if vocab._vocabulary is None:
+        index = Vocabulary(vocab._tokens, vocab._ids)
+        vocab._vocabulary = index if index.repeated is None else index_of(Vocab(vocab.copy()))
+    return vocab._vocabulary
 
 
 @cython.final

@@ -1,11 +1,13 @@
-from lodestar.kernels.core.codetable import CodeTable
 from lodestar.kernels.core.pairs import PairTable
 from lodestar.kernels.normalize.normalizers import Normalizer
 
 UNSTABLE: int
-DECOMPOSITION_SHIFT: int
 
 class NormalForm(Normalizer):
     def __init__(
-        self, entries: CodeTable, decompositions: list[int], compositions: PairTable | None
+        self,
+        entries: list[tuple[int, int, int]],
+        decompositions: dict[int, str],
+        stable: set[int],
+        compositions: PairTable | None,
     ) -> None: ...

@@ -72,24 +72,35 @@ cdef int sort_marks(Char* marks, size_t count, Work* work) except -1 nogil:
 
 @cython.final
 cdef class NormalForm(Normalizer):
-    """`decompositions` holds zero-terminated runs of code points. Without `compositions` it is a D form."""
+    """`entries` are ranges with their classes and flags. A character that decomposes is unstable too, unless
+    it is in `stable`. Without `compositions` it is a D form.
+    """
 
     cdef CodeTable entries
+    # Runs of code points, each ended by a zero.
     cdef u32* decompositions
     cdef PairTable compositions
     cdef bint composes
     # No unstable character starts with a lower byte.
     cdef u8 first_lead
 
-    def __init__(self, CodeTable entries not None, list decompositions, PairTable compositions):
-        self.entries = entries
+    def __init__(self, list entries, dict decompositions, set stable, PairTable compositions):
         self.compositions = compositions
         self.composes = compositions is not None
-        self.decompositions = <u32*>self.table(len(decompositions) * sizeof(u32))
-        for index, code in enumerate(decompositions):
-            self.decompositions[index] = code
+        cdef size_t place = 1, room = place + len(decompositions) + sum(map(len, decompositions.values()))
+        cdef str parts
+        cdef Py_UCS4 part
+        self.decompositions = <u32*>self.table(room * sizeof(u32))
+        rows = list(entries)
+        for code, parts in decompositions.items():
+            rows.append((code, code, place << DECOMPOSITION_SHIFT | (0 if code in stable else UNSTABLE)))
+            for part in parts:
+                self.decompositions[place] = part
+                place += 1
+            place += 1
+        self.entries = CodeTable(rows, as_bits=True)
         cdef u32 first = 0x80
-        while first < 0x800 and not entries.get(first) & UNSTABLE:
+        while first < 0x800 and not self.entries.get(first) & UNSTABLE:
             first += 1
         self.first_lead = 0xC0 | first >> 6
 
