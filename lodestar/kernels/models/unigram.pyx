@@ -63,9 +63,8 @@ cdef int find_best(Unigram model, Best* best, const u8* text, u32 size, Buffer* 
     """`best` has room for each position and the end. It is cleared a block at a time, just before use."""
     cdef const Node* nodes = model.trie.nodes
     cdef const double* weights = model.path_weights
-    cdef u32 start = 0, at = 0, base, width, id, stop, cleared = 0, root = model.trie.root
+    cdef u32 start = 0, at = 0, width, id, stop, cleared = 0, root = model.trie.root
     cdef size_t steps
-    cdef bint covered
     cdef Node node
     while start < size:
         stop, steps = min(size, start + BLOCK), 0
@@ -78,17 +77,24 @@ cdef int find_best(Unigram model, Best* best, const u8* text, u32 size, Buffer* 
                     for at in range(start + 1, cleared):
                         best[at].score -= best[start].score
                     best[start].score = 0
-            width, covered, base = width_of(text[start]), False, root
-            for at in range(start, size):
-                node = nodes[base + text[at]]
+            # The first character is nearly always a token, so branches of its own are easy to foresee.
+            width, node = width_of(text[start]), Node(root, 0)
+            for at in range(start, start + width):
+                node = nodes[node.base + text[at]]
+                if <u8>node.label != text[at]:
+                    # A leaf without a token.
+                    node = Node(0, <u32>NONE << 8)
+                    break
+            if (id := node.label >> 8) != NONE:
+                improve(best + start, weights[id], id, width)
+            elif improve(best + start, model.unknown_weight, model.unknowns.id, width):
+                model.require_unknown()
+            for at in range(start + width, size):
+                node = nodes[node.base + text[at]]
                 if <u8>node.label != text[at]:
                     break
-                base, id = node.base, node.label >> 8
-                if id != NONE:
+                if (id := node.label >> 8) != NONE:
                     improve(best + start, weights[id], id, at + 1 - start)
-                    covered |= at + 1 == start + width
-            if not covered and improve(best + start, model.unknown_weight, model.unknowns.id, width):
-                model.require_unknown()
             steps += 4 + at - start
             start += width
         spend(work, steps)
