@@ -18,7 +18,7 @@ cpdef enum:
     RUN
     OTHER_RUN
 
-# For up to 64 bytes, which are of each class or a higher one.
+# One bit for each of 64 bytes: whether it is of that class or a higher one.
 ctypedef struct Levels:
     u64 alone, run, other_run
 

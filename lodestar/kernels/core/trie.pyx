@@ -107,7 +107,7 @@ cdef class Placer:
         return base
 
     cdef int add_tail(self, u32 node, Key key) except -1:
-        """Adds the rest of a key that shares it with no other, as most keys do."""
+        """Adds the end of a key, which no other key shares. Most nodes lie on such ends."""
         cdef u32 at, base
         cdef Node* nodes = <Node*>self.nodes.buffer.data
         for at in range(key.size):

@@ -22,8 +22,8 @@ cdef class WordLevel(Model):
         self.unknown_id = vocabulary.id_of(unknown)
         self.no_unknown = no_unknown
 
-    cdef u32 unknown(self) except? 0 nogil:
-        return fail(self.no_unknown) if self.unknown_id == NONE else self.unknown_id
+    cdef int unknown(self) except -1 nogil:
+        return fail(self.no_unknown) if self.unknown_id == NONE else <int>self.unknown_id
 
     cdef int tokenize(self, const u8* text, u32 size, Buffer* tokens, Work* work) except -1 nogil:
         cdef u32 id = self.vocabulary.find(text, size)
