@@ -10,9 +10,9 @@ import numpy as np
 
 from libc.math cimport INFINITY, exp, log
 
-from lodestar.kernels.core.memory cimport Buffer, extend, scratch
-from lodestar.kernels.core.primitives cimport u32
-from lodestar.kernels.core.work cimport BEST_PATHS, EDGES, HYPOTHESES, QUEUE, Scratch, spend
+from lodestar.kernels.core.memory cimport Buffer, extend, reserve, scratch
+from lodestar.kernels.core.primitives cimport prefetch, u32
+from lodestar.kernels.core.work cimport BEST_PATHS, EDGES, HYPOTHESES, QUEUE, RESULTS, Scratch, spend
 
 cdef enum:
     # Candidate 0 stands for a character that is no candidate. It also ends each chain of prefixes.
@@ -23,6 +23,8 @@ cdef enum:
     CHILDREN = 4
     FULL_AGENDA = 100000
     CUT_AGENDA = 20
+    # The links of a chain of prefixes are fetched this many positions apart.
+    AHEAD = 6
 
 cdef double UNKNOWN_PENALTY = 10
 
@@ -96,6 +98,17 @@ cdef void sort_suffixes(Suffix* suffixes, size_t count) noexcept nogil:
             count = below
 
 
+cdef void count_shared(const u32* text, const u32* ends, size_t count, u32* shared) noexcept nogil:
+    cdef const u32* before = text
+    cdef const u32* word
+    cdef size_t number
+    for number in range(1, count):
+        word = text + ends[number - 1] + 1
+        while word[shared[number]] and word[shared[number]] == before[shared[number]]:
+            shared[number] += 1
+        before = word
+
+
 cdef inline int add_edge(Buffer* edges, Edge edge) except -1 nogil:
     (<Edge*>extend(edges, sizeof(Edge)))[0] = edge
     return 0
@@ -103,7 +116,8 @@ cdef inline int add_edge(Buffer* edges, Edge edge) except -1 nogil:
 
 cdef inline double add_logs(double one, double other) noexcept nogil:
     cdef double low = min(one, other), high = max(one, other)
-    return high if high > low + 50 else high + log(exp(low - high) + 1)
+    # Further apart than this, the sum in the logarithm rounds to 1.
+    return high if high > low + 37 else high + log(exp(low - high) + 1)
 
 
 cdef double digamma(double x) noexcept nogil:
@@ -163,6 +177,8 @@ cdef class Candidates(Scratch):
     cdef Piece[::1] table
     cdef u32[::1] longest
     cdef const u32[::1] ends
+    # How many characters at each word's start are those of the word before.
+    cdef u32[::1] shared
     cdef const double[::1] counts
     cdef Edge* edges
     cdef Node* nodes
@@ -171,7 +187,9 @@ cdef class Candidates(Scratch):
         cdef u32[::1] suffixes = np.empty(2 * len(text), np.uint32)
         cdef Buffer* found = &self.work.buffers[<int>HYPOTHESES]
         self.ends, self.counts, self.longest = ends, counts, np.zeros(len(text), np.uint32)
+        self.shared = np.zeros(len(ends), np.uint32)
         with nogil:
+            count_shared(&text[0], &ends[0], ends.shape[0], &self.shared[0])
             self.find(&text[0], <Suffix*>&suffixes[0], max_length, found)
         self.table = self.pieces = np.frombuffer(found.data[:found.size], PIECE).copy()
 
@@ -252,6 +270,15 @@ cdef class Candidates(Scratch):
             lowest = min(lowest, self.table[at].score)
         self.table[UNKNOWN].score = lowest - UNKNOWN_PENALTY
 
+    cdef inline void fetch_ahead(self, size_t position) noexcept nogil:
+        """A large corpus has more candidates than the processor's cache holds, and the longest are rare."""
+        cdef const Piece* pieces = &self.table[0]
+        cdef const u32* longest = &self.longest[0] + position
+        if position + 4 * AHEAD < self.longest.shape[0]:
+            prefetch(&pieces[longest[4 * AHEAD]].prefix)
+            prefetch(&pieces[pieces[longest[3 * AHEAD]].prefix].prefix)
+            prefetch(&pieces[pieces[pieces[longest[2 * AHEAD]].prefix].prefix].prefix)
+
     cdef int build(self, u32 start, u32 size) except -1 nogil:
         """The lattice of a stretch of text. Edges leave a node shortest first, and an unknown one last."""
         cdef Buffer* room = &self.work.buffers[<int>EDGES]
@@ -262,6 +289,7 @@ cdef class Candidates(Scratch):
         add_edge(room, Edge(0, UNKNOWN, 0, 0, 0))
         for at in range(size):
             nodes[at] = Node(-INFINITY, -INFINITY, count, 0, 0)
+            self.fetch_ahead(start + at)
             piece, shortest = self.longest[start + at], 0
             while piece != UNKNOWN:
                 shortest = pieces[piece].length
@@ -296,6 +324,21 @@ cdef class Candidates(Scratch):
                 end.first_in = index
             end.last_in = index
 
+    cdef int sum_forward(self, u32 size, u32 shared) except -1 nogil:
+        """Gives each node the sum of all paths to it. Those in the `shared` start are the last word's."""
+        cdef double* sums = <double*>reserve(&self.work.buffers[<int>RESULTS], sizeof(double) * (size + 1))
+        cdef const Edge* edge
+        cdef u32 at
+        sums[0] = 0
+        for at in range(shared + 1, size + 1):
+            sums[at] = -INFINITY
+        for edge in self.edges[1:self.nodes[size].first_out]:
+            if edge.end > shared:
+                sums[edge.end] = add_logs(sums[edge.end], edge.score + sums[edge.start])
+        for at in range(size + 1):
+            self.nodes[at].forward = sums[at]
+        return 0
+
     def expected_counts(self):
         """How often each candidate is used, over all splits of all words by their probabilities."""
         result = np.zeros(len(self.pieces))
@@ -315,12 +358,10 @@ cdef class Candidates(Scratch):
                     total = -INFINITY
                     for index in range(nodes[at - 1].first_out, nodes[at].first_out):
                         edge = self.edges + index
+                        prefetch(&expected[edge.piece])
                         total = add_logs(total, edge.score + nodes[edge.end].backward)
                     nodes[at - 1].backward = total
-                for index in range(1, nodes[size].first_out):
-                    edge = self.edges + index
-                    total = edge.score + nodes[edge.start].forward
-                    nodes[edge.end].forward = add_logs(nodes[edge.end].forward, total)
+                self.sum_forward(size, self.shared[word])
                 for index in range(1, nodes[size].first_out):
                     edge = self.edges + index
                     total = nodes[edge.start].forward + edge.score + nodes[edge.end].backward
