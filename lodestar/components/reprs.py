@@ -5,6 +5,8 @@ from heapq import nsmallest
 from itertools import islice
 from typing import Any
 
+from lodestar.kernels.core.forks import no_fork
+
 _BARE_WORDS = {"behavior", "direction", "prepend_scheme", "strategy"}
 _STRUCTS = {"truncation": "TruncationParams", "padding": "PaddingParams"}
 
@@ -20,10 +22,11 @@ class _Speller:
 
     def value(self, value: Any, key: str = "") -> str:
         """`key` is the one that it stands under, which tells what JSON has lost of its type."""
-        # Both are slow to import, and loading a tokenizer needs neither.
-        from decimal import Decimal
+        with no_fork:
+            # Both are slow to import, and loading a tokenizer needs neither.
+            from decimal import Decimal
 
-        import msgspec
+            import msgspec
 
         if isinstance(value, str):
             return value if key in _BARE_WORDS else self._text(value)
